@@ -1,0 +1,1 @@
+"""Wiring and entry points. Business rules live in the layers below."""
