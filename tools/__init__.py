@@ -1,0 +1,1 @@
+"""What can be done: tool declarations, and the base that every layer shares."""

@@ -1,0 +1,1 @@
+"""Clock, errors, limits, text and database differences, shared by every layer."""

@@ -1,0 +1,133 @@
+"""All that differs between SQLite and PostgreSQL: wake-ups, connections and triggers.
+
+Row locks need nothing here. SQLite ignores `select_for_update`, and its IMMEDIATE transactions
+admit one writer at a time.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import InterfaceError, OperationalError, connection
+from django.db.models import Model
+
+# What a restart, a lost connection or a busy SQLite file raises. Trying again may work.
+UNAVAILABLE = (OperationalError, InterfaceError)
+
+# Returns the payloads heard within the timeout. None means that anything may have changed.
+Wait = Callable[[float], set[str] | None]
+
+
+def is_postgresql() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def notify(channel: str, payload: str = "") -> None:
+    """Wake the channel's listeners when the current transaction commits."""
+    if is_postgresql():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_notify(%s, %s)", [channel, payload])
+
+
+@contextmanager
+def listening(channel: str, *, poll_seconds: float = 0.05) -> Iterator[Wait]:
+    """Listen on this thread's connection. Read the state after entering, and only then wait."""
+    if not is_postgresql():
+        yield _Poller(poll_seconds).wait
+        return
+    _execute(f"LISTEN {connection.ops.quote_name(channel)}")
+    try:
+        yield _wait_for_notifications
+    finally:
+        with suppress(*UNAVAILABLE):
+            _execute("UNLISTEN *")
+
+
+def _wait_for_notifications(seconds: float) -> set[str]:
+    with connection.wrap_database_errors:
+        heard = connection.connection.notifies(timeout=seconds, stop_after=1)
+        return {notification.payload for notification in heard}
+
+
+class _Poller:
+    """SQLite cannot notify, but it counts other connections' commits at almost no cost."""
+
+    def __init__(self, interval: float) -> None:
+        self.interval = interval
+        self.seen = self._version()
+
+    def wait(self, seconds: float) -> set[str] | None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            time.sleep(self.interval)
+            if (version := self._version()) != self.seen:
+                self.seen = version
+                return None
+        return set()
+
+    @staticmethod
+    def _version() -> int:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA data_version")
+            return int(cursor.fetchone()[0])
+
+
+def reconnect() -> None:
+    """Drop this thread's connection after an error. The next query opens a new one."""
+    with suppress(*UNAVAILABLE):
+        connection.close()
+
+
+def configure_for_web() -> None:
+    """Pool connections, as each request has its own thread. Never in a process that forks."""
+    if is_postgresql():
+        connection.close()
+        connection.settings_dict["CONN_HEALTH_CHECKS"] = True
+        connection.settings_dict["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 12}
+
+
+def configure_for_workers(lease_seconds: float) -> None:
+    """Keep connections open, and let no frozen worker hold a row lock beyond its lease."""
+    connection.close()
+    connection.settings_dict["CONN_MAX_AGE"] = None
+    if is_postgresql():
+        options = connection.settings_dict["OPTIONS"]
+        timeout = f"-c idle_in_transaction_session_timeout={int(lease_seconds * 800)}"
+        options["options"] = f"{options.get('options', '')} {timeout}".strip()
+
+
+def protect(model: type[Model], *, mutable: tuple[str, ...] = (), erasable: str = "") -> None:
+    """Install triggers that refuse to delete a row or to change it.
+
+    Fields in `mutable` may still change, and the `erasable` one may be blanked. This runs after
+    each `migrate`, because SQLite drops a table's triggers whenever a migration rebuilds it.
+    """
+    table, quote = model._meta.db_table, connection.ops.quote_name
+    if table not in connection.introspection.table_names():
+        return
+    fields = [each for each in model._meta.concrete_fields if each.name not in (*mutable, erasable)]
+    frozen = ", ".join(quote(str(field.column)) for field in fields)
+    _refusing_trigger(table, "delete", "DELETE")
+    _refusing_trigger(table, "update", f"UPDATE OF {frozen}")
+    if erasable:
+        column = quote(erasable)
+        _refusing_trigger(table, "rewrite", f"UPDATE OF {column}", f"WHEN (NEW.{column} <> '')")
+
+
+def _refusing_trigger(table: str, verb: str, event: str, condition: str = "") -> None:
+    name, message = f"{table}_no_{verb}", f"{table} is append-only"
+    trigger = f"TRIGGER {name} BEFORE {event} ON {table} FOR EACH ROW {condition}"
+    if is_postgresql():
+        _execute(
+            "CREATE OR REPLACE FUNCTION agentops_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ "
+            "BEGIN RAISE integrity_constraint_violation USING MESSAGE = TG_ARGV[0]; END $$"
+        )
+        _execute(f"CREATE OR REPLACE {trigger} EXECUTE FUNCTION agentops_refuse('{message}')")
+    else:
+        _execute(f"DROP TRIGGER IF EXISTS {name}")
+        _execute(f"CREATE {trigger} BEGIN SELECT RAISE(ABORT, '{message}'); END")
+
+
+def _execute(statement: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(statement)

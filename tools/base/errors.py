@@ -1,0 +1,74 @@
+"""Errors whose message is meant for a person, and whose code is stable for programs."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FieldError:
+    """One fault in structured input. `path` leads from the top to the value."""
+
+    path: tuple[str | int, ...]
+    message: str
+
+    @property
+    def place(self) -> str:
+        return ".".join(map(str, self.path))
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.path else self.message
+
+
+class Refused(Exception):
+    """We did not do what was asked, and nothing changed."""
+
+    code = "refused"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+
+class Invalid(Refused):
+    code = "invalid"
+
+    def __init__(
+        self, message: str = "", *, code: str | None = None, fields: Sequence[FieldError] = ()
+    ) -> None:
+        super().__init__(message or "; ".join(map(str, fields)), code=code)
+        self.fields = tuple(fields)
+
+    @classmethod
+    def field(cls, name: str, message: str) -> "Invalid":
+        return cls(fields=[FieldError((name,), message)])
+
+
+class Forbidden(Refused):
+    code = "forbidden"
+
+
+class NotFound(Refused):
+    """It does not exist, or this person may not know that it does."""
+
+    code = "not_found"
+
+
+class Conflict(Refused):
+    """It was a fair request once, but the state has moved on."""
+
+    code = "conflict"
+
+
+class KeyReused(Refused):
+    code = "idempotency_key_reused"
+
+
+class DeclarationError(Exception):
+    """A tool or playbook is declared in a way that cannot work."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, with a leading space, or nothing."""
+    nearest = difflib.get_close_matches(word[:100], list(known), n=1)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""

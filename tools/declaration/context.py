@@ -1,0 +1,28 @@
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class ToolContext:
+    """What a tool or hook may know about its call. Take it as an optional first parameter."""
+
+    session: str
+    turn_id: str
+    idempotency_key: str
+    """The same for every attempt of this item. Pass it to the outside system."""
+    attempt: int = 1
+    facts: dict[str, Any] = field(default_factory=dict)
+    """The facts that were approved. Make the write conditional on them."""
+
+    stop: threading.Event = field(default_factory=threading.Event, repr=False)
+    latest_progress: tuple[float, float | None] | None = field(default=None, repr=False)
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the tool should stop: its turn was cancelled, or its time is up."""
+        return self.stop.is_set()
+
+    def progress(self, done: float, total: float | None = None) -> None:
+        """Report progress. It never blocks, so call it as often as you like."""
+        self.latest_progress = (done, total)

@@ -1,0 +1,107 @@
+"""Runs other people's code, sync or async, on a second thread.
+
+The calling thread stays free to renew its lease, record progress and enforce the timeout, all on
+one database connection that the tool cannot disturb.
+"""
+
+import asyncio
+import inspect
+import queue
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db import close_old_connections, connections
+
+TICK_SECONDS = 0.1
+GRACE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a call ended: with a value, with an error, or `timed_out` with neither."""
+
+    value: Any = None
+    error: BaseException | None = None
+    timed_out: bool = False
+
+    @property
+    def returned(self) -> bool:
+        return self.error is None and not self.timed_out
+
+
+class Runner:
+    """One thread and one event loop that last between calls, so that clients can be reused."""
+
+    def __init__(self) -> None:
+        self.is_stuck = False
+        """A call overran and still runs. Only the end of the process can stop it."""
+        self._calls: queue.SimpleQueue[Callable[[], Any] | None] = queue.SimpleQueue()
+        self._endings: queue.SimpleQueue[Ending] = queue.SimpleQueue()
+        self._task: asyncio.Task[Any] | None = None
+        threading.Thread(target=self._serve, name="runner", daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._calls.put(None)
+
+    def run(
+        self,
+        call: Callable[[], Any],
+        *,
+        timeout: float,
+        stop: threading.Event | None = None,
+        tick: Callable[[], None] = lambda: None,
+    ) -> Ending:
+        """Make the call, and `tick` while it runs. `stop` is set when its time is up."""
+        deadline = time.monotonic() + timeout
+        self._calls.put(call)
+        while (left := deadline - time.monotonic()) > 0:
+            if ending := self._wait(min(left, TICK_SECONDS)):
+                return ending
+            tick()
+        if stop:
+            stop.set()
+        self.interrupt()
+        ending = self._wait(GRACE_SECONDS)
+        if ending is None:
+            self.is_stuck = True
+        elif not isinstance(ending.error, asyncio.CancelledError):
+            return ending  # Late, but it is the truth about what happened.
+        return Ending(timed_out=True)
+
+    def interrupt(self) -> None:
+        """Cancel the running coroutine. A plain function cannot be interrupted."""
+        if task := self._task:
+            task.get_loop().call_soon_threadsafe(task.cancel)
+
+    def _wait(self, seconds: float) -> Ending | None:
+        try:
+            return self._endings.get(timeout=seconds)
+        except queue.Empty:
+            return None
+
+    def _serve(self) -> None:
+        with asyncio.Runner() as loop:
+            while call := self._calls.get():
+                try:
+                    value = call()
+                    ending = Ending(
+                        loop.run(self._await(value)) if inspect.isawaitable(value) else value
+                    )
+                except BaseException as error:  # A tool's sys.exit() ends the call, not the worker.
+                    ending = Ending(error=error)
+                self._endings.put(ending)
+                close_old_connections()
+        connections.close_all()
+
+    async def _await(self, awaitable: Awaitable[Any]) -> Any:
+        self._task = asyncio.current_task()
+        try:
+            return await awaitable
+        finally:
+            self._task = None
