@@ -1,0 +1,1 @@
+"""Who may let an action happen. Knows nothing of turns."""

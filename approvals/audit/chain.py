@@ -1,0 +1,60 @@
+"""Each link's hash covers the one before it, so no change, gap or reordering goes unseen.
+
+A link holds only ids, codes, numbers and salted digests. Content can then be erased, and the
+chain still verifies.
+"""
+
+import hashlib
+import hmac
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from tools.base import canonical
+
+FORMAT_VERSION = 1
+GENESIS = "0" * 64
+
+
+@dataclass(frozen=True)
+class Link:
+    chain: str
+    seq: int
+    type: str
+    at: datetime
+    actor: int | None
+    data_text: str
+    previous_hash: str
+
+    @property
+    def hash(self) -> str:
+        at = self.at.astimezone(UTC).isoformat(timespec="microseconds")
+        head = [FORMAT_VERSION, self.chain, self.seq, self.type, at]
+        text = canonical.spell([*head, self.actor, self.data_text, self.previous_hash])
+        return hashlib.sha256(text.encode()).hexdigest()
+
+
+class BrokenChain(Exception):
+    def __init__(self, seq: int, cause: str) -> None:
+        super().__init__(f"Event {seq} {cause}.")
+        self.seq = seq
+
+
+def digest(salt: str, content: str) -> str:
+    """Stands for content in a link. Without the salt, a guess at the content cannot be tested."""
+    return hmac.new(salt.encode(), content.encode(), hashlib.sha256).hexdigest()
+
+
+def verify(links: Iterable[tuple[Link, str]], *, last_seq: int, last_hash: str) -> None:
+    """Check links and their stored hashes, oldest first, against the chain's known end."""
+    seq, previous = 0, GENESIS
+    for seq, (link, stored_hash) in enumerate(links, start=1):
+        if link.seq != seq:
+            raise BrokenChain(seq, "is missing")
+        if link.previous_hash != previous or link.hash != stored_hash:
+            raise BrokenChain(seq, "was changed")
+        previous = stored_hash
+    if seq < last_seq:
+        raise BrokenChain(seq + 1, "is missing")
+    if (seq, previous) != (last_seq, last_hash):
+        raise BrokenChain(seq, "is not the chain's recorded end")

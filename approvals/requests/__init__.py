@@ -1,0 +1,1 @@
+"""The life of an approval request. The caller holds the lock and the transaction."""

@@ -1,0 +1,83 @@
+"""Issuing, finding, checking and voiding grants."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Q
+
+from approvals.models import ApprovalGrant, ApprovalRequest, Cause, RequestStatus, Verdict
+from approvals.requests.action import Action
+from approvals.requests.eligibility import refusal
+from tools.base import clock
+from tools.declaration.modes import Mode
+
+REQUEST_ENDS_AS: dict[str, RequestStatus] = {
+    Cause.FACTS_CHANGED: RequestStatus.STALE,
+    Cause.TOOL_CHANGED: RequestStatus.STALE,
+    Cause.GRANT_EXPIRED: RequestStatus.EXPIRED,
+}
+
+
+def issue_grant(request: ApprovalRequest) -> ApprovalGrant:
+    return ApprovalGrant.objects.create(
+        request=request,
+        action_hash=request.action_hash,
+        scope=request.scope,
+        subject=None if request.mode == Mode.CONFIRM_ONCE else request.subject,
+        expires_at=clock.after(settings.APPROVALS.expires_seconds),
+    )
+
+
+def covering_grant(
+    action: Action, *, subject: UUID, scope: UUID, own_only: bool = False
+) -> ApprovalGrant | None:
+    """A grant that permits this action now. `own_only` ignores those given for other subjects."""
+    covers = Q(request__subject=subject) if own_only else Q(subject=subject) | Q(subject=None)
+    candidates = ApprovalGrant.objects.filter(
+        covers, scope=scope, action_hash=action.hash, voided_at=None
+    ).select_related("request")
+    return next((each for each in candidates if lapse(each, action) is None), None)
+
+
+def change(request: ApprovalRequest, action: Action) -> Cause | None:
+    """How the action differs from the one that was shown for review, if it does."""
+    if request.action_hash == action.hash:
+        return None
+    same_tool = request.tool_version == action.tool_version
+    same_arguments = request.arguments_text == action.arguments_text
+    return Cause.FACTS_CHANGED if same_tool and same_arguments else Cause.TOOL_CHANGED
+
+
+def lapse(grant: ApprovalGrant, action: Action) -> Cause | None:
+    """Why the grant does not permit this action now, if it does not."""
+    if grant.voided_at:
+        return Cause(grant.void_cause)
+    if cause := change(grant.request, action):
+        return cause
+    if grant.expires_at <= clock.now():
+        return Cause.GRANT_EXPIRED
+    votes = grant.request.decisions.filter(verdict=Verdict.APPROVE).select_related("reviewer")
+    if not votes or any(refusal(grant.request, vote.reviewer, Verdict.APPROVE) for vote in votes):
+        return Cause.APPROVER_INELIGIBLE
+    return None
+
+
+def use(grant: ApprovalGrant) -> None:
+    if grant.used_at is None:
+        grant.used_at = clock.now()
+        grant.save(update_fields=["used_at"])
+
+
+def invalidate(request: ApprovalRequest, cause: Cause) -> bool:
+    """End whatever the request still asks or permits. Return whether there was anything."""
+    grant: ApprovalGrant | None = getattr(request, "grant", None)
+    if grant is None and request.status != RequestStatus.PENDING:
+        return False
+    if grant is not None:
+        if grant.voided_at:
+            return False
+        grant.voided_at, grant.void_cause = clock.now(), cause
+        grant.save(update_fields=["voided_at", "void_cause"])
+    if grant is None or grant.used_at is None:  # An approval that led to an attempt stays one.
+        request.close(REQUEST_ENDS_AS.get(cause, RequestStatus.WITHDRAWN))
+    return True

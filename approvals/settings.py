@@ -1,0 +1,12 @@
+from pydantic import Field
+
+from tools.base.limits import SettingsTable
+
+HOUR = 3600
+
+
+class ApprovalSettings(SettingsTable):
+    """The `[approvals]` table of agentops.toml."""
+
+    expires_seconds: float = Field(72 * HOUR, gt=0, le=366 * 24 * HOUR)
+    """For a request, and again for its grant from the moment of the decision."""
