@@ -1,0 +1,1 @@
+"""What people can do. One verb a file, with its permission check and its transaction."""

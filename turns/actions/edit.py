@@ -1,0 +1,60 @@
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from approvals.models import ApprovalRequest, Cause, User, Verdict
+from approvals.requests.action import Action
+from approvals.requests.voting import check_vote, vote
+from tools.base.errors import Conflict, Invalid
+from tools.base.text import message_of
+from tools.declaration.errors import Retryable
+from tools.declaration.registry import loaded_tools
+from tools.declaration.runner import Runner
+from turns.actions.lookups import find_request, reread
+from turns.engine.events import record
+from turns.engine.facts import FactsUnavailable, context_for, read_facts
+from turns.engine.locks import changing
+from turns.engine.requests import ask
+from turns.engine.scheduling import wake
+from turns.models import Event
+
+
+def edit(
+    request_id: UUID, *, reviewer: User, seen_hash: str, arguments: Mapping[str, Any]
+) -> ApprovalRequest:
+    """Replace all the arguments. Return the new request, which someone else must approve."""
+    request = find_request(request_id, reviewer)
+    check_vote(request, reviewer, Verdict.EDIT, seen_hash)  # Before any hook runs on their behalf.
+    action = _edited_action(request, arguments)
+    with changing(request.link.turn_id) as turn:
+        request, item = reread(request)
+        vote(request, reviewer=reviewer, verdict=Verdict.EDIT, seen_hash=seen_hash)
+        record(
+            turn,
+            Event.APPROVAL_EDITED,
+            actor=reviewer,
+            item=item,
+            request=str(request.pk),
+            action_hash=seen_hash,
+        )
+        replacement = ask(turn, item, action, cause=Cause.EDITED, editor=reviewer)
+        wake(turn)
+    return replacement
+
+
+def _edited_action(request: ApprovalRequest, arguments: Mapping[str, Any]) -> Action:
+    tool = loaded_tools.get(request.tool)
+    if tool is None:
+        raise Conflict(f"The tool {request.tool} no longer exists.", code="unknown_tool")
+    arguments_text = tool.parameters.normalize(arguments)
+    if arguments_text == request.arguments_text:
+        raise Invalid("These are the arguments that it already has.", code="nothing_changed")
+    turn, item = request.link.turn, request.link.item
+    context = context_for(turn, item, attempt=item.attempts + 1)
+    try:
+        with Runner() as runner:
+            facts_text = read_facts(tool, arguments_text, context, runner.run)
+    except (FactsUnavailable, Retryable) as error:
+        message = f"The edit was not saved. {message_of(error)}"
+        raise Invalid(message, code="facts_failed") from None
+    return Action.of(tool, arguments_text, facts_text, salt=turn.session.salt)

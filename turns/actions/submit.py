@@ -1,0 +1,125 @@
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from approvals.models import Role, User
+from approvals.people.accounts import require_role
+from tools.base import canonical
+from tools.base.errors import Forbidden, Invalid, KeyReused, NotFound, suggestion
+from tools.base.limits import limits
+from tools.base.text import is_storable, shorten, storable, visible
+from tools.declaration.parameters import within_limit
+from turns.engine.events import digest, record
+from turns.engine.locks import save_turn
+from turns.engine.scheduling import join_queue
+from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, Event, SessionContext
+from turns.planners.playbook.declaration import loaded_playbooks
+
+
+@dataclass(frozen=True)
+class Submission:
+    turn: AgentTurn
+    is_new: bool
+
+
+def submit(
+    agent_name: str,
+    *,
+    session_key: str,
+    requester: User,
+    message: str = "",
+    input: Mapping[str, Any] | None = None,
+    idempotency_key: str = "",
+) -> Submission:
+    """Queue a turn. The same `idempotency_key` from the same person returns the first turn."""
+    require_role(requester, Role.STAFF, to="submit a task")
+    _check_texts(session_key, message, idempotency_key)
+    body = canonical.dumps(input or {})
+    fingerprint = _fingerprint(storable(agent_name), session_key, message, body)
+    if earlier := _earlier(requester, idempotency_key, fingerprint):
+        return earlier
+    version = current_version(agent_name)
+    turn = AgentTurn(
+        version=version,
+        requester=requester,
+        message=message,
+        input_text=_normalize(version, message, input or {}),
+        idempotency_key=idempotency_key,
+        submission_digest=fingerprint if idempotency_key else "",
+    )
+    try:
+        _store(turn, session_key)
+    except IntegrityError:  # The same key arrived twice at once, and the other one won.
+        if earlier := _earlier(requester, idempotency_key, fingerprint):
+            return earlier
+        raise
+    return Submission(turn, is_new=True)
+
+
+def current_version(agent_name: str) -> AgentVersion:
+    agents = Agent.objects.exclude(current_version=None)
+    agent = agents.select_related("current_version").filter(name=storable(agent_name)).first()
+    if agent is None or agent.current_version is None:
+        hint = suggestion(agent_name, agents.values_list("name", flat=True))
+        message = f"There is no agent named '{visible(shorten(agent_name, 64))}'.{hint}"
+        raise NotFound(message, code="unknown_agent")
+    return agent.current_version
+
+
+@transaction.atomic
+def _store(turn: AgentTurn, session_key: str) -> None:
+    turn.session, _ = SessionContext.objects.get_or_create(
+        agent_id=turn.version.agent_id, key=session_key, defaults={"owner": turn.requester}
+    )
+    if turn.session.owner_id != turn.requester_id:
+        message = "That session belongs to someone else. Choose another key."
+        raise Forbidden(message, code="not_your_session")
+    join_queue(turn)
+    record(
+        turn,
+        Event.TURN_SUBMITTED,
+        actor=turn.requester,
+        version=turn.version_id,
+        message_digest=digest(turn, turn.message),
+        input_digest=digest(turn, turn.input_text),
+    )
+    save_turn(turn)
+
+
+def _check_texts(session_key: str, message: str, idempotency_key: str) -> None:
+    if not 0 < len(session_key) <= 200 or not session_key.isprintable() or "/" in session_key:
+        raise Invalid.field("session", "Use 1 to 200 printable characters, and no slash.")
+    if len(idempotency_key) > 255 or not idempotency_key.isprintable():
+        raise Invalid.field("Idempotency-Key", "Use at most 255 printable characters.")
+    if not is_storable(message):
+        raise Invalid.field("message", "The text holds a NUL or half of a character.")
+    if len(message.encode()) > (most := limits().arguments_bytes):
+        raise Invalid.field("message", f"Use at most {most:,} bytes (limits.arguments_bytes).")
+
+
+def _normalize(version: AgentVersion, message: str, input: Mapping[str, Any]) -> str:
+    if version.kind == AgentKind.MODEL:
+        if not message.strip() and not input:
+            raise Invalid.field("message", "Say what the agent should do.")
+        return within_limit(canonical.dumps(input))
+    playbook = loaded_playbooks.get(version.agent.name)
+    if playbook is None:
+        message = "This web process started before that agent existed. Restart it."
+        raise NotFound(message, code="unknown_agent")
+    return playbook.parameters.normalize(input)
+
+
+def _fingerprint(*parts: str) -> str:
+    return hashlib.sha256(canonical.spell(parts).encode()).hexdigest()
+
+
+def _earlier(requester: User, idempotency_key: str, fingerprint: str) -> Submission | None:
+    if not idempotency_key:
+        return None
+    turn = requester.turns.filter(idempotency_key=idempotency_key).first()
+    if turn and turn.submission_digest != fingerprint:
+        raise KeyReused("That idempotency key was already used for a different request.")
+    return Submission(turn, is_new=False) if turn else None

@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+from tools.base.database import protect
+
+
+class TurnsConfig(AppConfig):
+    name = "turns"
+
+    def ready(self) -> None:
+        post_migrate.connect(self._protect_records, sender=self)
+
+    def _protect_records(self, **_: object) -> None:
+        protect(self.get_model("AgentEvent"), erasable="note")
+        protect(self.get_model("AgentVersion"))

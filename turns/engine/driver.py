@@ -1,0 +1,104 @@
+"""Drives one claimed turn until it ends or must wait."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from tools.base.database import UNAVAILABLE
+from tools.base.text import describe
+from tools.declaration.runner import Runner
+from turns.engine import endings, outcomes
+from turns.engine.events import record
+from turns.engine.interrupts import Cancelled, Failed, LeaseLost, Paused, Yielded
+from turns.engine.journal import Journal
+from turns.engine.scheduling import make_due
+from turns.engine.steps import Steps
+from turns.models import AgentTurn, Event, ItemStatus, TurnStatus, Wait
+
+logger = logging.getLogger(__name__)
+
+Planner = Callable[[Steps], str]
+"""Returns the turn's output. It is called from the top each time that the turn resumes."""
+
+Stop = str | Paused | Yielded | Cancelled | Failed
+
+PAUSES_AS = {Wait.APPROVAL: TurnStatus.AWAITING_APPROVAL, Wait.OPERATOR: TurnStatus.NEEDS_OPERATOR}
+
+
+def drive(
+    turn: AgentTurn,
+    planner: Planner,
+    runner: Runner,
+    *,
+    should_yield: Callable[[], bool] = lambda: False,
+) -> None:
+    journal = Journal(turn)
+    steps = Steps(journal, runner, should_yield)
+    try:
+        while turn.status == TurnStatus.RUNNING:
+            try:
+                stop = _plan(steps, planner)
+            except UNAVAILABLE as error:
+                journal.wait_out(error)
+            else:
+                journal.write(partial(_release, journal, stop), with_session=True)
+    except LeaseLost:
+        logger.warning("Turn %s is no longer this worker's.", turn.pk)
+
+
+def _plan(steps: Steps, planner: Planner) -> Stop:
+    journal = steps.journal
+    try:
+        journal.catch_up()
+        if any(item.status == ItemStatus.RUNNING for item in journal.items):
+            journal.write(partial(_close_lost_attempts, journal))
+        steps.check()
+        if journal.turn.lost_workers > outcomes.MOST_LOST_WORKERS:
+            raise Failed(
+                "worker_lost",
+                f"The turn lost its worker {journal.turn.lost_workers} times between steps. "
+                "If it is a playbook, move slow or risky code into a tool.",
+            )
+        return planner(steps)
+    except (Paused, Yielded, Cancelled, Failed) as interrupt:
+        return interrupt
+    except UNAVAILABLE:
+        raise
+    except Exception as error:
+        logger.exception("Turn %s met a fault in the engine.", journal.turn.pk)
+        return Failed("internal_error", f"The engine failed. {describe(error)}")
+
+
+def _close_lost_attempts(journal: Journal) -> None:
+    for item in journal.items:
+        if item.status == ItemStatus.RUNNING:
+            outcomes.lose(journal.turn, item)
+
+
+def _release(journal: Journal, stop: Stop) -> None:
+    """End, pause or hand back the turn. Leave it running if it must be planned again."""
+    turn, items = journal.turn, journal.items
+    _close_lost_attempts(journal)
+    if turn.cancel_requested_at:
+        endings.cancel(turn, items)
+    elif isinstance(stop, str):
+        endings.complete(turn, items, stop)
+    elif isinstance(stop, Failed):
+        endings.fail(turn, items, stop.code, stop.error, stop.ordinal)
+    elif isinstance(stop, Yielded):
+        record(turn, Event.TURN_DUE, cause="handed_back")
+        make_due(turn)
+    elif isinstance(stop, Paused) and not journal.others_wrote:  # Else a vote would go unseen.
+        turn.move_to(PAUSES_AS.get(stop.waiting_for, TurnStatus.WAITING))
+        turn.waiting_for, turn.wake_at = stop.waiting_for, stop.until
+        turn.error_code, turn.error = stop.code, stop.error
+        until = stop.until.isoformat() if stop.until else None
+        code = stop.code or None
+        record(
+            turn,
+            Event.TURN_PAUSED,
+            note=stop.error,
+            waiting_for=stop.waiting_for,
+            until=until,
+            code=code,
+        )

@@ -1,0 +1,60 @@
+"""Appending to a turn's hash chain, and checking it."""
+
+from approvals.audit import chain
+from approvals.models import User
+from tools.base import canonical, clock
+from tools.base.database import notify
+from tools.base.text import storable
+from turns.models import AgentEvent, AgentPlanItem, AgentTurn, Event
+
+LIVE_CHANNEL = "agentops_live"
+"""Its payloads are the id of a turn that changed, and `INBOX` when a request did."""
+INBOX = "inbox"
+
+
+def record(
+    turn: AgentTurn,
+    event: Event,
+    *,
+    actor: User | None = None,
+    item: AgentPlanItem | None = None,
+    note: str = "",
+    **data: str | int | float | bool | None,
+) -> None:
+    """Append to a locked turn's chain. `data` is ids, codes and numbers. Words go in `note`."""
+    note = storable(note)
+    if item:
+        data["ordinal"] = item.ordinal
+    if note:
+        data["note_digest"] = digest(turn, note)
+    row = AgentEvent(
+        turn=turn,
+        seq=turn.last_seq + 1,
+        type=event.value,
+        at=clock.now(),
+        actor=actor,
+        data_text=canonical.spell({key: value for key, value in data.items() if value is not None}),
+        note=note,
+        previous_hash=turn.last_hash,
+    )
+    row.hash = row.link.hash
+    row.save(force_insert=True)
+    turn.last_seq, turn.last_hash, turn.updated_at = row.seq, row.hash, row.at
+    if event.startswith("approval_"):
+        notify(LIVE_CHANNEL, INBOX)
+
+
+def digest(turn: AgentTurn, content: str) -> str:
+    return chain.digest(turn.session.salt, content)
+
+
+def verify_chain(turn: AgentTurn) -> None:
+    """Raise BrokenChain if an event, up to the turn's last one, was changed or removed."""
+
+    def checked(event: AgentEvent) -> tuple[chain.Link, str]:
+        if event.note and event.data.get("note_digest") != digest(turn, event.note):
+            raise chain.BrokenChain(event.seq, "was changed")
+        return event.link, event.hash
+
+    events = turn.events.filter(seq__lte=turn.last_seq).iterator()
+    chain.verify(map(checked, events), last_seq=turn.last_seq, last_hash=turn.last_hash)

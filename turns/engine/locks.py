@@ -1,0 +1,42 @@
+"""Every change to a turn happens under its row lock. Lock a session before its turn."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from tools.base.database import notify
+from turns.engine.events import LIVE_CHANNEL
+from turns.models import AgentTurn, SessionContext
+
+_FIXED = {"id", "session", "version", "requester", "message", "input_text", "created_at"}
+STATE_FIELDS = [each.name for each in AgentTurn._meta.concrete_fields if each.name not in _FIXED]
+
+
+def lockable_turns(*, skip_locked: bool = False) -> QuerySet[AgentTurn]:
+    # NO KEY lets others insert rows that refer to this one, which could otherwise deadlock.
+    return AgentTurn.objects.select_for_update(of=["self"], no_key=True, skip_locked=skip_locked)
+
+
+def lock_session(session_id: UUID) -> SessionContext:
+    return SessionContext.objects.select_for_update(no_key=True).get(pk=session_id)
+
+
+def save_turn(turn: AgentTurn) -> None:
+    turn.save(update_fields=STATE_FIELDS)
+    notify(LIVE_CHANNEL, str(turn.pk))
+
+
+@contextmanager
+def changing(turn_id: UUID, *, with_session: bool = False) -> Iterator[AgentTurn]:
+    """One transaction on a locked turn. Whatever may end or requeue it needs `with_session`."""
+    with transaction.atomic():
+        if with_session:
+            lock_session(AgentTurn.objects.values_list("session", flat=True).get(pk=turn_id))
+        turn = lockable_turns().select_related("session").get(pk=turn_id)
+        seq = turn.last_seq
+        yield turn
+        if turn.last_seq != seq:  # Every change is an event, so without one there is none.
+            save_turn(turn)

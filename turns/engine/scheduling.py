@@ -1,0 +1,66 @@
+"""Which turns want a worker. All of it runs inside the caller's transaction."""
+
+from django_q.tasks import async_task
+
+from tools.base import clock
+from turns.engine.events import record
+from turns.engine.locks import changing, lock_session
+from turns.models import AgentTurn, Event, TurnStatus
+from turns.models.turn import PAUSED
+
+
+def call_a_worker() -> None:
+    """The task names no turn, so losing or repeating it is harmless."""
+    async_task("turns.workers.tasks.advance_a_turn")
+
+
+def make_due(turn: AgentTurn) -> None:
+    turn.move_to(TurnStatus.PLANNED)
+    turn.due_at = clock.now()
+    call_a_worker()
+
+
+def wake(turn: AgentTurn) -> None:
+    """Have the engine look at the turn again. If a worker has it, the new event tells it so."""
+    if turn.status in PAUSED:
+        make_due(turn)
+
+
+def join_queue(turn: AgentTurn) -> None:
+    """Put a new or retried turn last in its session, and store it."""
+    session = lock_session(turn.session_id)
+    session.last_position += 1
+    turn.position = session.last_position
+    if session.current_turn_id is None:
+        session.current_turn = turn
+        make_due(turn)
+    turn.save(force_insert=turn._state.adding)
+    session.save(update_fields=["last_position", "current_turn"])
+
+
+def leave_queue(turn: AgentTurn) -> None:
+    """Pass the session on from a turn that has ended. The caller has locked the session."""
+    session = lock_session(turn.session_id)
+    if session.current_turn_id != turn.pk:
+        return
+    queued = session.turns.filter(status=TurnStatus.CREATED).order_by("position")
+    session.current_turn_id = queued.values_list("pk", flat=True).first()
+    session.save(update_fields=["current_turn"])
+    if session.current_turn_id:
+        # A session has one active turn at a time, so this one's end must be stored first.
+        turn.save()
+        with changing(session.current_turn_id) as following:
+            record(following, Event.TURN_DUE, cause="its_turn")
+            make_due(following)
+
+
+def fire_timers(most: int = 200) -> int:
+    """Make due the turns whose time has come. Return how many there were."""
+    ripe = AgentTurn.objects.filter(wake_at__lte=clock.now()).order_by("wake_at")
+    turn_ids = list(ripe.values_list("pk", flat=True)[:most])
+    for turn_id in turn_ids:
+        with changing(turn_id) as turn:
+            if turn.wake_at and turn.wake_at <= clock.now():
+                record(turn, Event.TURN_DUE, cause="timer")
+                make_due(turn)
+    return len(turn_ids)

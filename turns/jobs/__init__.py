@@ -1,0 +1,1 @@
+"""Work outside a turn that must survive a restart."""

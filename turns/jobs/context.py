@@ -1,0 +1,15 @@
+from dataclasses import dataclass
+
+
+@dataclass
+class JobContext:
+    """The first argument of a job's handler."""
+
+    job_id: str
+    attempt: int
+    done: int = 0
+    """Progress survives a restart, so a handler can go on from where it was."""
+    total: int | None = None
+
+    def progress(self, done: int, total: int | None = None) -> None:
+        self.done, self.total = max(0, int(done)), None if total is None else max(0, int(total))

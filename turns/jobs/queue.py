@@ -1,0 +1,21 @@
+from django.db import transaction
+from django_q.tasks import async_task
+
+from tools.base import canonical
+from turns.models import BackgroundJob
+
+JOB_QUEUE = "agentops-jobs"
+
+
+@transaction.atomic
+def enqueue_job(title: str, handler: str, /, **arguments: object) -> BackgroundJob:
+    """Have a worker call `handler(job_context, **arguments)` if this transaction commits."""
+    job = BackgroundJob.objects.create(
+        title=title, handler=handler, arguments_text=canonical.dumps(arguments)
+    )
+    call_a_job_worker()
+    return job
+
+
+def call_a_job_worker() -> None:
+    async_task("turns.workers.tasks.run_a_job", cluster=JOB_QUEUE)

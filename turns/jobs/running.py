@@ -1,0 +1,111 @@
+"""Running a job under a lease, and giving it to another worker if that lease is lost."""
+
+import json
+import logging
+import time
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+from django.utils.module_loading import import_string
+
+from tools.base import clock
+from tools.base.database import UNAVAILABLE, reconnect
+from tools.base.text import describe
+from tools.declaration.errors import ToolError
+from tools.declaration.retry import Retry
+from tools.declaration.runner import Ending, Runner
+from turns.engine.leases import Lease, lease_end, lease_seconds
+from turns.engine.processes import process_name
+from turns.engine.results import to_result
+from turns.jobs.context import JobContext
+from turns.models import BackgroundJob, JobStatus
+
+logger = logging.getLogger(__name__)
+
+JOB_RETRY = Retry(attempts=6)
+TIMEOUT_SECONDS = 3600
+
+
+def due_jobs() -> QuerySet[BackgroundJob]:
+    return BackgroundJob.objects.filter(status=JobStatus.QUEUED, due_at__lte=clock.now())
+
+
+@transaction.atomic
+def claim_job() -> BackgroundJob | None:
+    job = due_jobs().select_for_update(skip_locked=True).order_by("due_at").first()
+    if job:
+        job.move_to(JobStatus.RUNNING)
+        job.attempts += 1
+        job.lease_epoch += 1
+        job.lease_owner, job.lease_expires_at = process_name(), lease_end()
+        job.save()
+    return job
+
+
+def run_job(job: BackgroundJob, runner: Runner) -> None:
+    context = JobContext(str(job.pk), job.attempts, job.done, job.total)
+    held = _held(job.pk, job.lease_epoch)
+    renewed = time.monotonic()
+
+    def tick() -> None:
+        nonlocal renewed
+        if time.monotonic() - renewed > min(1, lease_seconds() / 4):
+            renewed = time.monotonic()
+            try:
+                held.update(lease_expires_at=lease_end(), done=context.done, total=context.total)
+            except UNAVAILABLE:
+                reconnect()
+
+    def call() -> object:
+        return import_string(job.handler)(context, **json.loads(job.arguments_text))
+
+    ending = runner.run(call, timeout=TIMEOUT_SECONDS, tick=tick)
+    if ending.error:
+        logger.warning("Job %s raised", job.pk, exc_info=ending.error)
+    with transaction.atomic():
+        if current := held.select_for_update().first():
+            current.done, current.total = context.done, context.total
+            _conclude(current, ending)
+
+
+def held_job_leases() -> list[Lease]:
+    running = BackgroundJob.objects.filter(status=JobStatus.RUNNING)
+    lapsed = Q(lease_expires_at__lt=Now())
+    return [Lease(*row) for row in running.values_list("pk", "lease_owner", "lease_epoch", lapsed)]
+
+
+@transaction.atomic
+def revoke_job(lease: Lease, *, is_dead: bool) -> None:
+    held = _held(lease.row_id, lease.epoch).select_for_update()
+    if job := (held if is_dead else held.filter(lease_expires_at__lt=Now())).first():
+        _fail(job, "The worker stopped before it finished.")
+
+
+def _held(job_id: UUID, epoch: int) -> QuerySet[BackgroundJob]:
+    return BackgroundJob.objects.filter(pk=job_id, lease_epoch=epoch, status=JobStatus.RUNNING)
+
+
+def _conclude(job: BackgroundJob, ending: Ending) -> None:
+    if ending.returned:
+        job.move_to(JobStatus.COMPLETED)
+        job.result_text, job.error = to_result(ending.value).text, ""
+        job.save()
+    elif ending.error:
+        is_final = isinstance(ending.error, ToolError)
+        _fail(job, describe(ending.error), is_final, getattr(ending.error, "retry_after", None))
+    else:
+        _fail(job, f"It ran for longer than {TIMEOUT_SECONDS} seconds.")
+
+
+def _fail(
+    job: BackgroundJob, error: str, is_final: bool = False, retry_after: object = None
+) -> None:
+    job.error = error
+    if is_final or job.attempts >= JOB_RETRY.attempts:
+        job.move_to(JobStatus.FAILED)
+    else:  # The watchdog calls a worker when it falls due.
+        job.move_to(JobStatus.QUEUED)
+        job.due_at = clock.after(JOB_RETRY.delay(job.attempts, retry_after))
+    job.save()

@@ -1,0 +1,70 @@
+import json
+from typing import Any
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from tools.base import clock
+from tools.base.states import one_of
+
+
+class AgentKind(models.TextChoices):
+    MODEL = "model", _("Model-driven")
+    PLAYBOOK = "playbook", _("Playbook")
+
+
+class Agent(models.Model):
+    """Something that staff can give a task to."""
+
+    name = models.CharField(max_length=64, unique=True)
+    current_version = models.ForeignKey(
+        "AgentVersion",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="What new turns use. None once the agent's file is gone.",
+    )
+    source = models.TextField(blank=True, help_text="Its file, relative to the home folder.")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("_", " ").replace("-", " ").capitalize()
+
+
+class AgentVersion(models.Model):
+    """An agent's definition at one time. It never changes, and a turn pins one."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=16, choices=AgentKind)
+    description = models.TextField(blank=True)
+    prompt = models.TextField(blank=True)
+    model = models.CharField(max_length=200, blank=True, help_text="provider/model")
+    tools = models.JSONField(default=list, blank=True)
+    schema_text = models.TextField(blank=True, help_text="The JSON schema of its form.")
+    code_digest = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "number"], name="version_numbered_once"),
+            one_of("kind", AgentKind, name="version_kind_known"),
+            models.CheckConstraint(
+                condition=models.Q(kind="playbook") | ~models.Q(model=""), name="version_has_model"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.agent} v{self.number}"
+
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        """None for an agent that takes a message and has no form."""
+        return json.loads(self.schema_text) if self.schema_text else None

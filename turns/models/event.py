@@ -1,0 +1,93 @@
+import json
+from typing import Any
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from approvals.audit.chain import Link
+from approvals.models import User
+from turns.models.turn import AgentTurn
+
+
+class Event(models.TextChoices):
+    """Every type of event, with its wording."""
+
+    TURN_SUBMITTED = "turn_submitted", _("Submitted")
+    TURN_DUE = "turn_due", _("Ready for a worker")
+    TURN_STARTED = "turn_started", _("Started")
+    TURN_PAUSED = "turn_paused", _("Paused")
+    TURN_RESUMED = "turn_resumed", _("Resumed")
+    TURN_COMPLETED = "turn_completed", _("Completed")
+    TURN_FAILED = "turn_failed", _("Failed")
+    TURN_CANCELLED = "turn_cancelled", _("Cancelled")
+    TURN_RETRIED = "turn_retried", _("Retried")
+    CANCEL_REQUESTED = "cancel_requested", _("Asked to cancel")
+    WORKER_LOST = "worker_lost", _("The worker was lost")
+
+    MODEL_STARTED = "model_started", _("Asked the model")
+    MODEL_COMPLETED = "model_completed", _("The model answered")
+    MODEL_FAILED = "model_failed", _("The model call failed")
+
+    TOOL_PROPOSED = "tool_proposed", _("Proposed")
+    TOOL_STARTED = "tool_started", _("Began")
+    TOOL_PROGRESS = "tool_progress", _("Progress")
+    TOOL_COMPLETED = "tool_completed", _("Finished")
+    TOOL_FAILED = "tool_failed", _("The attempt failed")
+    TOOL_IN_DOUBT = "tool_in_doubt", _("The outcome is unknown")
+    ITEM_CANCELLED = "item_cancelled", _("The step was cancelled")
+
+    APPROVAL_REQUESTED = "approval_requested", _("Asked for approval")
+    APPROVAL_GIVEN = "approval_given", _("Approved")
+    APPROVAL_REJECTED = "approval_rejected", _("Rejected")
+    APPROVAL_EDITED = "approval_edited", _("Edited the arguments")
+    APPROVAL_EXPIRED = "approval_expired", _("The request expired")
+    APPROVAL_STALE = "approval_stale", _("The request went stale")
+    APPROVAL_WITHDRAWN = "approval_withdrawn", _("The request was withdrawn")
+    GRANT_VOIDED = "grant_voided", _("The approval no longer holds")
+    RECHECK_REQUESTED = "recheck_requested", _("Asked to check the facts again")
+
+
+class AgentEvent(models.Model):
+    """One link in a turn's append-only, hash-chained timeline."""
+
+    turn = models.ForeignKey(AgentTurn, models.PROTECT, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    type = models.CharField(max_length=32)
+    at = models.DateTimeField()
+    actor = models.ForeignKey(
+        User, models.PROTECT, null=True, blank=True, related_name="+", help_text="None: the system."
+    )
+    data_text = models.TextField(help_text="Ids, codes, numbers and digests. Never content.")
+    note = models.TextField(blank=True, help_text="A reason or message. Its digest is in the data.")
+    previous_hash = models.CharField(max_length=64)
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["seq"]
+        constraints = [
+            models.UniqueConstraint(fields=["turn", "seq"], name="event_seq_unique"),
+            models.CheckConstraint(condition=models.Q(seq__gte=1), name="event_seq_from_one"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.seq}. {self.wording}"
+
+    @property
+    def wording(self) -> str:
+        return str(Event(self.type).label) if self.type in Event.values else self.type
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return dict(json.loads(self.data_text))
+
+    @property
+    def link(self) -> Link:
+        return Link(
+            chain=str(self.turn_id),
+            seq=self.seq,
+            type=self.type,
+            at=self.at,
+            actor=self.actor_id,
+            data_text=self.data_text,
+            previous_hash=self.previous_hash,
+        )

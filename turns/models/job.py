@@ -1,0 +1,64 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from tools.base import clock
+from tools.base.states import checked_move, one_of
+
+
+class JobStatus(models.TextChoices):
+    QUEUED = "queued", _("Queued")
+    RUNNING = "running", _("Running")
+    COMPLETED = "completed", _("Completed")
+    FAILED = "failed", _("Failed")
+
+
+MOVES: dict[str, set[str]] = {
+    JobStatus.QUEUED: {JobStatus.RUNNING},
+    JobStatus.RUNNING: {JobStatus.QUEUED, JobStatus.COMPLETED, JobStatus.FAILED},
+    JobStatus.FAILED: {JobStatus.QUEUED},
+}
+
+
+class BackgroundJob(models.Model):
+    """Work outside a turn. It runs at least once, so its handler must be safe to repeat."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    title = models.CharField(max_length=200)
+    handler = models.CharField(max_length=200, help_text="The dotted path of a function.")
+    arguments_text = models.TextField(default="{}")
+    status = models.CharField(max_length=16, choices=JobStatus, default=JobStatus.QUEUED)
+    attempts = models.PositiveIntegerField(default=0)
+    done = models.PositiveBigIntegerField(default=0)
+    total = models.PositiveBigIntegerField(null=True, blank=True)
+    result_text = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+
+    due_at = models.DateTimeField(null=True, blank=True, default=clock.now)
+    lease_owner = models.CharField(max_length=200, blank=True)
+    lease_epoch = models.PositiveIntegerField(default=0)
+    lease_expires_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=clock.now)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            one_of("status", JobStatus, name="job_status_known"),
+            models.CheckConstraint(
+                condition=Q(status="running", lease_expires_at__isnull=False)
+                | (~Q(status="running") & Q(lease_expires_at__isnull=True)),
+                name="job_leased_only_while_running",
+            ),
+        ]
+        indexes = [models.Index(fields=["status", "due_at"], name="job_due")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def move_to(self, status: JobStatus) -> None:
+        self.status = checked_move(MOVES, self.status, status)
+        self.lease_owner = ""
+        self.due_at = self.lease_expires_at = None
+        self.ended_at = clock.now() if status in (JobStatus.COMPLETED, JobStatus.FAILED) else None

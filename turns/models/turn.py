@@ -1,0 +1,193 @@
+import json
+import uuid
+from decimal import Decimal
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.utils.translation import gettext_lazy as _
+
+from approvals.audit.chain import GENESIS
+from approvals.models import Role, User
+from approvals.requests.eligibility import decidable_by
+from tools.base import clock
+from tools.base.states import checked_move, one_of
+from turns.models.agent import AgentVersion
+from turns.models.session import SessionContext
+
+STATE_VERSION = 1
+
+
+class TurnStatus(models.TextChoices):
+    CREATED = "created", _("Queued")  # Behind an earlier turn of its session.
+    PLANNED = "planned", _("Ready")  # Due, and waiting for a worker.
+    RUNNING = "running", _("Running")
+    AWAITING_APPROVAL = "awaiting_approval", _("Awaiting approval")
+    WAITING = "waiting", _("Waiting")
+    NEEDS_OPERATOR = "needs_operator", _("Needs an operator")
+    COMPLETED = "completed", _("Completed")
+    FAILED = "failed", _("Failed")
+    CANCELLED = "cancelled", _("Cancelled")
+
+
+ENDED = (TurnStatus.COMPLETED, TurnStatus.FAILED, TurnStatus.CANCELLED)
+PAUSED = (TurnStatus.AWAITING_APPROVAL, TurnStatus.WAITING, TurnStatus.NEEDS_OPERATOR)
+MOVES: dict[str, set[str]] = {
+    TurnStatus.CREATED: {TurnStatus.PLANNED, TurnStatus.CANCELLED},
+    TurnStatus.PLANNED: {TurnStatus.RUNNING, TurnStatus.CANCELLED},
+    TurnStatus.RUNNING: {TurnStatus.PLANNED, *PAUSED, *ENDED},
+    **{paused: {TurnStatus.PLANNED, TurnStatus.CANCELLED} for paused in PAUSED},
+    TurnStatus.FAILED: {TurnStatus.CREATED},
+}
+
+
+class Outcome(models.TextChoices):
+    """What an ended turn achieved, judged by its steps and not by its words."""
+
+    DONE = "done", _("Done")
+    PARTLY_DONE = "partly_done", _("Partly done")
+    DECLINED = "declined", _("Declined")
+    EXPIRED = "expired", _("Expired")
+    NOT_DONE = "not_done", _("Not done")
+    UNKNOWN = "unknown", _("Outcome unknown")
+
+
+class Wait(models.TextChoices):
+    """What a paused turn waits for."""
+
+    APPROVAL = "approval", _("A reviewer's decision")
+    RETRY = "retry", _("Another attempt")
+    OPERATOR = "operator", _("An operator")
+
+
+class TurnQuerySet(models.QuerySet["AgentTurn"]):
+    def visible_to(self, user: User) -> Self:
+        """Staff see their own turns, reviewers what is or was theirs to decide, operators all."""
+        if user.has_role(Role.OPERATOR):
+            return self.all()
+        if user.has_role(Role.REVIEWER):
+            reviewed = decidable_by(user).filter(link__turn=OuterRef("pk"))
+            return self.filter(Q(requester=user) | Exists(reviewed))
+        return self.filter(requester=user)
+
+    def unfinished(self) -> Self:
+        return self.exclude(status__in=ENDED)
+
+
+class AgentTurn(models.Model):
+    """One request to an agent, from submission to its end. This row is the truth about it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    session = models.ForeignKey(SessionContext, models.PROTECT, related_name="turns")
+    version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="turns")
+    requester = models.ForeignKey(User, models.PROTECT, related_name="turns")
+    message = models.TextField(blank=True)
+    input_text = models.TextField(default="{}")
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    submission_digest = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(default=clock.now)
+
+    state_version = models.PositiveSmallIntegerField(default=STATE_VERSION)
+    position = models.PositiveIntegerField(help_text="Its place in its session's queue.")
+    status = models.CharField(max_length=24, choices=TurnStatus, default=TurnStatus.CREATED)
+    waiting_for = models.CharField(max_length=16, choices=Wait, blank=True)
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    output_text = models.TextField(blank=True)
+    error = models.TextField(blank=True, help_text="Why it failed, stopped or needs an operator.")
+    error_code = models.CharField(max_length=64, blank=True)
+    failed_ordinal = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The item whose failure ended it, which a retry reopens."
+    )
+    cancel_requested_at = models.DateTimeField(null=True, blank=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+    updated_at = models.DateTimeField(default=clock.now)
+
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.DecimalField(
+        max_digits=15,
+        decimal_places=8,
+        null=True,
+        blank=True,
+        default=Decimal(0),
+        help_text="In US dollars. None once any call had no known price.",
+    )
+
+    due_at = models.DateTimeField(null=True, blank=True, help_text="Since when it wants a worker.")
+    wake_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it becomes due by itself."
+    )
+    lease_owner = models.CharField(max_length=200, blank=True)
+    lease_epoch = models.PositiveIntegerField(default=0)
+    lease_expires_at = models.DateTimeField(null=True, blank=True)
+    lost_workers = models.PositiveIntegerField(
+        default=0, help_text="Lost between steps, since the last step began."
+    )
+
+    last_seq = models.PositiveIntegerField(default=0)
+    last_hash = models.CharField(max_length=64, default=GENESIS)
+
+    objects = TurnQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("turn")
+        constraints = [
+            one_of("status", TurnStatus, name="turn_status_known"),
+            models.UniqueConstraint(fields=["session", "position"], name="turn_position_unique"),
+            models.UniqueConstraint(
+                fields=["session"],
+                condition=~Q(status__in=["created", "completed", "failed", "cancelled"]),
+                name="turn_one_active_a_session",
+            ),
+            models.UniqueConstraint(
+                fields=["requester", "idempotency_key"],
+                condition=~Q(idempotency_key=""),
+                name="turn_submitted_once",
+            ),
+            models.CheckConstraint(
+                condition=(Q(status="running", lease_expires_at__isnull=False) & ~Q(lease_owner=""))
+                | (~Q(status="running") & Q(lease_owner="", lease_expires_at__isnull=True)),
+                name="turn_leased_only_while_running",
+            ),
+            models.CheckConstraint(
+                condition=Q(status="planned", due_at__isnull=False)
+                | (~Q(status="planned") & Q(due_at__isnull=True)),
+                name="turn_due_only_while_planned",
+            ),
+            models.CheckConstraint(
+                condition=Q(status__in=["completed", "failed", "cancelled"], ended_at__isnull=False)
+                | (~Q(status__in=["completed", "failed", "cancelled"]) & Q(ended_at__isnull=True)),
+                name="turn_end_is_dated",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="turn_due"),
+            models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="turn_timer"),
+            models.Index(fields=["status", "-created_at"], name="turn_by_status"),
+            models.Index(fields=["requester", "-created_at"], name="turn_by_requester"),
+            models.Index(fields=["-created_at"], name="turn_newest"),
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def reference(self) -> str:
+        """Short enough to say aloud. It is the start of the id."""
+        return self.id.hex[:8].upper()
+
+    @property
+    def input(self) -> dict[str, Any]:
+        return dict(json.loads(self.input_text))
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ENDED
+
+    def move_to(self, status: TurnStatus) -> None:
+        """Change status, and drop all that belonged to the old one."""
+        self.status = checked_move(MOVES, self.status, status)
+        self.waiting_for = self.lease_owner = ""
+        self.due_at = self.wake_at = self.lease_expires_at = None
+        self.ended_at = clock.now() if self.has_ended else None

@@ -1,0 +1,1 @@
+"""Planners propose steps. The engine decides whether and when they run."""

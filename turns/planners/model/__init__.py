@@ -1,0 +1,1 @@
+"""A planner that asks a model what to do next."""

@@ -1,0 +1,120 @@
+"""A model call as a durable step."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+
+from django.conf import settings
+
+from tools.base.text import describe, encodable, message_of, storable
+from tools.declaration.retry import Retry
+from tools.declaration.runner import Ending
+from turns.engine import outcomes
+from turns.engine.events import digest
+from turns.engine.interrupts import LeaseLost
+from turns.engine.steps import Steps
+from turns.models import AgentPlanItem, Draft
+from turns.planners.model.conversation import Conversation
+from turns.providers import anthropic
+from turns.providers.interface import ModelError, Reply, Usage
+from turns.providers.prices import cost_of
+
+MODEL_RETRY = Retry(attempts=8)
+DRAFT_SECONDS = 0.2
+
+
+class ModelCall:
+    def __init__(self, steps: Steps, item: AgentPlanItem, conversation: Conversation) -> None:
+        self.steps, self.journal, self.turn = steps, steps.journal, steps.turn
+        self.item, self.conversation = item, conversation
+        self._pieces: list[str] = []
+        self._pieces_shown, self._shown_at = 0, 0.0
+
+    def make(self) -> None:
+        self.steps.check_before_attempt(self.item)
+        if not self.journal.write(self._begin):
+            return
+        request = self.conversation.request()
+        provider = settings.PROVIDERS.get(request.model.partition("/")[0])
+        ending = self.steps.run(
+            partial(anthropic.complete, request, self._pieces.append),
+            timeout=provider.timeout_seconds if provider else 1,
+            stop=threading.Event(),
+            tick=self._show_draft,
+            interruptible=True,
+        )
+        self.journal.write(partial(self._conclude, ending))
+
+    def _begin(self) -> bool:
+        if self.turn.cancel_requested_at:
+            return False
+        outcomes.begin(
+            self.turn, self.item, prompt_digest=digest(self.turn, self.conversation.prefix)
+        )
+        return True
+
+    def _show_draft(self) -> None:
+        count = len(self._pieces)
+        if count == self._pieces_shown or time.monotonic() - self._shown_at < DRAFT_SECONDS:
+            return
+        self._pieces_shown, self._shown_at = count, time.monotonic()
+        text = storable("".join(self._pieces[:count]))
+        with suppress(LeaseLost):  # The heartbeat notices that too, and stops the call.
+            self.journal.write(lambda: Draft(turn=self.turn, text=text).save())
+
+    def _conclude(self, ending: Ending) -> None:
+        if self._pieces_shown or self.item.attempts > 1:
+            Draft.objects.filter(turn=self.turn).delete()
+        if ending.returned:
+            self._commit(ending.value)
+            return
+        error = self._as_model_error(ending)
+        if error.usage:
+            self._count(error.usage)
+        if error.retryable:
+            outcomes.retry_later(
+                self.turn,
+                self.item,
+                error.code,
+                message_of(error),
+                policy=MODEL_RETRY,
+                retry_after=error.retry_after,
+            )
+        else:
+            outcomes.fail(self.turn, self.item, error.code, message_of(error), ends_turn=True)
+
+    def _as_model_error(self, ending: Ending) -> ModelError:
+        if isinstance(ending.error, ModelError):
+            return ending.error
+        if self.turn.cancel_requested_at:
+            return ModelError("cancelled", "The turn was cancelled during the call.")
+        if ending.error:
+            return ModelError("exception", describe(ending.error))
+        return ModelError("timeout", "The model did not finish in time.", retryable=True)
+
+    def _commit(self, reply: Reply) -> None:
+        """The reply and the calls that it proposes are stored together, or not at all."""
+        self._count(reply.usage)
+        texts = (block.get("text", "") for block in reply.blocks if block["type"] == "text")
+        stored = {
+            "text": "".join(texts),
+            "stop_reason": reply.stop_reason,
+            "is_final": reply.is_final,
+            "usage": asdict(reply.usage),
+            "blocks": reply.blocks,
+            "prefix": self.conversation.prefix,
+        }
+        self.item.result_text = encodable(json.dumps(stored, ensure_ascii=False))
+        outcomes.commit(self.turn, self.item)
+        for call in reply.calls:
+            self.steps.add_call(call.tool, call.arguments_text, by=self.item.ordinal)
+
+    def _count(self, usage: Usage) -> None:
+        cost = cost_of(self.item.model, usage)
+        for row in (self.item, self.turn):
+            row.input_tokens += usage.input_tokens
+            row.output_tokens += usage.output_tokens
+            row.cost = None if cost is None or row.cost is None else row.cost + cost

@@ -1,0 +1,28 @@
+from decimal import Decimal
+
+from turns.engine.steps import Steps
+from turns.models import AgentPlanItem, ItemKind
+from turns.planners.model.calls import ModelCall
+from turns.planners.model.conversation import Conversation, calls_of
+
+
+def plan(steps: Steps) -> str:
+    """Ask the model, settle the calls that it makes, and ask again, until it answers in words."""
+    conversation, taken = Conversation(steps.turn), 0
+    while True:
+        reply = steps.items[taken] if taken < len(steps.items) else _next_reply(steps)
+        if steps.is_ready(reply):
+            ModelCall(steps, reply, conversation).make()
+        steps.pause_unless_settled([reply])
+        if (stored := reply.result)["is_final"]:
+            return str(stored["text"])
+        calls = calls_of(reply, steps.items)
+        steps.settle(calls)
+        conversation.add_exchange(reply, calls)
+        taken += 1 + len(calls)
+
+
+def _next_reply(steps: Steps) -> AgentPlanItem:
+    steps.check()
+    fields = {"kind": ItemKind.MODEL, "model": steps.turn.version.model, "cost": Decimal(0)}
+    return steps.journal.write(lambda: steps.journal.add(**fields))

@@ -1,0 +1,1 @@
+"""A planner that is a Python function, replayed from the journal on each resume."""

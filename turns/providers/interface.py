@@ -1,0 +1,60 @@
+"""What passes between the model planner and a provider. Blocks follow the Messages API."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Block = dict[str, Any]
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    model: str
+    """provider/model"""
+    system: str
+    tools: list[dict[str, Any]]
+    messages: list[Message]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    """All of the prompt, cached or not."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class ProposedCall:
+    tool: str
+    arguments_text: str
+    """Exactly as the model wrote it, which may not be JSON."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A whole reply. `calls` are its tool_use blocks, in order."""
+
+    blocks: list[Block]
+    calls: list[ProposedCall]
+    is_final: bool
+    stop_reason: str
+    usage: Usage
+
+
+class ModelError(Exception):
+    """No usable reply. It says what to do, and carries the usage of one that was still billed."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        retryable: bool = False,
+        retry_after: object = None,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code, self.retryable = code, retryable
+        self.retry_after, self.usage = retry_after, usage

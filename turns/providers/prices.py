@@ -1,0 +1,28 @@
+from decimal import Decimal
+
+import genai_prices
+
+from turns.providers.access import model_settings
+from turns.providers.interface import Usage
+
+PLACES = Decimal("0.00000001")
+
+
+def cost_of(model: str, usage: Usage) -> Decimal | None:
+    """In US dollars. An unknown price is None, never zero."""
+    if prices := model_settings(model).prices:
+        cached = [
+            (usage.cache_read_tokens, prices.cache_read),
+            (usage.cache_write_tokens, prices.cache_write),
+        ]
+        total = usage.input_tokens * prices.input + usage.output_tokens * prices.output
+        total += sum(count * (price - prices.input) for count, price in cached if price is not None)
+        return (total / 1_000_000).quantize(PLACES)
+    provider, _, name = model.partition("/")
+    try:
+        price = genai_prices.calc_price(
+            genai_prices.Usage(**vars(usage)), name, provider_id=provider
+        )
+    except (LookupError, ValueError):
+        return None
+    return price.total_price.quantize(PLACES)

@@ -1,0 +1,65 @@
+"""The two django-q2 tasks. Neither names its row, so losing or repeating one is harmless."""
+
+import functools
+import importlib
+import logging
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.conf import settings
+
+from tools.declaration.runner import Runner
+from turns.engine.driver import Planner, drive
+from turns.engine.interrupts import Overran
+from turns.engine.leases import claim
+from turns.jobs.running import claim_job, run_job
+from turns.models import AgentKind, AgentTurn
+from turns.planners.model import planner as model
+from turns.planners.playbook import planner as playbook
+from turns.providers.interface import Usage
+from turns.providers.prices import cost_of
+from turns.workers.draining import is_draining
+
+logger = logging.getLogger(__name__)
+
+PLANNERS: dict[str, Planner] = {AgentKind.MODEL: model.plan, AgentKind.PLAYBOOK: playbook.plan}
+SHARE_SECONDS = 10
+
+
+def advance_a_turn() -> None:
+    if turn := claim():
+        with suppress(Overran):
+            drive(turn, PLANNERS[turn.version.kind], _runner(), should_yield=_fair_share())
+        _leave_if_stuck()
+
+
+def run_a_job() -> None:
+    if job := claim_job():
+        run_job(job, _runner())
+        _leave_if_stuck()
+
+
+def warm_up() -> None:
+    """Load before forking what every worker needs, so that they share it and start at once."""
+    importlib.import_module("anthropic.resources.messages")
+    cost_of(settings.DEFAULT_MODEL, Usage())
+
+
+@functools.cache
+def _runner() -> Runner:
+    return Runner()
+
+
+def _fair_share() -> Callable[[], bool]:
+    ends = time.monotonic() + SHARE_SECONDS
+    due = AgentTurn.objects.filter(due_at__isnull=False)
+    return lambda: is_draining() or (time.monotonic() > ends and due.exists())
+
+
+def _leave_if_stuck() -> None:
+    """A thread cannot be killed, but its process can. The watchdog then takes the turn back."""
+    if _runner().is_stuck:
+        logger.warning("A call overran its timeout, so this worker process ends.")
+        os._exit(1)
