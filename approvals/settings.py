@@ -8,5 +8,5 @@ HOUR = 3600
 class ApprovalSettings(SettingsTable):
     """The `[approvals]` table of agentops.toml."""
 
-    expires_seconds: float = Field(72 * HOUR, gt=0, le=366 * 24 * HOUR)
+    expires_seconds: float = Field(default=72 * HOUR, gt=0, le=366 * 24 * HOUR)
     """For a request, and again for its grant from the moment of the decision."""

@@ -109,14 +109,18 @@ def protect(model: type[Model], *, mutable: tuple[str, ...] = (), erasable: str 
     frozen = ", ".join(quote(str(field.column)) for field in fields)
     _refusing_trigger(table, "delete", "DELETE")
     _refusing_trigger(table, "update", f"UPDATE OF {frozen}")
+    if is_postgresql():
+        _refusing_trigger(table, "truncate", "TRUNCATE", each="STATEMENT")
     if erasable:
         column = quote(erasable)
         _refusing_trigger(table, "rewrite", f"UPDATE OF {column}", f"WHEN (NEW.{column} <> '')")
 
 
-def _refusing_trigger(table: str, verb: str, event: str, condition: str = "") -> None:
+def _refusing_trigger(
+    table: str, verb: str, event: str, condition: str = "", each: str = "ROW"
+) -> None:
     name, message = f"{table}_no_{verb}", f"{table} is append-only"
-    trigger = f"TRIGGER {name} BEFORE {event} ON {table} FOR EACH ROW {condition}"
+    trigger = f"TRIGGER {name} BEFORE {event} ON {table} FOR EACH {each} {condition}"
     if is_postgresql():
         _execute(
             "CREATE OR REPLACE FUNCTION agentops_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ "

@@ -16,7 +16,7 @@ class SettingsTable(BaseModel):
 class Limits(SettingsTable):
     request_bytes: PositiveInt = 2 * MB
     arguments_bytes: PositiveInt = 1 * MB
-    json_depth: int = Field(64, ge=4, le=128)
+    json_depth: int = Field(default=64, ge=4, le=128)
     result_bytes: PositiveInt = 50 * MB
     inline_result_bytes: PositiveInt = 32 * KB
     steps: PositiveInt = 200

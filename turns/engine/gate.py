@@ -47,7 +47,7 @@ class Gate:
         self.journal, self.turn, self.run = journal, journal.turn, run
 
     def admit(self, item: AgentPlanItem, *, may_start: bool = True) -> Admission | None:
-        """Start the item, ask for its approval, or fail it. Anything amiss keeps it from running."""
+        """Start the item, ask for its approval, or fail it. Anything amiss keeps it back."""
         inspected_request = item.request_id
 
         def unless_overtaken(decide: Callable[[], Admission | None]) -> Admission | None:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from tools.base import clock
@@ -55,9 +55,12 @@ def claim() -> AgentTurn | None:
 
 
 def held_leases() -> list[Lease]:
-    running = AgentTurn.objects.filter(status=TurnStatus.RUNNING)
-    lapsed = Q(lease_expires_at__lt=Now())
-    return [Lease(*row) for row in running.values_list("pk", "lease_owner", "lease_epoch", lapsed)]
+    return leases_on(AgentTurn.objects.filter(status=TurnStatus.RUNNING))
+
+
+def leases_on(rows: QuerySet[Any]) -> list[Lease]:
+    marked = rows.annotate(lapsed=Q(lease_expires_at__lt=Now()))
+    return [Lease(*row) for row in marked.values_list("pk", "lease_owner", "lease_epoch", "lapsed")]
 
 
 def revoke(lease: Lease, *, is_dead: bool) -> None:

@@ -1,5 +1,7 @@
 """How an attempt's beginning and end go into the rows. The caller has locked the turn."""
 
+from typing import Any
+
 from approvals.models import Cause
 from tools.base import clock
 from tools.declaration.retry import Retry
@@ -17,7 +19,7 @@ COMPLETED: dict[str, Event] = {
 }
 
 
-def begin(turn: AgentTurn, item: AgentPlanItem, **data: str | None) -> None:
+def begin(turn: AgentTurn, item: AgentPlanItem, **data: Any) -> None:
     """The intent. Once this is committed, a crash leaves a trace of the attempt."""
     item.move_to(ItemStatus.RUNNING)
     item.attempts += 1

@@ -6,7 +6,7 @@ import time
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
@@ -16,7 +16,7 @@ from tools.base.text import describe
 from tools.declaration.errors import ToolError
 from tools.declaration.retry import Retry
 from tools.declaration.runner import Ending, Runner
-from turns.engine.leases import Lease, lease_end, lease_seconds
+from turns.engine.leases import Lease, lease_end, lease_seconds, leases_on
 from turns.engine.processes import process_name
 from turns.engine.results import to_result
 from turns.jobs.context import JobContext
@@ -71,9 +71,7 @@ def run_job(job: BackgroundJob, runner: Runner) -> None:
 
 
 def held_job_leases() -> list[Lease]:
-    running = BackgroundJob.objects.filter(status=JobStatus.RUNNING)
-    lapsed = Q(lease_expires_at__lt=Now())
-    return [Lease(*row) for row in running.values_list("pk", "lease_owner", "lease_epoch", lapsed)]
+    return leases_on(BackgroundJob.objects.filter(status=JobStatus.RUNNING))
 
 
 @transaction.atomic

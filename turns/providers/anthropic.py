@@ -31,6 +31,7 @@ async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Rep
     """Stream one reply. Retries are the engine's, so that they are recorded and survive a crash."""
     access = access_to(request.model)
     options: dict[str, Any] = {
+        "messages": request.messages,
         "system": request.system,
         "tools": request.tools,
         "thinking": access.model.thinking and {"type": access.model.thinking},
@@ -46,7 +47,6 @@ async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Rep
             stream = await client.messages.create(
                 model=access.model_name,
                 max_tokens=access.model.max_output_tokens,
-                messages=request.messages,  # type: ignore[arg-type]
                 cache_control={"type": "ephemeral"},
                 stream=True,
                 **{name: value for name, value in options.items() if value},
@@ -66,9 +66,8 @@ async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Rep
 
 def _from_status(error: anthropic.APIStatusError) -> ModelError:
     detail = shorten(storable(str(error.api_message or error.message)), 500)
-    if "spend_limit" in (
-        error.error_code or ""
-    ):  # It can come as a 429, but waiting will not help.
+    # It can come as a 429, but waiting will not help.
+    if "spend_limit" in (error.error_code or ""):
         return ModelError("spend_cap", f"The provider's spending limit is reached. {detail}")
     status = error.status_code
     # An error in mid-stream has the stream's own status of 200, so only its type tells.

@@ -10,10 +10,10 @@ from tools.base.limits import SettingsTable
 
 class ProviderSettings(SettingsTable):
     api: Literal["anthropic"] = "anthropic"
-    base_url: str | None = Field(None, pattern=r"^https?://\S+$")
-    api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    base_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     api_key_file: str | None = None
-    timeout_seconds: float = Field(600, gt=0)
+    timeout_seconds: float = Field(default=600, gt=0)
 
     @model_validator(mode="after")
     def _one_key(self) -> Self:
@@ -27,8 +27,8 @@ class Prices(SettingsTable):
 
     input: Decimal = Field(ge=0, le=10_000)
     output: Decimal = Field(ge=0, le=10_000)
-    cache_read: Decimal | None = Field(None, ge=0, le=10_000)
-    cache_write: Decimal | None = Field(None, ge=0, le=10_000)
+    cache_read: Decimal | None = Field(default=None, ge=0, le=10_000)
+    cache_write: Decimal | None = Field(default=None, ge=0, le=10_000)
 
 
 class ModelSettings(SettingsTable):

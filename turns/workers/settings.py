@@ -6,7 +6,7 @@ from tools.base.limits import SettingsTable
 class WorkerSettings(SettingsTable):
     """The `[workers]` table of agentops.toml."""
 
-    processes: int = Field(8, ge=1, le=512)
-    lease_seconds: float = Field(15, ge=1, le=3600)
-    drain_seconds: float = Field(30, ge=0, le=24 * 3600)
+    processes: int = Field(default=8, ge=1, le=512)
+    lease_seconds: float = Field(default=15, ge=1, le=3600)
+    drain_seconds: float = Field(default=30, ge=0, le=24 * 3600)
     """How long running steps may take to finish when the workers are told to stop."""

@@ -39,7 +39,7 @@ class Watchdog:
             signal.signal(number, self._note_signal)
         configure_for_workers(lease_seconds())
         tasks.warm_up()
-        gc.freeze()  # Keeps the collector from touching, and so copying, the pages that forks share.
+        gc.freeze()  # Keeps the collector from touching, and so copying, pages that forks share.
         logger.info("Starting %s worker processes.", settings.WORKERS.processes)
         try:
             while not self._stop_signals:
