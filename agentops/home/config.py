@@ -1,0 +1,102 @@
+"""agentops.toml. Each layer declares its own table, and this module puts them together."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self, get_args
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+
+from agentops.home.errors import HomeError, explain
+from agentops.home.reading import read_text
+from approvals.settings import ApprovalSettings
+from tools.base.errors import suggestion
+from tools.base.limits import Limits, SettingsTable
+from tools.base.text import is_hidden, visible
+from turns.providers.settings import ModelSettings, ProviderSettings
+from turns.workers.settings import WorkerSettings
+
+FILE = "agentops.toml"
+
+
+class WebSettings(SettingsTable):
+    """The `[web]` table."""
+
+    public_url: str = ""
+    """Where people reach the console when it stands behind a proxy."""
+    allowed_hosts: list[Annotated[str, Field(min_length=1)]] = []
+
+    @field_validator("public_url")
+    @classmethod
+    def _origin_only(cls, url: str) -> str:
+        parts = urlsplit(url := url.rstrip("/"))
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
+            raise ValueError("Give a scheme and a host only, like https://agents.example.com")
+        return url
+
+
+class Config(SettingsTable):
+    default_model: str = "anthropic/claude-sonnet-5-5"
+    demo: bool = False
+    providers: dict[str, ProviderSettings] = Field(default={}, validate_default=True)
+    models: dict[str, ModelSettings] = {}
+    workers: WorkerSettings = WorkerSettings()
+    approvals: ApprovalSettings = ApprovalSettings()
+    limits: Limits = Limits()
+    web: WebSettings = WebSettings()
+
+    @field_validator("providers")
+    @classmethod
+    def _with_default(cls, declared: dict[str, ProviderSettings]) -> dict[str, ProviderSettings]:
+        return {"anthropic": ProviderSettings()} | declared
+
+    @model_validator(mode="after")
+    def _models_have_providers(self) -> Self:
+        named = [("default_model", self.default_model), *(("models", key) for key in self.models)]
+        for key, model in named:
+            if fault := model_fault(model, self.providers):
+                raise ValueError(f"{key}: {fault}".rstrip("."))
+        return self
+
+
+def model_fault(model: str, providers: dict[str, ProviderSettings]) -> str:
+    provider, _, name = model.partition("/")
+    if not name or len(model) > 200 or any(each == " " or is_hidden(each) for each in model):
+        return f"Write '{visible(model)}' as provider/model, like anthropic/claude-sonnet-5-5."
+    if provider not in providers:
+        return f"{FILE} has no [providers.{provider}].{suggestion(provider, providers)}"
+    return ""
+
+
+def read_config(home: Path) -> Config:
+    if (home / f"{FILE}.txt").exists() and not (home / FILE).exists():
+        raise HomeError(f"{FILE}.txt", f"Rename it to {FILE}.")
+    text = read_text(home, FILE) if (home / FILE).exists() or (home / FILE).is_symlink() else ""
+    try:
+        return Config.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise HomeError(FILE, f"This is not valid TOML. {error}.{_typography(text)}") from None
+    except RecursionError:
+        raise HomeError(FILE, "Its values are nested too deeply.") from None
+    except ValidationError as error:
+        raise HomeError(FILE, explain(error, _known_keys(Config))) from None
+
+
+def _typography(text: str) -> str:
+    if any(quote in text for quote in "\u201c\u201d\u2018\u2019"):
+        return ' The file holds curly quotes. TOML needs straight ones: ".'
+    hidden = next((each for each in text if each != "\t" and is_hidden(each)), "")
+    return f" The file holds the invisible character {visible(hidden)}." if hidden else ""
+
+
+def _known_keys(
+    table: type[BaseModel], path: tuple[str, ...] = ()
+) -> dict[tuple[str, ...], list[str]]:
+    known = {path: list(table.model_fields)}
+    for name, field in table.model_fields.items():
+        types = (field.annotation, *get_args(field.annotation))
+        is_named = getattr(field.annotation, "__origin__", None) in (dict, list)
+        for each in types:
+            if isinstance(each, type) and issubclass(each, BaseModel):
+                known |= _known_keys(each, (*path, name, "*") if is_named else (*path, name))
+    return known

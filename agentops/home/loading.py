@@ -1,0 +1,46 @@
+"""Reading the whole home, and only then acting on it, so that a fault changes nothing."""
+
+import json
+from pathlib import Path
+
+from django.conf import settings
+
+from agentops.home.agents import read_agents
+from agentops.home.errors import HomeError
+from agentops.home.toolkits import import_toolkits
+from tools.declaration.registry import loaded_tools
+from turns.actions.publish import AgentFile, Definition, publish_files
+from turns.models import AgentKind
+from turns.planners.playbook.declaration import Playbook, loaded_playbooks
+
+
+def load_home(home: Path | None = None) -> None:
+    """Make the home's tools and playbooks known to this process, and publish its agents."""
+    publish_files(read_home(home or settings.HOME))
+
+
+def read_home(home: Path) -> list[AgentFile]:
+    """Load the home's code and return its agents. The database is not touched."""
+    toolkits = import_toolkits(home)
+    playbooks = [as_agent(each, toolkits.sources[each]) for each in toolkits.playbooks.values()]
+    agents: dict[str, AgentFile] = {}
+    for file in (*playbooks, *read_agents(home, toolkits.tools)):
+        if (first := agents.setdefault(file.name, file)) is not file:
+            cause = f"{first.source} also declares an agent named {file.name}. Rename one."
+            raise HomeError(file.source, cause)
+    loaded_tools.clear()
+    loaded_tools.update(toolkits.tools)
+    loaded_playbooks.clear()
+    loaded_playbooks.update(toolkits.playbooks)
+    return list(agents.values())
+
+
+def as_agent(playbook: Playbook, source: str) -> AgentFile:
+    definition = Definition(
+        kind=AgentKind.PLAYBOOK,
+        description=playbook.description,
+        tools=playbook.named_tools,
+        schema_text=json.dumps(playbook.parameters.schema),
+        code_digest=playbook.code_digest,
+    )
+    return AgentFile(playbook.name, source, definition)

@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+from agentops.home.errors import HomeError
+
+VARIABLE = "AGENTOPS_HOME"
+
+
+def find_home() -> Path:
+    """The folder that `AGENTOPS_HOME` names, else the current one."""
+    home = Path(os.environ.get(VARIABLE) or ".").expanduser().resolve()
+    if not home.is_dir():
+        raise HomeError(VARIABLE, f"{home} is not a folder. Make a home with `agentops init DIR`.")
+    return home
+
+
+def make_var(home: Path) -> Path:
+    """The folder for the database and secrets, which only its owner may read."""
+    var = home / "var"
+    try:
+        var.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise HomeError(str(var), f"Cannot make this folder: {error.strerror}.") from None
+    return var

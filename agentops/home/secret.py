@@ -1,0 +1,35 @@
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from agentops.home.errors import HomeError
+
+VARIABLE = "AGENTOPS_SECRET_KEY"
+SHORTEST = 32
+
+
+def secret_key(var: Path) -> str:
+    """The key that signs sessions and tasks: from the environment, else made once and kept."""
+    path = var / "secret_key"
+    place = VARIABLE if os.environ.get(VARIABLE) else str(path)
+    try:
+        key = os.environ.get(VARIABLE) or _read_or_make(path)
+    except OSError as error:
+        raise HomeError(place, f"Cannot use this file: {error.strerror}.") from None
+    if len(key) < SHORTEST:
+        raise HomeError(place, f"A secret key needs at least {SHORTEST} characters.")
+    return key
+
+
+def _read_or_make(path: Path) -> str:
+    if not path.exists():
+        # Linked into place, so that processes that start together agree on one whole key.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(secrets.token_urlsafe(48) + "\n")
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+    return path.read_text(encoding="utf-8-sig", errors="replace").strip()

@@ -1,0 +1,21 @@
+"""All that a toolkit imports."""
+
+from tools.declaration.context import ToolContext
+from tools.declaration.errors import Retryable, ToolError
+from tools.declaration.retry import Retry
+from tools.declaration.tool import tool
+from turns.planners.playbook.declaration import playbook
+from turns.planners.playbook.errors import Rejected, StepFailed
+from turns.planners.playbook.run import Run
+
+__all__ = [
+    "Rejected",
+    "Retry",
+    "Retryable",
+    "Run",
+    "StepFailed",
+    "ToolContext",
+    "ToolError",
+    "playbook",
+    "tool",
+]

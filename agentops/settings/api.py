@@ -1,0 +1,3 @@
+"""Django REST framework and the OpenAPI schema."""
+
+REST_FRAMEWORK: dict[str, object] = {}

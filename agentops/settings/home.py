@@ -1,0 +1,16 @@
+"""What agentops.toml sets, under the names by which the lower layers read it."""
+
+from agentops.home.config import read_config
+from agentops.home.location import find_home, make_var
+
+HOME = find_home()
+CONFIG = read_config(HOME)
+VAR = make_var(HOME)
+
+APPROVALS = CONFIG.approvals
+DEFAULT_MODEL = CONFIG.default_model
+DEMO = CONFIG.demo
+LIMITS = CONFIG.limits
+MODELS = CONFIG.models
+PROVIDERS = CONFIG.providers
+WORKERS = CONFIG.workers

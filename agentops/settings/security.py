@@ -1,0 +1,38 @@
+"""Safe by default: no debug pages, a generated key, loopback names only, throttled logins."""
+
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from agentops.home.secret import secret_key
+from agentops.settings.home import CONFIG, VAR
+
+DEBUG = False
+SECRET_KEY = secret_key(VAR)
+
+_public = urlsplit(CONFIG.web.public_url)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *CONFIG.web.allowed_hosts]
+if _public.hostname:
+    ALLOWED_HOSTS.append(_public.hostname)
+CSRF_TRUSTED_ORIGINS = [CONFIG.web.public_url] if CONFIG.web.public_url else []
+if _public.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Cookies ignore the port, so the stock names would clash with any other local Django site.
+SESSION_COOKIE_NAME = "agentops_session"
+CSRF_COOKIE_NAME = "agentops_csrf"
+
+AUTH_USER_MODEL = "approvals.User"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=5)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_ENABLE_ADMIN = False
+AXES_VERBOSE = False

@@ -1,0 +1,44 @@
+"""Pages, templates and static files."""
+
+from pathlib import Path
+
+from agentops.settings.home import LIMITS
+
+_package = Path(__file__).resolve().parent.parent
+# A wheel carries these folders inside the package. A checkout keeps them beside it.
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+ROOT_URLCONF = "agentops.urls"
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.request_bytes
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+SERVESTATIC_USE_FINDERS = True  # So that there is no collectstatic step.
+
+TIME_ZONE = "UTC"
+USE_I18N = False

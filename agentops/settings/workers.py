@@ -1,0 +1,20 @@
+"""django-q2. Leases, retries and timeouts are the engine's, so the queue's own are off."""
+
+import warnings
+
+from agentops.settings.home import WORKERS
+
+Q_CLUSTER = {
+    "name": "agentops",
+    "workers": WORKERS.processes,
+    "broker_class": "turns.workers.broker.Broker",
+    "orm": "default",
+    "scheduler": False,
+    "timeout": None,
+    "save_limit": -1,
+    "recycle": 10_000,
+    "guard_cycle": 0.25,
+    "daemonize_workers": False,  # A tool may start processes of its own.
+    "log_level": "ERROR",
+}
+warnings.filterwarnings("ignore", "Retry and timeout are misconfigured", module="django_q")
