@@ -1,0 +1,79 @@
+"""`agentops` and `manage.py`: Django's commands, with a sentence in place of a traceback."""
+
+import os
+import sys
+import tempfile
+from importlib.metadata import version
+
+from django.core.management import execute_from_command_line
+from django.db import InterfaceError, OperationalError
+from django.db.utils import DatabaseError
+
+from agentops.home.errors import HomeError
+from agentops.home.location import VARIABLE
+
+USAGE = """\
+Usage: agentops COMMAND [options]
+
+  demo       Serve a small shop to try things on
+  init DIR   Write a starter home
+  up         Migrate the database, then run web and worker together
+  web        Serve the console and the API
+  worker     Run turns
+  adduser    Add a person, with roles
+
+The home is $AGENTOPS_HOME, else the current folder.
+`agentops COMMAND --help` explains one command, and `agentops help` lists Django's too."""
+
+# These read no home, and must not leave a var/ in whatever folder they are run from.
+HOMELESS = {"demo", "help", "init"}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"]):
+        print(USAGE)
+    elif arguments == ["--version"]:
+        print(version("agentops-console"))
+    elif arguments[0] in HOMELESS or {"-h", "--help"} & set(arguments):
+        _run_without_home(arguments)
+    else:
+        _run(arguments)
+
+
+def _run_without_home(arguments: list[str]) -> None:
+    environment = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="agentops-") as scratch:
+        os.environ[VARIABLE] = scratch
+        os.environ.pop("DATABASE_URL", None)
+        _load_settings()
+        os.environ.clear()
+        os.environ.update(environment)
+    _run(arguments)
+
+
+def _load_settings() -> None:
+    from django.conf import settings
+
+    # Not a default: the variable may be left over from some other project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "agentops.settings"
+    try:
+        _ = settings.HOME
+    except HomeError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _run(arguments: list[str]) -> None:
+    _load_settings()
+    try:
+        execute_from_command_line(["agentops", *arguments])
+    except HomeError as error:
+        sys.exit(f"Error: {error}")
+    except DatabaseError as error:
+        if not isinstance(error, OperationalError) and type(error) is not DatabaseError:
+            raise
+        sys.exit(f"Error: Cannot use the database. {error}")
+    except InterfaceError as error:
+        sys.exit(f"Error: Lost the connection to the database. {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

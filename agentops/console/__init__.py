@@ -1,0 +1,1 @@
+"""The screens, inside the Django admin."""

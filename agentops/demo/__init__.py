@@ -1,0 +1,1 @@
+"""A small shop to try things on."""

@@ -1,0 +1,47 @@
+import getpass
+import os
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+from django.db import transaction
+
+from agentops.management.base import ConsoleCommand, require_migrated
+from approvals.models import Role
+from approvals.people.accounts import create_user
+from approvals.people.tokens import issue_token
+
+
+class Command(ConsoleCommand):
+    help = "Add a person. The password comes from AGENTOPS_PASSWORD or a prompt."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--role", action="append", required=True, choices=Role.values)
+        parser.add_argument("--group", action="append", default=[], help="made if it is missing")
+        parser.add_argument("--token", action="store_true", help="also print an API token")
+
+    def handle(
+        self, *args: Any, name: str, role: list[str], group: list[str], token: bool, **options: Any
+    ) -> None:
+        require_migrated()
+        password = os.environ.get("AGENTOPS_PASSWORD") or _ask_for_password()
+        with transaction.atomic():
+            user = create_user(name, password=password, roles=role, groups=group)
+            secret = issue_token(user, name="Made by adduser") if token else ""
+        self.stdout.write(f"Added {user.username} as {', '.join(dict.fromkeys(role))}.")
+        if secret:
+            self.stdout.write(f"This API token is shown only once:\n{secret}")
+
+
+def _ask_for_password() -> str:
+    if not sys.stdin.isatty():
+        raise CommandError("There is no terminal to ask for a password. Set AGENTOPS_PASSWORD.")
+    try:
+        password, again = getpass.getpass("Password: "), getpass.getpass("Password again: ")
+    except EOFError:
+        raise CommandError("No password was given. Nobody was added.") from None
+    if password != again:
+        raise CommandError("The two passwords differ. Nobody was added.")
+    return password
