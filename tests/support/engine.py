@@ -1,0 +1,126 @@
+"""The real engine, driven inside the test's own process."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+import pytest
+
+from agentops.home.loading import as_agent, load_home
+from agentops.testing import MovableClock, ScriptedModel
+from approvals.models import ApprovalRequest
+from tests.support.outside import Outside
+from tools.base import clock as product_clock
+from tools.declaration.registry import loaded_tools
+from tools.declaration.runner import Runner
+from tools.declaration.tool import Tool
+from turns.actions.approve import approve
+from turns.actions.publish import publish
+from turns.actions.submit import submit
+from turns.engine.driver import drive
+from turns.engine.events import verify_chain
+from turns.engine.leases import claim
+from turns.engine.scheduling import fire_timers
+from turns.models import AgentTurn
+from turns.planners.playbook.declaration import loaded_playbooks
+from turns.providers.settings import ProviderSettings
+from turns.workers.tasks import PLANNERS
+
+__all__ = ["clock", "engine", "home", "model", "outside"]
+
+SHOP = Path(__file__).parent / "shop"
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A copy of the shop's home, which a test may change."""
+    return shutil.copytree(SHOP, tmp_path / "home")
+
+
+@pytest.fixture
+def outside(home):
+    return Outside(home)
+
+
+@pytest.fixture
+def clock(tmp_path, monkeypatch):
+    movable = MovableClock(tmp_path / "clock")
+    monkeypatch.setattr(product_clock, "source", movable.now)
+    return movable
+
+
+@pytest.fixture
+def model(settings, monkeypatch):
+    with ScriptedModel() as server:
+        settings.PROVIDERS = {"anthropic": ProviderSettings(base_url=server.url)}
+        monkeypatch.setenv("ANTHROPIC_API_KEY", server.api_key)
+        yield server
+
+
+@pytest.fixture
+def engine(db, settings, home, sam, rita):
+    """The shop is loaded. Every turn's chain is verified when the test ends."""
+    settings.HOME = home
+    load_home()
+    yield Engine(sam, rita)
+    for turn in AgentTurn.objects.select_related("session"):
+        verify_chain(turn)
+    loaded_tools.clear()
+    loaded_playbooks.clear()
+
+
+class Engine:
+    def __init__(self, requester, reviewer):
+        self.requester, self.reviewer = requester, reviewer
+
+    def install(self, *declared):
+        """Add or replace tools and playbooks, as a deploy would."""
+        for each in declared:
+            if isinstance(each, Tool):
+                loaded_tools[each.name] = each
+            else:
+                loaded_playbooks[each.name] = each
+                publish(as_agent(each, "toolkits/test.py"))
+
+    def submit(self, agent, message="", *, session=None, by=None, **input):
+        requester, key = by or self.requester, session or uuid.uuid4().hex
+        return submit(
+            agent, session_key=key, requester=requester, message=message, input=input
+        ).turn
+
+    def work(self, *turns):
+        """Do what workers would until nothing is due, then refresh the given turns."""
+        fire_timers()
+        for _ in range(500):
+            if (claimed := claim()) is None:
+                break
+            with Runner() as runner:
+                drive(claimed, PLANNERS[claimed.version.kind], runner)
+        else:
+            pytest.fail("A turn keeps falling due.")
+        for turn in turns:
+            turn.refresh_from_db()
+
+    def run(self, agent, message="", **options):
+        """Submit, and work until the turn ends or waits."""
+        turn = self.submit(agent, message, **options)
+        self.work(turn)
+        return turn
+
+    def pending(self, turn):
+        requests = ApprovalRequest.objects.pending().filter(link__turn=turn)
+        return list(requests.order_by("link__item__ordinal"))
+
+    def request(self, turn):
+        """The turn's one pending request."""
+        [request] = self.pending(turn)
+        return request
+
+    def approve(self, turn, *, by=None):
+        """Approve the turn's first pending request, and work."""
+        request = self.pending(turn)[0]
+        approve(request.pk, reviewer=by or self.reviewer, seen_hash=request.action_hash)
+        self.work(turn)
+
+    def events(self, turn):
+        return list(turn.events.values_list("type", flat=True))

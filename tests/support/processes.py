@@ -1,0 +1,63 @@
+"""Real web and worker processes on the shop's home, on the database of this test run."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from django.conf import settings
+
+from agentops.testing import ScriptedModel, Stack
+from agentops.testing.client import Client
+
+__all__ = ["migrated", "stack"]
+
+CAST = {"sam": "staff", "rita": "reviewer", "ravi": "reviewer", "olga": "operator", "ada": "admin"}
+PROJECT = Path(__file__).parents[2]
+CONFIG = """\
+[providers.anthropic]
+base_url = "{model}"
+
+[workers]
+processes = 2
+lease_seconds = 3
+"""
+
+
+@dataclass
+class Migrated:
+    home: Path
+    database: str | None
+    tokens: dict
+
+
+@pytest.fixture(scope="session")
+def migrated(request, tmp_path_factory):
+    """A database with the cast in it, made once and copied for each test."""
+    home, database, environment = tmp_path_factory.mktemp("migrated"), None, {}
+    if settings.ON_POSTGRESQL:
+        postgres = request.getfixturevalue("postgres")
+        database = postgres.create_database()
+        environment["DATABASE_URL"] = postgres.url(database)
+    stack = Stack(home, environment)
+    stack.run("migrate")
+    tokens = {name: stack.add_user(name, role).token for name, role in CAST.items()}
+    return Migrated(home, database, tokens)
+
+
+@pytest.fixture
+def stack(request, migrated, home):
+    """Nothing is started yet. It has `model`, and an API client for each of the cast."""
+    shutil.copytree(migrated.home / "var", home / "var")
+    environment = {"PYTHONPATH": str(PROJECT)}  # The shop's toolkit imports `tests.support`.
+    if migrated.database:
+        postgres = request.getfixturevalue("postgres")
+        environment["DATABASE_URL"] = postgres.url(postgres.create_database(migrated.database))
+    with ScriptedModel() as model, Stack(home, environment) as stack:
+        (home / "agentops.toml").write_text(CONFIG.format(model=model.url))
+        stack.environment["ANTHROPIC_API_KEY"] = model.api_key
+        stack.model = model
+        for name, token in migrated.tokens.items():
+            setattr(stack, name, Client(stack.port, token))
+        yield stack
+    print(stack.log)
