@@ -1,0 +1,103 @@
+from django.db.models import QuerySet
+from django.urls import reverse
+from drf_spectacular.utils import (
+    OpenApiParameter,
+    OpenApiResponse,
+    extend_schema,
+    extend_schema_view,
+)
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
+from agentops.api.parsing import Body, Object, Text
+from agentops.api.resources.turns import TurnDetailSerializer
+from turns.actions.submit import current_version, submit
+from turns.models import Agent, AgentKind
+from turns.planners.playbook.declaration import loaded_playbooks
+
+KEY_HEADER = "Idempotency-Key"
+
+
+class AgentSerializer(serializers.Serializer[Agent]):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    description = serializers.CharField(source="current_version.description")
+    kind = serializers.ChoiceField(AgentKind.choices, source="current_version.kind")
+    version = serializers.IntegerField(source="current_version.number")
+
+
+class AgentDetailSerializer(AgentSerializer):
+    model = serializers.CharField(source="current_version.model")
+    tools = serializers.ListField(child=serializers.CharField(), source="current_version.tools")
+    schema = serializers.DictField(
+        source="current_version.schema",
+        allow_null=True,
+        help_text="The JSON schema of `input`. Null if the agent takes a message.",
+    )
+
+
+class Submission(Body):
+    message = Text(required=False, allow_blank=True, allow_null=True)
+    input = Object(required=False, allow_null=True, help_text="It must fit the agent's schema.")
+
+
+@extend_schema_view(get=extend_schema(operation_id="list_agents", summary="List the agents"))
+class AgentList(ListEndpoint):
+    serializer_class = AgentSerializer
+
+    def get_queryset(self) -> QuerySet[Agent]:
+        published = Agent.objects.exclude(current_version=None)
+        return published.select_related("current_version").order_by("name")
+
+
+class AgentDetail(Endpoint):
+    @extend_schema(
+        operation_id="get_agent",
+        summary="Read an agent, with the schema of its input",
+        responses=AgentDetailSerializer,
+    )
+    def get(self, request: Request, agent: str) -> Response:
+        return Response(AgentDetailSerializer(current_version(agent).agent).data)
+
+
+class Submit(Endpoint):
+    @extend_schema(
+        operation_id="submit",
+        summary="Give an agent a task",
+        description="`session` is a key that you choose. The turns of one session run in order.",
+        parameters=[
+            OpenApiParameter(
+                KEY_HEADER, location="header", description="Makes the call safe to repeat."
+            )
+        ],
+        request=Submission,
+        responses={
+            202: OpenApiResponse(TurnDetailSerializer, "The new turn."),
+            200: OpenApiResponse(TurnDetailSerializer, "The first turn that had this key."),
+        },
+    )
+    def post(self, request: Request, agent: str, session: str) -> Response:
+        body = self.read(Submission)
+        with faults_within("input", but=_beside_input(agent, body.get("input") or {})):
+            submission = submit(
+                agent,
+                session_key=session,
+                requester=self.user,
+                message=body.get("message") or "",
+                input=body.get("input"),
+                idempotency_key=request.headers.get(KEY_HEADER, ""),
+            )
+        return Response(
+            TurnDetailSerializer(submission.turn).data,
+            status=202 if submission.is_new else 200,
+            headers={"Location": reverse("api:turn", args=[submission.turn.pk])},
+        )
+
+
+def _beside_input(agent: str, input: dict[str, object]) -> set[str]:
+    """What else a fault can name. A playbook may have parameters with the same names."""
+    playbook = loaded_playbooks.get(agent)
+    inside = {*playbook.parameters.names, *input} if playbook else set()
+    return {"message", "session", KEY_HEADER} - inside

@@ -1,0 +1,30 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
+from agentops.api.endpoints import Endpoint
+from tools.base.errors import NotFound
+from turns.models import AgentTurn, Artifact
+
+
+class Download(Endpoint):
+    @extend_schema(
+        operation_id="get_artifact",
+        summary="Download an artifact",
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        turns = AgentTurn.objects.visible_to(self.user)
+        artifact = Artifact.objects.filter(pk=id, turn__in=turns).first()
+        if artifact is None:
+            raise NotFound("There is no such artifact, or you may not see it.")
+        headers = {
+            "Content-Disposition": content_disposition_header(True, artifact.name),
+            # A tool wrote this, so no browser may run it as one of our pages.
+            "Content-Security-Policy": "default-src 'none'; sandbox",
+        }
+        return HttpResponse(bytes(artifact.content), artifact.media_type, headers=headers)

@@ -1,0 +1,117 @@
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django_filters.rest_framework import CharFilter, FilterSet, IsoDateTimeFilter
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentops.api.endpoints import Endpoint, ListEndpoint
+from agentops.api.fields import ChoiceOrNull, Dollars, Username
+from agentops.api.filtering import choice_filter
+from agentops.api.parsing import Body, Text
+from agentops.api.resources.items import ItemSerializer
+from turns.actions.cancel import cancel
+from turns.actions.lookups import find_turn
+from turns.actions.retry import retry
+from turns.models import AgentTurn, Outcome, TurnStatus, Wait
+
+
+class TurnSerializer(serializers.Serializer[AgentTurn]):
+    id = serializers.UUIDField()
+    reference = serializers.CharField()
+    url = serializers.SerializerMethodField(help_text="The path of its console page.")
+    agent = serializers.CharField(source="version.agent.name")
+    agent_version = serializers.IntegerField(source="version.number")
+    session = serializers.CharField(source="session.key")
+    requester = Username()
+    message = serializers.CharField()
+    input = serializers.DictField()
+    status = serializers.ChoiceField(TurnStatus.choices)
+    waiting_for = ChoiceOrNull(Wait)
+    outcome = ChoiceOrNull(Outcome)
+    output_text = serializers.CharField()
+    error = serializers.CharField()
+    error_code = serializers.CharField()
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()
+    cost = Dollars()
+    last_seq = serializers.IntegerField(help_text="The `seq` of its latest event.")
+    created_at = serializers.DateTimeField()
+    started_at = serializers.DateTimeField(allow_null=True)
+    updated_at = serializers.DateTimeField()
+    cancel_requested_at = serializers.DateTimeField(allow_null=True)
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+    def get_url(self, turn: AgentTurn) -> str:
+        return reverse("admin:turn", args=[turn.pk])
+
+
+class TurnDetailSerializer(TurnSerializer):
+    items = ItemSerializer(many=True)
+
+
+class TurnFilters(FilterSet):  # type: ignore[misc]
+    status = choice_filter(TurnStatus)
+    outcome = choice_filter(Outcome)
+    agent = CharFilter("version__agent__name")
+    session = CharFilter("session__key", strip=False)
+    requester = CharFilter("requester__username")
+    created_after = IsoDateTimeFilter("created_at", "gt")
+    created_before = IsoDateTimeFilter("created_at", "lt")
+
+
+class Reason(Body):
+    reason = Text(default="", allow_blank=True)
+
+
+@extend_schema_view(
+    get=extend_schema(
+        operation_id="list_turns", summary="List the turns that you may see, newest first"
+    )
+)
+class TurnList(ListEndpoint):
+    queryset = AgentTurn.objects.none()
+    serializer_class = TurnSerializer
+    filterset_class = TurnFilters
+
+    def get_queryset(self) -> QuerySet[AgentTurn]:
+        turns = AgentTurn.objects.visible_to(self.user).order_by("-created_at", "-id")
+        return turns.select_related("session", "version__agent", "requester")
+
+
+class TurnDetail(Endpoint):
+    @extend_schema(
+        operation_id="get_turn",
+        summary="Read a turn, with its steps",
+        responses=TurnDetailSerializer,
+    )
+    def get(self, request: Request, id: UUID) -> Response:
+        return Response(TurnDetailSerializer(find_turn(id, self.user)).data)
+
+
+class Cancel(Endpoint):
+    @extend_schema(
+        operation_id="cancel",
+        summary="Cancel a turn",
+        description="If a step has started, the turn ends once that step's outcome is recorded.",
+        request=Reason,
+        responses=TurnDetailSerializer,
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        turn = cancel(id, actor=self.user, reason=self.read(Reason)["reason"])
+        return Response(TurnDetailSerializer(turn).data)
+
+
+class Retry(Endpoint):
+    @extend_schema(
+        operation_id="retry",
+        summary="Retry a turn from the step that failed",
+        request=Reason,
+        responses=TurnDetailSerializer,
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        turn = retry(id, actor=self.user, reason=self.read(Reason)["reason"])
+        return Response(TurnDetailSerializer(turn).data)

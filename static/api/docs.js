@@ -1,0 +1,11 @@
+"use strict";
+
+const reference = document.getElementById("reference");
+
+SwaggerUIBundle({
+  domNode: reference,
+  url: reference.dataset.schema,
+  deepLinking: true,
+  defaultModelsExpandDepth: 0,
+  validatorUrl: null,
+});
