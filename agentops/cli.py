@@ -11,6 +11,7 @@ from django.db.utils import DatabaseError
 
 from agentops.home.errors import HomeError
 from agentops.home.location import VARIABLE
+from agentops.management.lifeline import follow_parent
 
 USAGE = """\
 Usage: agentops COMMAND [options]
@@ -30,7 +31,14 @@ HOMELESS = {"demo", "help", "init"}
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    follow_parent()
+    try:
+        _dispatch(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
     if arguments in ([], ["-h"], ["--help"]):
         print(USAGE)
     elif arguments == ["--version"]:
@@ -75,5 +83,3 @@ def _run(arguments: list[str]) -> None:
         sys.exit(f"Error: Cannot use the database. {error}")
     except InterfaceError as error:
         sys.exit(f"Error: Lost the connection to the database. {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)

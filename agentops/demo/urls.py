@@ -1,3 +1,10 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from agentops.console.site import site
+from agentops.demo import pages
+
+app_name = "demo"
+urlpatterns = [
+    path("orders/", site.admin_view(pages.orders), name="orders"),
+    path("orders/<str:order_id>/", site.admin_view(pages.order), name="order"),
+]

@@ -1,0 +1,91 @@
+"""The five-minute tour. Nothing is stored for it: each tick is read from what really happened."""
+
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.urls import reverse
+
+from agentops.demo import shop
+from agentops.demo.people import OLGA, RITA, SAM, Person
+from approvals.models import ApprovalRequest, RequestStatus, Role, User
+from turns.models import AgentEvent, Event
+
+PLAYBOOK = "refund"
+TOOL = "refund_order"
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    detail: str
+    person: Person | None  # None: anyone may do it.
+    button: str
+    url: str
+    is_done: bool
+
+    def is_open_to(self, user: User) -> bool:
+        return self.person is None or user.has_role(self.person.role)
+
+
+def steps() -> list[Step]:
+    requests = ApprovalRequest.objects.filter(tool=TOOL)
+    has_gone_stale = requests.filter(status=RequestStatus.STALE).exists()
+    was_approved = AgentEvent.objects.filter(type=Event.APPROVAL_GIVEN).exists()
+    waiting = requests.pending().order_by("created_at").last()
+    return [
+        Step(
+            "Submit a refund",
+            "A worker looks the order up, and stops before any money moves.",
+            SAM,
+            "Refund order 1042",
+            _refund_form("1042", "240.00", "Arrived broken"),
+            is_done=requests.exists(),
+        ),
+        Step(
+            "Approve that exact action",
+            "You see the arguments that will run, and the facts that they rest on.",
+            RITA,
+            "Open the inbox",
+            reverse("admin:inbox"),
+            is_done=was_approved,
+        ),
+        Step(
+            "Watch it as an operator",
+            "The turn's timeline has every step and who took it. The Shop lists one refund.",
+            OLGA,
+            "Open the turns",
+            reverse("admin:turns"),
+            is_done=bool(shop.refunds()) and _an_operator_has_signed_in(),
+        ),
+        Step(
+            "Submit another, and leave it waiting",
+            "A turn that waits for a reviewer holds no worker.",
+            SAM,
+            "Refund order 1043",
+            _refund_form("1043", "45.00", "One board is cracked"),
+            is_done=has_gone_stale or (was_approved and waiting is not None),
+        ),
+        Step(
+            "Change the order, and see the request go stale",
+            "Give it another payment method. A new request replaces the old, and shows the change.",
+            None,
+            "Change the order",
+            _order_page(waiting),
+            is_done=has_gone_stale,
+        ),
+    ]
+
+
+def _an_operator_has_signed_in() -> bool:
+    return User.objects.filter(user_roles__role=Role.OPERATOR, last_login__isnull=False).exists()
+
+
+def _refund_form(order_id: str, amount: str, reason: str) -> str:
+    answers = urlencode({"order_id": order_id, "amount": amount, "reason": reason})
+    return f"{reverse('admin:new_task', args=[PLAYBOOK])}?{answers}"
+
+
+def _order_page(waiting: ApprovalRequest | None) -> str:
+    if waiting is None:
+        return reverse("demo:orders")
+    return reverse("demo:order", args=[waiting.arguments["order_id"]])

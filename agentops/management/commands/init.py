@@ -1,0 +1,37 @@
+import shlex
+from argparse import ArgumentParser
+from os.path import expanduser
+from pathlib import Path
+from typing import Any
+
+import agentops.home
+from agentops.management.base import ConsoleCommand
+from agentops.management.scaffold import GITIGNORE, write_home
+
+STARTER = Path(agentops.home.__file__).parent / "starter"
+NEXT_STEPS = """
+Next, add two people, since nobody approves their own request, and start it:
+
+  export AGENTOPS_HOME={home}
+  agentops migrate
+  agentops adduser alex --role staff --role operator --role admin
+  agentops adduser robin --role reviewer
+  agentops up"""
+
+
+class Command(ConsoleCommand):
+    help = "Write a starter home: settings, a toolkit with a playbook, and an agent."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", metavar="DIR", help="made if it is missing")
+
+    def handle(self, *args: Any, folder: str, **options: Any) -> None:
+        # Path.expanduser raises for an unknown ~name, where a shell keeps the text.
+        home = Path(expanduser(folder)).absolute()  # noqa: PTH111
+        written = write_home(home, STARTER)
+        self.stdout.write(f"Wrote a starter home in {home}:\n\n")
+        for name in written:
+            self.stdout.write(f"  {name}")
+        if GITIGNORE not in written:
+            self.stdout.write("\nAdd var/ to your .gitignore: it will hold the secret key.")
+        self.stdout.write(NEXT_STEPS.format(home=shlex.quote(str(home))))

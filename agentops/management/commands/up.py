@@ -1,0 +1,55 @@
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import connections
+
+from agentops.demo.welcome import open_demo
+from agentops.home.loading import read_home
+from agentops.management.base import ConsoleCommand, add_address_arguments
+from agentops.management.commands.web import address, listen
+from agentops.management.together import reachable, run_together
+from approvals.models import User
+from turns.actions.publish import publish_files
+
+NO_USER = """
+Nobody can sign in yet. In another terminal, with the same home, add the first person:
+
+  agentops adduser NAME --role admin --role staff
+"""
+NO_NAME = """
+Other machines will be refused until agentops.toml names this one: set allowed_hosts or
+public_url under [web].
+"""
+
+
+class Command(ConsoleCommand):
+    help = "Migrate the database, then run web and worker together. Ctrl+C stops both."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_address_arguments(parser)
+        # `agentops demo` starts without a home, and comes back through here once it has made one.
+        parser.add_argument("--demo", action="store_true", help=SUPPRESS)
+
+    def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
+        if demo and not settings.DEMO:
+            raise CommandError("This is not the demo's home. Run `agentops demo`.")
+        agents = read_home(settings.HOME)
+        listen(host, port).close()
+        call_command("migrate", interactive=False, verbosity=0)
+        publish_files(agents)
+        notes = open_demo(f"{address(reachable(host), port)}/admin/") if demo else _advice(host)
+        connections.close_all()
+        run_together(host, port, when_serving=lambda: self._say(notes))
+
+    def _say(self, notes: str) -> None:
+        self.stdout.write(f"{notes}\nPress Ctrl+C to stop.")
+        self.stdout.flush()
+
+
+def _advice(host: str) -> str:
+    web = settings.CONFIG.web
+    is_local = host in ("127.0.0.1", "localhost", "::1")
+    advice = "" if is_local or web.allowed_hosts or web.public_url else NO_NAME
+    return advice if User.objects.exists() else advice + NO_USER

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django import template
+from django.conf import settings
+
+from agentops.demo.checklist import steps
+from approvals.models import User
+from turns.providers.access import why_unavailable
+
+register = template.Library()
+
+
+@register.simple_tag
+def demo_checklist(user: User) -> dict[str, Any]:
+    every = steps()
+    upcoming = next((step for step in every if not step.is_done), None)
+    return {
+        "steps": every,
+        "done": sum(step.is_done for step in every),
+        "next": upcoming,
+        "may_take_next": upcoming is not None and upcoming.is_open_to(user),
+        "model_fault": why_unavailable(settings.DEFAULT_MODEL),
+    }
