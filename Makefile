@@ -1,0 +1,59 @@
+# The first Python that is new enough, unless you name one: make install PYTHON=python3.13
+PYTHON ?= $(shell for each in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$each -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$each && exit; done; echo python3)
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
+PORT ?= 8000
+BIN := .venv/bin
+INSTALLED := .venv/installed
+LOCK := requirements.lock
+
+.PHONY: help install demo test check bench screenshot lock
+
+help:
+	@echo "make install     Make .venv with agentops and the development tools"
+	@echo "make demo        Serve the demo shop (PORT=$(PORT))"
+	@echo "make test        Run the tests on SQLite, then on PostgreSQL"
+	@echo "make check       Check style, types, layers and migrations"
+	@echo "make bench       Measure latency and idle memory"
+	@echo "make screenshot  Take the README's screenshot again"
+	@echo "make lock        Bring $(LOCK) in line with pyproject.toml"
+
+install: $(INSTALLED)
+
+$(BIN)/pip:
+	@$(PYTHON) -c '$(NEW_ENOUGH)' 2>/dev/null || { \
+		echo "AgentOps Console needs Python 3.11 or newer, and $(PYTHON) is older or missing."; \
+		echo "Install one, or name yours: make install PYTHON=/path/to/python3.11"; exit 1; } >&2
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml $(LOCK) | $(BIN)/pip
+	@echo "Installing into .venv. The first time takes a minute or two."
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --requirement $(LOCK)
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@touch $@
+
+demo: install
+	@exec $(BIN)/agentops demo --port $(PORT)
+
+test: install
+	TEST_DATABASE=sqlite $(BIN)/pytest --numprocesses auto --maxprocesses 8
+	TEST_DATABASE=postgresql $(BIN)/pytest --numprocesses auto --maxprocesses 8 -m "not once"
+
+# mypy and makemigrations load the settings, which make a var/ in the home: hence a scratch one.
+check: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	export AGENTOPS_HOME="$$(mktemp -d)" DATABASE_URL= && trap 'rm -r "$$AGENTOPS_HOME"' EXIT && \
+		$(BIN)/mypy && $(BIN)/agentops makemigrations --check --dry-run
+
+bench: install
+	$(BIN)/python -m tests.benchmarks
+
+screenshot: install
+	$(BIN)/python -m docs.images.retake
+
+# Keeps the pins that still fit. For newer ones: make lock UPGRADE=--upgrade
+lock: install
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" --output-file $(LOCK) $(UPGRADE)
