@@ -10,7 +10,7 @@ def plan(steps: Steps) -> str:
     """Ask the model, settle the calls that it makes, and ask again, until it answers in words."""
     conversation, taken = Conversation(steps.turn), 0
     while True:
-        reply = steps.items[taken] if taken < len(steps.items) else _next_reply(steps)
+        reply = steps.items[taken] if taken < len(steps.items) else _next_reply(steps, taken)
         if steps.is_ready(reply):
             ModelCall(steps, reply, conversation).make()
         steps.pause_unless_settled([reply])
@@ -22,7 +22,12 @@ def plan(steps: Steps) -> str:
         taken += 1 + len(calls)
 
 
-def _next_reply(steps: Steps) -> AgentPlanItem:
+def _next_reply(steps: Steps, taken: int) -> AgentPlanItem:
+    def add() -> AgentPlanItem:
+        if taken < len(steps.items):  # An earlier try was committed, though its answer was lost.
+            return steps.items[taken]
+        model = steps.turn.version.model
+        return steps.journal.add(kind=ItemKind.MODEL, model=model, cost=Decimal(0))
+
     steps.check()
-    fields = {"kind": ItemKind.MODEL, "model": steps.turn.version.model, "cost": Decimal(0)}
-    return steps.journal.write(lambda: steps.journal.add(**fields))
+    return steps.journal.write(add)
