@@ -3,6 +3,8 @@
 import importlib
 import importlib.abc
 import importlib.machinery
+import io
+import linecache
 import sys
 import traceback
 from collections.abc import Sequence
@@ -123,4 +125,7 @@ class _Loader(importlib.machinery.SourceFileLoader):
         return read_text(self._home, str(Path(self.path).relative_to(self._home)))
 
     def get_code(self, name: str) -> CodeType:
-        return compile(self.get_source(name), self.path, "exec", dont_inherit=True)
+        source = self.get_source(name).removesuffix("\n") + "\n"
+        # Tracebacks and digests then quote the code that runs, whatever becomes of its file.
+        linecache.cache[self.path] = (len(source), None, io.StringIO(source).readlines(), self.path)
+        return compile(source, self.path, "exec", dont_inherit=True)
