@@ -1,0 +1,176 @@
+"""How each ending of a tool's attempt is recorded."""
+
+import asyncio
+import time
+
+import pytest
+
+from agentops.sdk import Retry, Retryable, Run, StepFailed, ToolContext, ToolError, playbook, tool
+from agentops.testing import call
+from tools.base.errors import Conflict
+from tools.base.limits import Limits
+from tools.declaration.registry import loaded_tools
+from turns.actions.retry import retry
+
+
+@pytest.fixture
+def attempt(engine):
+    """Run a function as a turn's only tool, approved if it needs that."""
+
+    def attempt(function, **options):
+        step = tool(name="step", **options)(function)
+
+        @playbook
+        def once(run: Run) -> object:
+            try:
+                return run.call(step)
+            except StepFailed as failure:
+                return f"Told: {failure.reason}"
+
+        engine.install(step, once)
+        turn = engine.run("once")
+        if engine.pending(turn):
+            engine.approve(turn)
+        return turn, turn.items.get()
+
+    return attempt
+
+
+def raising(error):
+    def function():
+        raise error
+
+    return function
+
+
+@pytest.mark.parametrize(
+    ("mode", "error", "item_status", "turn_status"),
+    [
+        ("safe_readonly", ToolError("No."), "failed", "completed"),
+        ("mutating", ToolError("No."), "failed", "completed"),
+        ("safe_readonly", Retryable("Later."), "planned", "waiting"),
+        ("mutating", Retryable("Later."), "planned", "waiting"),
+        ("safe_readonly", OSError("Reset."), "failed", "completed"),
+        ("mutating", OSError("Reset."), "in_doubt", "needs_operator"),
+        ("mutating", SystemExit(1), "in_doubt", "needs_operator"),
+    ],
+)
+def test_what_a_tool_raises_decides_its_outcome(attempt, mode, error, item_status, turn_status):
+    turn, item = attempt(raising(error), mode=mode)
+    assert (item.status, turn.status, item.attempts) == (item_status, turn_status, 1)
+    assert str(error) in turn.events.get(type="tool_failed").note
+
+
+def test_a_write_in_doubt_cannot_be_retried(attempt, olga):
+    turn, _ = attempt(raising(OSError("Reset.")))
+    with pytest.raises(Conflict, match="could repeat it"):
+        retry(turn.pk, actor=olga)
+
+
+@pytest.mark.parametrize(
+    ("mode", "status"), [("safe_readonly", "planned"), ("mutating", "in_doubt")]
+)
+def test_a_timeout_repeats_a_read_and_leaves_a_write_in_doubt(attempt, mode, status):
+    async def hang():
+        await asyncio.sleep(600)
+
+    _, item = attempt(hang, mode=mode, timeout=0.05)
+    assert (item.status, item.error_code) == (status, "timeout")
+
+
+def test_retries_keep_their_key_and_their_grant_and_are_bounded(engine, attempt, clock, olga):
+    seen = []
+
+    def flaky(ctx: ToolContext) -> str:
+        seen.append((ctx.attempt, ctx.idempotency_key))
+        if ctx.attempt <= 3:
+            raise Retryable("Connection refused.")
+        return "Sent"
+
+    turn, item = attempt(flaky, retry=Retry(attempts=3))
+    for _ in range(4):
+        clock.advance(minutes=1)
+        engine.work(turn)
+    assert (turn.status, len(seen)) == ("failed", 3)
+    assert "Gave up after attempt 3" in turn.error
+
+    retry(turn.pk, actor=olga)
+    engine.work(turn)
+    assert (turn.output_text, turn.links.count()) == ("Sent", 1)
+    assert seen == [(number, item.idempotency_key) for number in (1, 2, 3, 4)]
+
+
+def test_an_async_tool_returns_like_any_other(attempt):
+    async def fetch() -> dict:
+        await asyncio.sleep(0)
+        return {"ok": True}
+
+    assert attempt(fetch, mode="safe_readonly")[1].result == {"ok": True}
+
+
+@pytest.mark.parametrize("pause", [0, 0.3])
+def test_progress_is_recorded_before_the_end_and_does_not_flood(engine, attempt, pause):
+    def count(ctx: ToolContext) -> None:
+        for done in range(1, 10_001):
+            ctx.progress(done, 10_000)
+        time.sleep(pause)
+
+    turn, _ = attempt(count, mode="safe_readonly")
+    progress = turn.events.filter(type="tool_progress")
+    assert (progress.last().data["done"], progress.last().data["total"]) == (10_000, 10_000)
+    assert progress.count() < 100
+    assert progress.last().seq < turn.events.get(type="tool_completed").seq
+
+
+@pytest.mark.parametrize("awkward", ["a\x00b", "a\ud800b"])
+@pytest.mark.parametrize("raises", [False, True])
+def test_unstorable_text_from_a_write_loses_no_outcome(engine, model, awkward, raises):
+    runs = []
+
+    @tool
+    def refund_order() -> dict:
+        runs.append(1)
+        if raises:
+            raise ToolError(awkward)
+        return {awkward: awkward}
+
+    engine.install(refund_order)
+    model.script(call("refund_order", {}), "Noted.")
+    turn = engine.run("support", "Go")
+    engine.approve(turn)
+    assert (turn.output_text, runs) == ("Noted.", [1])
+    assert turn.items.get(ordinal=2).status == ("failed" if raises else "committed")
+
+
+def test_an_unstorable_exception_from_a_write_is_still_recorded(attempt):
+    turn, item = attempt(raising(OSError("a\x00\ud800b")))
+    assert (item.status, item.error) == ("in_doubt", "OSError: a\ufffd\ufffdb")
+    assert turn.status == "needs_operator"
+
+
+def circular():
+    loop = []
+    loop.append(loop)
+    return loop
+
+
+@pytest.mark.parametrize("returns", [lambda: object(), circular, lambda: "x" * 2000])
+@pytest.mark.parametrize(
+    ("mode", "status"), [("safe_readonly", "failed"), ("mutating", "committed")]
+)
+def test_a_write_has_happened_whatever_it_returns(attempt, settings, returns, mode, status):
+    settings.LIMITS = Limits(result_bytes=1000)
+    _, item = attempt(returns, mode=mode)
+    assert item.status == status
+    assert item.error_code in ("unstorable_result", "result_too_large")
+
+
+def test_a_large_result_is_whole_for_a_playbook_and_a_preview_for_a_model(engine, attempt, model):
+    turn, item = attempt(lambda: "é" * 40_000, mode="safe_readonly")
+    assert (turn.output_text, item.artifact.size) == ("é" * 40_000, 80_002)
+
+    engine.install(tool(name="get_order", mode="safe_readonly")(loaded_tools["step"].function))
+    model.script(call("get_order", {}), "Long.")
+    engine.run("support", "Look")
+    assert len(model.results()[0]["content"]) < 5000
+    assert "too large to show whole" in model.results()[0]["content"]
