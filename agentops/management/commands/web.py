@@ -24,15 +24,22 @@ class Command(ConsoleCommand):
         # Importing Daphne installs an event loop, which no other command should inherit.
         from daphne.server import Server
 
+        from agentops.api.intake import bound_requests
         from agentops.asgi import application
 
-        Server(
+        def ready() -> None:
+            bound_requests(server.http_factory)
+            self.stdout.write(f"Serving {address(host, port)}/admin/")
+
+        server = Server(
             application,
             endpoints=[f"fd:fileno={listener.detach()}"],
             server_name="",
             verbosity=0,
-            ready_callable=lambda: self.stdout.write(f"Serving {address(host, port)}/admin/"),
-        ).run()
+            websocket_max_message_size=1024,  # Our sockets only send.
+            ready_callable=ready,
+        )
+        server.run()
 
 
 def address(host: str, port: int) -> str:

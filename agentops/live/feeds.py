@@ -1,0 +1,94 @@
+"""What each socket has to say. A feed remembers what it has sent, and checks its reader."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+from uuid import UUID
+
+from django.http import QueryDict
+
+from agentops.api.paging import LARGEST_SEQ, whole_number
+from agentops.api.parsing import refuse_unknown
+from agentops.api.resources.events import EventSerializer
+from agentops.live.marks import inbox_mark
+from approvals.models import Role, User
+from approvals.people.accounts import require_role
+from approvals.requests.eligibility import decidable_by
+from tools.base.errors import NotFound
+from turns.engine.events import INBOX
+from turns.models import AgentEvent, AgentTurn
+
+EVENTS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Batch:
+    messages: list[dict[str, Any]]
+    has_more: bool = False
+
+
+class Feed(Protocol):
+    @property
+    def topic(self) -> str: ...
+
+    def read(self, user: User) -> Batch:
+        """What is new since the last read. Raise `Refused` if this person may not have it."""
+
+
+@dataclass
+class TurnFeed:
+    turn_id: UUID
+    after: int = 0
+    with_drafts: bool = False
+    draft: str = ""
+
+    @classmethod
+    def from_query(cls, query: QueryDict, *, id: UUID) -> Self:
+        refuse_unknown(query, ["after", "drafts"], kind="parameter")
+        after = whole_number("after", query.get("after", "0"), least=0, most=LARGEST_SEQ)
+        drafts = whole_number("drafts", query.get("drafts", "0"), least=0, most=1)
+        return cls(id, after, bool(drafts))
+
+    @property
+    def topic(self) -> str:
+        return str(self.turn_id)
+
+    def read(self, user: User) -> Batch:
+        # In one row, so that a draft never runs ahead of the events or trails behind them.
+        turns = AgentTurn.objects.visible_to(user).filter(pk=self.turn_id)
+        state = turns.values_list("last_seq", "draft__text").first()
+        if state is None:
+            raise NotFound("There is no such turn, or you may not see it.")
+        last_seq, draft = state[0], state[1] or ""
+        messages = self._events_through(min(last_seq, self.after + EVENTS_AT_ONCE))
+        if self.after < last_seq:
+            return Batch(messages, has_more=True)
+        if self.with_drafts and draft != self.draft:
+            self.draft = draft
+            messages.append({"type": "draft", "text": draft})
+        return Batch(messages)
+
+    def _events_through(self, seq: int) -> list[dict[str, Any]]:
+        if seq <= self.after:
+            return []
+        events = AgentEvent.objects.filter(turn=self.turn_id, seq__gt=self.after, seq__lte=seq)
+        messages = list(EventSerializer(events.select_related("actor"), many=True).data)
+        self.after = seq
+        return messages
+
+
+@dataclass
+class InboxFeed:
+    """It begins with `changed`, since it cannot know what the page last showed."""
+
+    topic: str = INBOX
+    mark: object = None
+
+    @classmethod
+    def from_query(cls, query: QueryDict) -> Self:
+        refuse_unknown(query, [], kind="parameter")
+        return cls()
+
+    def read(self, user: User) -> Batch:
+        require_role(user, Role.REVIEWER, to="follow the inbox")
+        before, self.mark = self.mark, inbox_mark(decidable_by(user))
+        return Batch([] if self.mark == before else [{"type": "changed"}])
