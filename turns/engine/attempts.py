@@ -122,4 +122,6 @@ def _number(value: Any) -> int | float | None:
         return None
     if not math.isfinite(number):
         return None
+    if isinstance(value, int):
+        return int(value)  # A float would round it beyond 2**53.
     return int(number) if number.is_integer() else number
