@@ -1,0 +1,1 @@
+"""Measurements, not tests: `make bench`. docs/benchmarks.md has the method and the figures."""

@@ -1,0 +1,50 @@
+import os
+import platform
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks.latency import measure_latency
+from tests.benchmarks.memory import REFUNDS, measure_memory
+from tests.support.postgres import find_programs
+
+ROUNDS = 100
+TARGET_MS = 150
+TARGET_MB = 500
+
+
+def main():
+    if sys.platform != "linux" or not find_programs():
+        sys.exit("The benchmark needs Linux, which reports PSS, and PostgreSQL's initdb.")
+    print(
+        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
+        f"load {os.getloadavg()[0]:.1f} at the start. This takes about three minutes.",
+        flush=True,
+    )
+    with tempfile.TemporaryDirectory(prefix="agentops-bench-") as folder:
+        submit, approval = measure_latency(Path(folder), ROUNDS)
+        report_latency("Submit to first step", submit)
+        report_latency("Approval to tool start", approval)
+        fresh, used = measure_memory(Path(folder))
+        report_memory("Idle demo, just started", fresh)
+        report_memory(f"Idle demo, after {REFUNDS} refunds", used)
+
+
+def report_latency(name, samples):
+    median, p95 = statistics.median(samples), statistics.quantiles(samples, n=20)[-1]
+    detail = f"median of {len(samples)}; p95 {p95:.0f}, worst {max(samples):.0f}"
+    report(name, median, TARGET_MS, "ms", detail)
+
+
+def report_memory(name, sizes):
+    report(name, sum(sizes), TARGET_MB, "MB", f"PSS of {len(sizes)} processes")
+
+
+def report(name, figure, target, unit, detail):
+    verdict = "met" if figure < target else "MISSED"
+    print(f"{name:30}{figure:4.0f} {unit}  target {target}: {verdict}  ({detail})", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""A job shaped like the demo's refund, whose tools only say when they began."""
+
+import time
+
+from agentops.sdk import Run, playbook, tool
+
+
+@tool(mode="safe_readonly")
+def read() -> float:
+    return time.time()
+
+
+@tool(mode="mutating")
+def write() -> float:
+    return time.time()
+
+
+@write.facts
+def facts() -> dict:
+    return {"balance": 500}
+
+
+@playbook
+def job(run: Run) -> str:
+    run.call(read)
+    run.call(write)
+    return "Done."
