@@ -8,6 +8,7 @@ from django.urls import reverse
 from agentops.demo import shop
 from agentops.demo.people import OLGA, RITA, SAM, Person
 from approvals.models import ApprovalRequest, RequestStatus, Role, User
+from approvals.requests.eligibility import visible_requests
 from turns.models import AgentEvent, Event
 
 PLAYBOOK = "refund"
@@ -55,7 +56,7 @@ def steps() -> list[Step]:
             OLGA,
             "Open the turns",
             reverse("admin:turns"),
-            is_done=bool(shop.refunds()) and _an_operator_has_signed_in(),
+            is_done=bool(shop.refunds()) and _an_operator_has_logged_in(),
         ),
         Step(
             "Submit another, and leave it waiting",
@@ -76,7 +77,13 @@ def steps() -> list[Step]:
     ]
 
 
-def _an_operator_has_signed_in() -> bool:
+def replacement_for(user: User) -> ApprovalRequest | None:
+    """The latest request that took the place of a stale one, if this person may see it."""
+    replacements = visible_requests(user).filter(replaces__status=RequestStatus.STALE)
+    return replacements.order_by("created_at").last()
+
+
+def _an_operator_has_logged_in() -> bool:
     return User.objects.filter(user_roles__role=Role.OPERATOR, last_login__isnull=False).exists()
 
 

@@ -6,6 +6,8 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_http_methods, require_safe
 
 from agentops.console.site import site
@@ -58,7 +60,11 @@ def _receipt(order: shop.Order, form: OrderForm, *, is_awaited: bool) -> str:
     if not form.has_changed():
         return f"Order {order.id} is as it was."
     if is_awaited:
-        return f"Changed order {order.id}. The request that waited on it is being checked again."
+        return format_html(
+            'Changed order {}, so its request goes stale. <a href="{}">Back to the checklist</a>',
+            order.id,
+            reverse("admin:index"),
+        )
     return f"Changed order {order.id}."
 
 

@@ -14,7 +14,7 @@ def open_demo(url: str) -> str:
         lines.append(f"  {person.role.value:10}{person.username:10}{shown}")
     lines += [
         "",
-        f"Sign in as {SAM.username}, and follow the checklist on the home page.",
+        f"Log in as {SAM.username}, and follow the checklist on the home page.",
         f"The demo's tools, agents and data are in {settings.HOME}",
     ]
     if fault := why_unavailable(settings.DEFAULT_MODEL):

@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 from django.conf import settings
 
-from agentops.demo.checklist import steps
+from agentops.demo.checklist import replacement_for, steps
 from approvals.models import User
 from turns.providers.access import why_unavailable
 
@@ -19,5 +19,6 @@ def demo_checklist(user: User) -> dict[str, Any]:
         "done": sum(step.is_done for step in every),
         "next": upcoming,
         "may_take_next": upcoming is not None and upcoming.is_open_to(user),
+        "replacement": replacement_for(user),
         "model_fault": why_unavailable(settings.DEFAULT_MODEL),
     }

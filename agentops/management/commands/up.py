@@ -14,7 +14,7 @@ from approvals.models import User
 from turns.actions.publish import publish_files
 
 NO_USER = """
-Nobody can sign in yet. In another terminal, with the same home, add the first person:
+Nobody can log in yet. In another terminal, with the same home, add the first person:
 
   agentops adduser NAME --role admin --role staff
 """

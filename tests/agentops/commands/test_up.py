@@ -132,7 +132,7 @@ def test_up_migrates_an_empty_home_and_says_how_to_add_a_person(tmp_path, start_
     monkeypatch.chdir(tmp_path)
     with Stack(tmp_path) as stack:
         start_up(stack, workers=1)
-        assert "Nobody can sign in yet" in stack.log
+        assert "Nobody can log in yet" in stack.log
         assert stack.add_user("first", "operator").get("turns")["results"] == []
 
 
