@@ -5,13 +5,16 @@ import sys
 import tempfile
 from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+from django.core.management import execute_from_command_line, find_commands
 from django.db import InterfaceError, OperationalError
 from django.db.utils import DatabaseError
 
+from agentops import management
 from agentops.home.errors import HomeError
 from agentops.home.location import VARIABLE
 from agentops.management.lifeline import follow_parent
+from tools.base.errors import suggestion
+from tools.base.text import visible
 
 USAGE = """\
 Usage: agentops COMMAND [options]
@@ -46,7 +49,15 @@ def _dispatch(arguments: list[str]) -> None:
     elif arguments[0] in HOMELESS or {"-h", "--help"} & set(arguments):
         _run_without_home(arguments)
     else:
+        _refuse_a_typo(arguments[0])
         _run(arguments)
+
+
+def _refuse_a_typo(command: str) -> None:
+    """Django would say the same, but only after the settings had made a var/ in this folder."""
+    ours = find_commands(management.__path__[0])
+    if command not in ours and (hint := suggestion(command, ours)):
+        sys.exit(f"Error: There is no command '{visible(command)}'.{hint}")
 
 
 def _run_without_home(arguments: list[str]) -> None:

@@ -1,8 +1,12 @@
 import shlex
+import shutil
+import sysconfig
 from argparse import ArgumentParser
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
+
+from django.core.management import CommandError
 
 import agentops.home
 from agentops.management.base import ConsoleCommand
@@ -13,10 +17,10 @@ NEXT_STEPS = """
 Next, add two people, since nobody approves their own request, and start it:
 
   export AGENTOPS_HOME={home}
-  agentops migrate
-  agentops adduser alex --role staff --role operator --role admin
-  agentops adduser robin --role reviewer
-  agentops up"""
+  {agentops} migrate
+  {agentops} adduser alex --role staff --role operator --role admin
+  {agentops} adduser robin --role reviewer
+  {agentops} up"""
 
 
 class Command(ConsoleCommand):
@@ -26,6 +30,8 @@ class Command(ConsoleCommand):
         parser.add_argument("folder", metavar="DIR", help="made if it is missing")
 
     def handle(self, *args: Any, folder: str, **options: Any) -> None:
+        if not folder:
+            raise CommandError("DIR is empty. Name a folder, or . for the current one.")
         # Path.expanduser raises for an unknown ~name, where a shell keeps the text.
         home = Path(expanduser(folder)).absolute()  # noqa: PTH111
         written = write_home(home, STARTER)
@@ -34,4 +40,10 @@ class Command(ConsoleCommand):
             self.stdout.write(f"  {name}")
         if GITIGNORE not in written:
             self.stdout.write("\nAdd var/ to your .gitignore: it will hold the secret key.")
-        self.stdout.write(NEXT_STEPS.format(home=shlex.quote(str(home))))
+        self.stdout.write(NEXT_STEPS.format(home=shlex.quote(str(home)), agentops=_program()))
+
+
+def _program() -> str:
+    """What to type: a virtual environment that was never activated is not on the PATH."""
+    installed = shutil.which("agentops", path=sysconfig.get_path("scripts"))
+    return shlex.quote(installed) if installed and not shutil.which("agentops") else "agentops"

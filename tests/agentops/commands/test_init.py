@@ -3,12 +3,12 @@ import re
 import subprocess
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from agentops.home.config import Config, read_config
 from agentops.home.errors import HomeError
 from agentops.testing import call
-from agentops.testing.stack import COMMAND
+from agentops.testing.stack import COMMAND, PASSWORD
 
 
 def init(folder):
@@ -66,6 +66,27 @@ def test_a_failure_half_way_takes_back_what_was_written(tmp_path):
     with pytest.raises(HomeError, match=r"toolkits.*Not a directory\. Nothing was written"):
         init(tmp_path)
     assert files_in(tmp_path) == ["toolkits"]
+
+
+def test_an_empty_name_is_not_taken_for_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(CommandError, match="DIR is empty"):
+        init("")
+    assert files_in(tmp_path) == []
+
+
+@pytest.mark.once
+def test_the_printed_next_steps_work_where_agentops_is_not_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("AGENTOPS_PASSWORD", PASSWORD)
+    *steps, last = init(tmp_path / "my home").rpartition("\n\n")[2].splitlines()
+
+    done = subprocess.run(["/bin/sh", "-ec", "\n".join(steps)], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Added robin as reviewer." in done.stdout
+    assert (tmp_path / "my home" / "var" / "agentops.sqlite3").exists()
+    assert last.endswith("/agentops up")
 
 
 def test_an_existing_gitignore_is_kept_and_the_secret_key_is_pointed_out(tmp_path):
