@@ -1,7 +1,9 @@
+from datetime import UTC, datetime
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet, TextChoices
-from django_filters.rest_framework import ChoiceFilter, DjangoFilterBackend
+from django_filters.rest_framework import ChoiceFilter, DjangoFilterBackend, IsoDateTimeFilter
 from rest_framework.request import Request
 
 from agentops.api.parsing import refuse_unknown
@@ -24,3 +26,15 @@ class StrictFilters(DjangoFilterBackend):  # type: ignore[misc]
 def choice_filter(choices: type[TextChoices], **options: Any) -> ChoiceFilter:
     messages = {"invalid_choice": f"Use one of {', '.join(choices.values)}."}
     return ChoiceFilter(choices=choices.choices, error_messages=messages, **options)
+
+
+def time_filter(field: str, comparison: str) -> IsoDateTimeFilter:
+    messages = {"invalid": "Use a time like 2030-01-31T09:00:00Z."}
+
+    def fits_in_utc(time: datetime) -> None:
+        try:
+            time.astimezone(UTC)
+        except OverflowError:
+            raise ValidationError(messages["invalid"]) from None
+
+    return IsoDateTimeFilter(field, comparison, validators=[fits_in_utc], error_messages=messages)

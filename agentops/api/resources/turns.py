@@ -2,7 +2,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.urls import reverse
-from django_filters.rest_framework import CharFilter, FilterSet, IsoDateTimeFilter
+from django_filters.rest_framework import CharFilter, FilterSet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import ChoiceOrNull, Dollars, Username
-from agentops.api.filtering import choice_filter
+from agentops.api.filtering import choice_filter, time_filter
 from agentops.api.parsing import Body, Text
 from agentops.api.resources.items import ItemSerializer
 from turns.actions.cancel import cancel
@@ -59,8 +59,8 @@ class TurnFilters(FilterSet):  # type: ignore[misc]
     agent = CharFilter("version__agent__name")
     session = CharFilter("session__key", strip=False)
     requester = CharFilter("requester__username")
-    created_after = IsoDateTimeFilter("created_at", "gt")
-    created_before = IsoDateTimeFilter("created_at", "lt")
+    created_after = time_filter("created_at", "gt")
+    created_before = time_filter("created_at", "lt")
 
 
 class Reason(Body):
