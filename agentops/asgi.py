@@ -1,10 +1,8 @@
-"""The application that `agentops web` serves, once it has loaded the home."""
+"""The application that `agentops web` serves, once it has set Django up and loaded the home."""
 
 from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.asgi import get_asgi_application
 
-pages = get_asgi_application()
+from agentops.api.handler import Handler
+from agentops.live.routes import routes
 
-from agentops.live.routes import routes  # noqa: E402  It imports models, so Django is set up first.
-
-application = ProtocolTypeRouter({"http": pages, "websocket": URLRouter(routes)})
+application = ProtocolTypeRouter({"http": Handler(), "websocket": URLRouter(routes)})

@@ -17,7 +17,7 @@ class ChoiceOrNull(serializers.ChoiceField):
     def __init__(self, choices: type[TextChoices], **options: Any) -> None:
         super().__init__(choices.choices, allow_null=True, **options)
 
-    def to_representation(self, value: str) -> str | None:
+    def to_representation(self, value: str) -> Any:
         return value or None
 
 

@@ -34,7 +34,7 @@ class CursorPages(BasePagination):
     parameter_help = "Where to go on from. Follow `next`, which has it."
     default_limit, largest_limit = 100, 200
 
-    def paginate_queryset(
+    def paginate_queryset(  # type: ignore[override]
         self, queryset: QuerySet[Any], request: Request, view: "APIView | None" = None
     ) -> list[Any]:
         self.order = [str(field) for field in queryset.query.order_by]

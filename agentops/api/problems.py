@@ -53,15 +53,11 @@ def too_large() -> Problem:
     return Problem(413, "request_too_large", too_large_message())
 
 
-def internal_error() -> Problem:
-    return Problem(500, "internal_error", "Something went wrong here. The server's log says what.")
-
-
 def handle_exception(error: Exception, context: Mapping[str, Any]) -> Problem:
     if problem := _expected(error, context):
         return problem
     logger.error("%s failed.", type(context["view"]).__name__, exc_info=error)
-    return internal_error()
+    return Problem(500, "internal_error", "Something went wrong here. The server's log says what.")
 
 
 def _expected(error: Exception, context: Mapping[str, Any]) -> Problem | None:

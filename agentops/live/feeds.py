@@ -71,7 +71,8 @@ class TurnFeed:
         if seq <= self.after:
             return []
         events = AgentEvent.objects.filter(turn=self.turn_id, seq__gt=self.after, seq__lte=seq)
-        messages = list(EventSerializer(events.select_related("actor"), many=True).data)
+        present = EventSerializer().to_representation
+        messages = [present(event) for event in events.select_related("actor")]
         self.after = seq
         return messages
 

@@ -89,6 +89,16 @@ def test_one_key_sent_many_times_at_once_makes_one_turn(stack):
 
 
 @pytest.mark.once
+def test_an_unknown_host_name_is_a_problem_that_names_the_setting(stack):
+    stack.start_web()
+
+    response = stack.sam.send("GET", "me", headers={"Host": "agents.example.com"})
+
+    assert (response.status, response.body["code"]) == (400, "unknown_host")
+    assert "web.allowed_hosts" in response.body["detail"]
+
+
+@pytest.mark.once
 def test_it_serves_on_an_ipv6_address(stack):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()

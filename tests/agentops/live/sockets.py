@@ -7,6 +7,10 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 PATIENCE = 60
+END_OTHER_CONNECTIONS = """
+SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+WHERE datname = current_database() AND pid <> pg_backend_pid()
+"""
 LOG_IN = """
 from django.conf import settings
 from django.test import Client

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connection
 
 from agentops.live.listener import Listener
-from tests.agentops.live.sockets import PATIENCE
+from tests.agentops.live.sockets import END_OTHER_CONNECTIONS, PATIENCE
 from turns.actions.cancel import cancel
 from turns.engine.events import INBOX
 from turns.engine.locks import save_turn
@@ -90,10 +90,7 @@ def test_the_listener_reconnects_and_makes_up_for_what_it_missed(engine, subscri
     subscriber.wait_to_see(False)
 
     with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity "
-            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
-        )
+        cursor.execute(END_OTHER_CONNECTIONS)
     cancel(missed.pk, actor=sam)
     subscriber.wait_to_see(True)
 

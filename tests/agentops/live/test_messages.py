@@ -1,9 +1,10 @@
 import threading
 
+import psycopg
 import pytest
 
 from agentops.testing import Reply, text
-from tests.agentops.live.sockets import open_socket, receive, receive_through
+from tests.agentops.live.sockets import END_OTHER_CONNECTIONS, open_socket, receive, receive_through
 
 pytestmark = pytest.mark.processes
 
@@ -43,6 +44,22 @@ def test_a_socket_carries_the_same_events_as_the_api_and_resumes_after_a_restart
     stack.rita.approve(stack.rita.pending(turn)[0])
     with open_socket(stack, f"turns/{turn}?after={heard[-1]['seq']}", stack.sam) as socket:
         heard += receive_through(socket, "turn_completed")
+
+    assert heard == stack.sam.events(turn)
+
+
+def test_a_socket_outlives_the_loss_of_every_database_connection(stack):
+    if "DATABASE_URL" not in stack.environment:
+        pytest.skip("SQLite has no connection to lose.")
+    stack.start_web()
+    turn = stack.sam.submit("refund", order_id="7", amount="5")
+    with open_socket(stack, f"turns/{turn}", stack.sam) as socket:
+        heard = receive_through(socket, "turn_submitted")
+        with psycopg.connect(stack.environment["DATABASE_URL"]) as database:
+            database.execute(END_OTHER_CONNECTIONS)
+
+        stack.sam.post(f"turns/{turn}/cancel")
+        heard += receive_through(socket, "turn_cancelled")
 
     assert heard == stack.sam.events(turn)
 

@@ -1,0 +1,20 @@
+from typing import IO, Any
+
+from django.core.exceptions import DisallowedHost
+from django.core.handlers.asgi import ASGIHandler
+
+from agentops.api.problems import API_PATH, Problem
+
+
+class Handler(ASGIHandler):
+    """Django refuses an unknown host before any view runs, with a page. The API has a problem."""
+
+    def create_request(self, scope: Any, body_file: IO[bytes]) -> Any:
+        request, refusal = super().create_request(scope, body_file)
+        if request and request.path.startswith(API_PATH):
+            try:
+                request.get_host()
+            except DisallowedHost:
+                detail = "This server does not answer to that name. Add it to web.allowed_hosts."
+                return None, Problem(400, "unknown_host", detail)
+        return request, refusal
