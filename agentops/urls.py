@@ -11,3 +11,8 @@ urlpatterns = [
     *([path("admin/demo/", include("agentops.demo.urls"))] if settings.DEMO else []),
     path("admin/", include("agentops.console.urls")),
 ]
+
+handler400 = "agentops.console.errors.views.bad_request"
+handler403 = "agentops.console.errors.views.forbidden"
+handler404 = "agentops.console.errors.views.not_found"
+handler500 = "agentops.console.errors.views.server_error"

@@ -1,34 +1,32 @@
-"""The admin site. It admits people by role, not by `is_staff`."""
+"""The admin site. It admits people by role, not by `is_staff`.
 
-from uuid import UUID
+No model is registered, so no record has an add, change or delete page. Rows change only through
+the actions that the screens call.
+"""
 
 from django.contrib.admin import AdminSite
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.urls import URLPattern, URLResolver, path
 
+from agentops.console.account.forms import LoginForm
+from agentops.console.routes import ROUTES
 from approvals.models import User
 
 
 class ConsoleSite(AdminSite):
     site_header = site_title = "AgentOps Console"
+    login_form = LoginForm
+    login_template = "console/account/login.html"
 
     def has_permission(self, request: HttpRequest) -> bool:
         return isinstance(request.user, User) and bool(request.user.roles)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
-        routes = {
-            "turns": "turns/",
-            "turn": "turns/<uuid:key>/",
-            "inbox": "inbox/",
-            "request": "requests/<uuid:key>/",
-            "my_requests": "mine/",
-            "new_task": "new/<str:key>/",
-        }
-        view = self.admin_view(self.screen)
-        return [*(path(at, view, name=name) for name, at in routes.items()), *super().get_urls()]
-
-    def screen(self, request: HttpRequest, key: UUID | str = "") -> HttpResponse:
-        return self.index(request)
+        return [
+            path("login/", self.login, name="login"),
+            path("logout/", self.admin_view(self.logout), name="logout"),
+            *(path(at, self.admin_view(view), name=name) for at, view, name in ROUTES),
+        ]
 
 
 site = ConsoleSite(name="admin")

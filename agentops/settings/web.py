@@ -12,6 +12,7 @@ ROOT_URLCONF = "agentops.urls"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "agentops.console.policy.ContentSecurityPolicy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -35,6 +36,7 @@ TEMPLATES = [
     }
 ]
 DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.request_bytes
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # A list in a form has a field for each cell.
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]

@@ -1,0 +1,1 @@
+"""One request: the exact action, and the reviewer's verdict on it."""

@@ -1,0 +1,1 @@
+"""The pages that say why a request was not served."""

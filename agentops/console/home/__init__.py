@@ -1,0 +1,1 @@
+"""The first page, with one section for each role that a person holds."""

@@ -1,0 +1,18 @@
+"""A reviewer's requests, in the order in which they matter."""
+
+from approvals.models import ApprovalRequest, User
+from approvals.models.request import RequestQuerySet
+from approvals.requests.eligibility import decidable_by
+
+
+def waiting_for(reviewer: User) -> RequestQuerySet:
+    return _rows(reviewer).pending().order_by("expires_at", "pk")
+
+
+def closed_for(reviewer: User) -> RequestQuerySet:
+    pending = ApprovalRequest.objects.pending()
+    return _rows(reviewer).exclude(pk__in=pending).order_by("-created_at", "pk")
+
+
+def _rows(reviewer: User) -> RequestQuerySet:
+    return decidable_by(reviewer).select_related("requester").defer("arguments_text", "facts_text")

@@ -1,0 +1,32 @@
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from agentops.console.inbox.rows import closed_for, waiting_for
+from agentops.console.paging import page_of
+from agentops.console.screen import SignedInRequest, screen
+from approvals.models import Role
+from approvals.people.accounts import require_role
+from approvals.requests.eligibility import decidable_by
+from tools.base.text import storable
+
+
+@screen("GET")
+def show(request: SignedInRequest) -> HttpResponse:
+    require_role(request.user, Role.REVIEWER, to="open the inbox")
+    shows_closed = request.GET.get("show") == "closed"
+    rows = closed_for(request.user) if shows_closed else waiting_for(request.user)
+    if words := storable(request.GET.get("q", "")).strip()[:200]:
+        rows = rows.filter(
+            Q(summary__icontains=words)
+            | Q(arguments_text__icontains=words)
+            | Q(requester__username__iexact=words)
+        )
+    context = {
+        "title": "Inbox",
+        "page": page_of(rows, request),
+        "shows_closed": shows_closed,
+        "words": words,
+        "was_ever_asked": decidable_by(request.user).exists(),
+    }
+    return render(request, "console/inbox/inbox.html", context)

@@ -1,0 +1,1 @@
+"""What a member of staff has asked for."""

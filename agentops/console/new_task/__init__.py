@@ -1,0 +1,1 @@
+"""Giving an agent a task."""

@@ -1,0 +1,41 @@
+"""Every screen: its path under /admin/, its view, and its name in the `admin` namespace."""
+
+from agentops.console.account import views as account
+from agentops.console.agents import views as agents
+from agentops.console.decision import views as decision
+from agentops.console.home import views as home
+from agentops.console.inbox import views as inbox
+from agentops.console.jobs import views as jobs
+from agentops.console.my_requests import views as my_requests
+from agentops.console.new_task import views as new_task
+from agentops.console.people import views as people
+from agentops.console.screen import View
+from agentops.console.tokens import views as tokens
+from agentops.console.turn import views as turn
+from agentops.console.turn_list import views as turn_list
+
+ROUTES: list[tuple[str, View, str]] = [
+    ("", home.show, "index"),
+    ("new/<str:name>/", new_task.fill_in, "new_task"),
+    ("mine/", my_requests.show, "my_requests"),
+    ("inbox/", inbox.show, "inbox"),
+    ("requests/<uuid:key>/", decision.show, "request"),
+    ("requests/<uuid:key>/approve/", decision.approve_request, "approve_request"),
+    ("requests/<uuid:key>/reject/", decision.reject_request, "reject_request"),
+    ("requests/<uuid:key>/edit/", decision.edit_request, "edit_request"),
+    ("requests/<uuid:key>/recheck/", decision.recheck_request, "recheck_request"),
+    ("turns/", turn_list.show, "turns"),
+    ("turns/<uuid:key>/", turn.show, "turn"),
+    ("turns/<uuid:key>/cancel/", turn.cancel_turn, "cancel_turn"),
+    ("turns/<uuid:key>/retry/", turn.retry_turn, "retry_turn"),
+    ("turns/<uuid:key>/artifacts/<uuid:artifact_key>/", turn.download, "artifact"),
+    ("agents/", agents.show_all, "agents"),
+    ("agents/<str:name>/", agents.show, "agent"),
+    ("jobs/", jobs.show, "jobs"),
+    ("people/", people.show_all, "people"),
+    ("people/add/", people.add, "add_person"),
+    ("people/<int:key>/", people.change, "person"),
+    ("tokens/", tokens.show, "tokens"),
+    ("tokens/<uuid:key>/revoke/", tokens.revoke, "revoke_token"),
+    ("password/", account.change_password, "password_change"),
+]

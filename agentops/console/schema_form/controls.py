@@ -1,0 +1,115 @@
+"""The tree of controls that a shape and its entries make."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from agentops.console.schema_form.entries import CHOSEN, VARIANT, WAS, Entry, entry_for, part_name
+from agentops.console.schema_form.shapes import SCALARS, Kind, Shape
+from tools.base import canonical
+from tools.base.text import visible
+
+LONG_TEXTS = {"body", "comment", "content", "description", "message", "notes", "text"}
+
+
+@dataclass
+class Control:
+    shape: Shape
+    name: str
+    label: str
+    is_required: bool
+    text: str = ""
+    was: str = ""
+    chosen: int | None = None
+    parts: dict[str, "Control"] = field(default_factory=dict)
+    error: str = ""
+    has_focus: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"field-{self.name}"
+
+    @property
+    def help(self) -> str:
+        return str(self.shape.schema.get("description", ""))
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether it may be left empty."""
+        has_default = self.shape.schema.get("default") not in (None, "", [], {})
+        return self.shape.is_nullable or not (self.is_required or has_default)
+
+    @property
+    def is_long(self) -> bool:
+        schema = self.shape.schema
+        is_prose = self.name.rpartition(".")[2] in LONG_TEXTS or schema.get("maxLength", 0) > 255
+        return "\n" in self.text or (self.shape.kind == Kind.TEXT and is_prose)
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """A choice's tokens and their labels."""
+        options = [(token, _label_of(value)) for token, value in self.shape.choices.items()]
+        return [*options, ("", "Not set")] if self.is_optional else options
+
+    def walk(self) -> Iterator["Control"]:
+        yield self
+        for part in self.parts.values():
+            yield from part.walk()
+
+
+def build(
+    shape: Shape, entry: Entry | None, *, name: str, label: str, required: bool, tidy: bool
+) -> Control:
+    """With no entry, a control shows its default. `tidy` drops the rows that were left blank."""
+    entry = entry or _first_entry(shape, is_top=required and "." not in name)
+    control = Control(shape, name, label, required, entry.text, entry.note(WAS))
+
+    def add(key: str, part: str, shape: Shape, entry: Entry | None, label: str) -> None:
+        required = control.shape.kind != Kind.OBJECT or control.shape.requires(key)
+        path = f"{name}.{part}" if name else part
+        control.parts[key] = build(
+            shape, entry, name=path, label=label, required=required, tidy=tidy
+        )
+
+    if shape.kind in (Kind.OBJECT, Kind.TUPLE):
+        for key, member in shape.members.items():
+            words = f"Part {int(key) + 1}" if shape.kind == Kind.TUPLE else _title(key, member)
+            add(key, part_name(key), member, entry.parts.get(part_name(key)), words)
+    elif shape.kind in (Kind.LIST, Kind.MAP):
+        for at, row in enumerate(row for row in entry.rows if not (tidy and row.is_blank)):
+            add(str(at), str(at), shape.row, row, f"{label} {at + 1}")
+    elif shape.kind == Kind.UNION:
+        control.chosen = _chosen(shape, entry)
+        if control.chosen is not None:
+            given = entry.parts.get(VARIANT) or (Entry(entry.text) if entry.text else None)
+            add(VARIANT, VARIANT, shape.variants[control.chosen], given, label)
+    return control
+
+
+def _first_entry(shape: Shape, *, is_top: bool) -> Entry:
+    if "default" in shape.schema:
+        entry = entry_for(shape.schema["default"], shape)
+        entry.parts.pop(WAS, None)
+        return entry
+    if "const" in shape.schema:
+        return entry_for(shape.schema["const"], shape)
+    # Only at the top, or a type that contains a list of itself would never end.
+    has_first_row = is_top and shape.kind in (Kind.LIST, Kind.MAP)
+    return Entry(parts={"0": Entry()} if has_first_row else {})
+
+
+def _chosen(shape: Shape, entry: Entry) -> int | None:
+    variants = shape.variants
+    numbers = {str(at): at for at in range(len(variants))}
+    return numbers.get(entry.note(CHOSEN), 0 if variants[0].kind in SCALARS else None)
+
+
+def _title(name: str, shape: Shape) -> str:
+    words = name.replace("_", " ").strip()
+    title = shape.schema.get("title", words.title())
+    return visible(words.capitalize() if title == words.title() else title)
+
+
+def _label_of(value: object) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return visible(value) if isinstance(value, str) and value else canonical.spell(value)

@@ -1,0 +1,115 @@
+"""What is in a form's fields, as a tree of text.
+
+A field is named by its path, as in `lines.0.sku`. A part that starts with `~` is the form's own
+note. Nothing is kept on the server between one showing of a form and the next.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Self
+from urllib.parse import quote
+
+from agentops.console.schema_form.shapes import Kind, Shape
+from tools.base import canonical
+from tools.base.limits import limits
+from tools.base.text import is_hidden, visible
+
+CHOSEN = "~kind"
+"""Which variant of a union is in use."""
+VARIANT = "~value"
+WAS = "~was"
+"""What the field was filled from, where its text cannot tell: `""`, `null`, `[]`, `{}`, a number."""
+A_NUMBER = "number"
+
+_ESCAPE = re.compile("⟨U\\+([0-9A-F]{4,5}|10[0-9A-F]{4})⟩")
+
+
+@dataclass
+class Entry:
+    text: str = ""
+    parts: dict[str, "Entry"] = field(default_factory=dict)
+
+    @classmethod
+    def from_fields(cls, fields: Iterable[tuple[str, Any]]) -> Self:
+        root = cls()
+        for name, text in fields:
+            root.at(name).text = str(text).replace("\r\n", "\n")  # Browsers send CRLF.
+        return root
+
+    def at(self, name: str) -> "Entry":
+        """The entry that a field's name leads to. It is made if it is missing."""
+        entry = self
+        for part in name.split(".", limits().json_depth):
+            entry = entry.parts.setdefault(part, Entry())
+        return entry
+
+    def note(self, name: str) -> str:
+        return self.parts[name].text if name in self.parts else ""
+
+    @property
+    def rows(self) -> list["Entry"]:
+        numbers = sorted(filter(str.isdecimal, self.parts), key=lambda part: (len(part), part))
+        return [self.parts[number] for number in numbers]
+
+    def set_rows(self, rows: Iterable["Entry"]) -> None:
+        notes = {name: each for name, each in self.parts.items() if not name.isdecimal()}
+        self.parts = notes | {str(at): row for at, row in enumerate(rows)}
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text and all(part.is_blank for part in self.parts.values())
+
+
+def part_name(member: str) -> str:
+    return re.sub(r"[^\w-]|^$", lambda found: _percent(found[0]), member)
+
+
+def _percent(character: str) -> str:
+    return {".": "%2E", "~": "%7E", "": "%"}.get(character) or quote(character, safe="")
+
+
+def entry_for(value: Any, shape: Shape) -> Entry:
+    """The fields that, sent back untouched, give exactly this value."""
+    if not shape.fits(value) and not (shape.kind == Kind.OBJECT and isinstance(value, dict)):
+        return Entry()
+    if shape.kind == Kind.UNION:
+        at, variant = next(pair for pair in enumerate(shape.variants) if pair[1].fits(value))
+        return Entry(parts={CHOSEN: Entry(str(at)), VARIANT: entry_for(value, variant)})
+    if shape.kind == Kind.CHOICE and value is not None:
+        tokens = {canonical.spell(each): token for token, each in shape.choices.items()}
+        return Entry(tokens[canonical.spell(value)])
+    if value in (None, "", [], {}):
+        return Entry(parts={WAS: Entry(canonical.spell(value))})
+    if isinstance(value, list | dict):
+        return Entry(parts=_parts_for(value, shape))
+    if isinstance(value, str):
+        return Entry(escaped(value))
+    notes = {WAS: Entry(A_NUMBER)} if shape.kind == Kind.DECIMAL else {}
+    return Entry(canonical.spell(value), notes)
+
+
+def _parts_for(value: Any, shape: Shape) -> dict[str, Entry]:
+    if shape.kind == Kind.MAP:
+        value = [{"name": name, "value": each} for name, each in value.items()]
+    if isinstance(value, list):
+        value = {str(at): each for at, each in enumerate(value)}
+    shapes = shape.members or dict.fromkeys(value, shape.row)
+    return {
+        part_name(name): entry_for(value[name], each)
+        for name, each in shapes.items()
+        if name in value
+    }
+
+
+def escaped(text: str) -> str:
+    """A field would hide these characters, and a browser would drop or change some of them."""
+    return visible(text.replace("⟨U+", "⟨U+27E8⟩U+"))
+
+
+def unescaped(text: str) -> str:
+    def restore(found: re.Match[str]) -> str:
+        character = chr(int(found[1], 16))
+        return character if character == "⟨" or is_hidden(character) else found[0]
+
+    return _ESCAPE.sub(restore, text)

@@ -1,0 +1,133 @@
+from collections.abc import Mapping
+from typing import Any, Self
+
+from django.http import QueryDict
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString, mark_safe
+
+from agentops.console.schema_form.controls import Control, build
+from agentops.console.schema_form.entries import CHOSEN, Entry, entry_for
+from agentops.console.schema_form.reading import NOT_A_NUMBER, read
+from agentops.console.schema_form.shapes import Kind, Schema, Shape
+from tools.base.errors import FieldError, Invalid, Refused
+
+ADD, REMOVE, CHOOSE = "~add", "~remove", "~choose"
+"""The buttons that change a form's rows. They post it and get it back, so they need no script."""
+
+REWORDED = {"Input should be a valid decimal": NOT_A_NUMBER}
+TEMPLATES = {
+    Kind.NOTHING: "nothing",
+    Kind.CHOICE: "choice",
+    Kind.OBJECT: "group",
+    Kind.TUPLE: "group",
+    Kind.LIST: "rows",
+    Kind.MAP: "rows",
+    Kind.UNION: "union",
+}
+
+
+class SchemaForm:
+    def __init__(self, shape: Shape, entry: Entry, *, is_sent: bool = False) -> None:
+        self.root = build(shape, entry, name="", label="", required=True, tidy=is_sent)
+        self.is_sent = is_sent
+        self.problems: list[str] = []
+        """Faults that belong to no field."""
+
+    @classmethod
+    def of_values(cls, schema: Schema, values: Mapping[str, Any]) -> Self:
+        return cls(_shape(schema), entry_for(dict(values), _shape(schema)))
+
+    @classmethod
+    def of_query(cls, schema: Schema, query: QueryDict) -> Self:
+        return cls(_shape(schema), Entry.from_fields(query.items()))
+
+    @classmethod
+    def of_post(cls, schema: Schema, post: QueryDict) -> Self:
+        entry = Entry.from_fields(post.items())
+        changed = _change_rows(entry)
+        form = cls(_shape(schema), entry, is_sent=not changed)
+        if place := next((each for each in form.root.walk() if each.name == changed), None):
+            # Keep the reader where they were, although the page has loaded again.
+            firsts = (each for each in place.walk() if not each.parts)
+            next(firsts).has_focus = bool(changed)
+        return form
+
+    def values(self) -> dict[str, Any]:
+        """Raise Invalid if a field is missing or misspelt."""
+        values: dict[str, Any] = read(self.root)
+        if self.faulty:
+            raise Invalid()
+        return values
+
+    def show(self, refusal: Refused) -> None:
+        """Put each of the refusal's faults at its field."""
+        faults = refusal.fields if isinstance(refusal, Invalid) else ()
+        for fault in faults:
+            control = _control_at(self.root, fault)
+            if control is self.root:
+                self.problems.append(str(fault))
+            else:
+                control.error = control.error or REWORDED.get(fault.message, fault.message)
+        for union in (each for each in self.faulty if each.shape.kind == Kind.UNION):
+            if sum(bool(each.error) for each in union.walk()) > 1:
+                union.error = ""  # It is about a variant that was not chosen.
+        if not faults and str(refusal):
+            self.problems.append(str(refusal))
+
+    @property
+    def faulty(self) -> list[Control]:
+        return [control for control in self.root.walk() if control.error]
+
+    @property
+    def html(self) -> list[SafeString]:
+        return [_render(control) for control in self.root.parts.values()]
+
+
+def _shape(schema: Schema) -> Shape:
+    return Shape.of({"properties": {}, **schema}, schema.get("$defs", {}))
+
+
+def _change_rows(root: Entry) -> str:
+    """Do what the pressed button asks. Return the name of the control that it changed."""
+    if name := root.note(ADD):
+        rows = root.at(name).rows
+        root.at(name).set_rows([*rows, Entry()])
+        return f"{name}.{len(rows)}"
+    if row_name := root.note(REMOVE):
+        name, _, number = row_name.rpartition(".")
+        root.at(name).parts.pop(number, None)
+        return name or row_name
+    if choice := root.note(CHOOSE):
+        number, _, name = choice.partition(":")
+        if root.at(name).note(CHOSEN) != number:
+            root.at(name).parts = {CHOSEN: Entry(number)}
+        return name or choice
+    return ""
+
+
+def _control_at(root: Control, fault: FieldError) -> Control:
+    """The deepest control on the fault's path."""
+    control, path = root, [str(part) for part in fault.path]
+    while path and control.parts:
+        if control.shape.kind == Kind.UNION:
+            [variant] = control.parts.values()
+            if sum(each.kind != Kind.NOTHING for each in control.shape.variants) > 1:
+                path = path[1:]  # Pydantic names the variant that it tried.
+            if path and path[0] not in variant.parts and variant.shape.kind != Kind.MAP:
+                break
+            control = variant
+            continue
+        parts = control.parts
+        if control.shape.kind == Kind.MAP:
+            parts = {row.parts["name"].text: row.parts["value"] for row in parts.values()}
+        if path[0] not in parts:
+            break
+        control, path = parts[path[0]], path[1:]
+    return control
+
+
+def _render(control: Control) -> SafeString:
+    # From the leaves up: templates that include each other run out of stack on a deep value.
+    parts = [(part, _render(part)) for part in control.parts.values()]
+    template = f"console/form/{TEMPLATES.get(control.shape.kind, 'text')}.html"
+    return mark_safe(render_to_string(template, {"control": control, "parts": parts}))

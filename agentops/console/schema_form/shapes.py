@@ -1,0 +1,164 @@
+"""A JSON schema, read as the few kinds of thing that a form can ask for."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from tools.base import canonical
+
+Schema = dict[str, Any]
+
+
+class Kind(StrEnum):
+    """Each value is how the kind is offered where there is a choice of kinds."""
+
+    NOTHING = "Not set"
+    TEXT = "Text"
+    INTEGER = "Whole number"
+    NUMBER = "Number"
+    DECIMAL = "Decimal"
+    CHOICE = "Choice"
+    OBJECT = "Details"
+    TUPLE = "Group"
+    LIST = "List"
+    MAP = "Named values"
+    UNION = "One of several"
+
+
+SCALARS = {Kind.NOTHING, Kind.TEXT, Kind.INTEGER, Kind.NUMBER, Kind.DECIMAL, Kind.CHOICE}
+_PLAIN_TYPES = {
+    "null": Kind.NOTHING,
+    "string": Kind.TEXT,
+    "integer": Kind.INTEGER,
+    "number": Kind.NUMBER,
+}
+_ANYTHING = [{"type": name} for name in ("string", "number", "boolean", "array", "object", "null")]
+_PYTHON_TYPES: dict[Kind, tuple[type, ...]] = {
+    Kind.TEXT: (str,),
+    Kind.INTEGER: (int,),
+    Kind.NUMBER: (int, float),
+    Kind.DECIMAL: (str, int, float),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Its parts are read on demand, since a schema may refer to itself."""
+
+    kind: Kind
+    schema: Schema
+    definitions: Schema
+    is_nullable: bool = False
+
+    @classmethod
+    def of(cls, schema: object, definitions: Schema) -> "Shape":
+        schema = _dereferenced(schema, definitions)
+        if not (variants := schema.get("anyOf") or schema.get("oneOf")):
+            kind = _kind_of(schema)
+            untyped = {"anyOf": _ANYTHING} if kind == Kind.UNION else {}
+            return cls(kind, schema | untyped, definitions)
+        own = {key: each for key, each in schema.items() if key not in ("anyOf", "oneOf")}
+        given = [each for each in variants if each.get("type") != "null"]
+        is_nullable = len(given) < len(variants)
+        if _is_decimal(given):
+            return cls(Kind.DECIMAL, own, definitions, is_nullable)
+        if len(given) == 1:
+            only = cls.of(given[0], definitions)
+            # An empty field or list can stand for null. A group of fields cannot.
+            if only.kind not in (Kind.OBJECT, Kind.TUPLE, Kind.UNION):
+                return cls(only.kind, only.schema | own, definitions, is_nullable)
+        nothing = [{"type": "null"}] if is_nullable else []
+        return cls(Kind.UNION, own | {"anyOf": nothing + given}, definitions, is_nullable)
+
+    @property
+    def members(self) -> dict[str, "Shape"]:
+        """An object's properties, or a tuple's places."""
+        places = {str(at): each for at, each in enumerate(self.schema.get("prefixItems", []))}
+        return {
+            name: self._part(each) for name, each in self.schema.get("properties", places).items()
+        }
+
+    def requires(self, member: str) -> bool:
+        return self.kind == Kind.TUPLE or member in self.schema.get("required", [])
+
+    @property
+    def row(self) -> "Shape":
+        """One row of a list. A map is asked for as rows of a name and a value."""
+        if self.kind == Kind.LIST:
+            return self._part(self.schema.get("items"))
+        patterned = next(iter(self.schema.get("patternProperties", {}).values()), None)
+        value = patterned or self.schema.get("additionalProperties")
+        pair = {"name": {"type": "string"}, "value": value}
+        return self._part({"type": "object", "properties": pair, "required": list(pair)})
+
+    @property
+    def variants(self) -> list["Shape"]:
+        return [self._part(each) for each in self.schema["anyOf"]]
+
+    @property
+    def variant_name(self) -> str:
+        is_yes_or_no = self.schema.get("type") == "boolean"
+        return str(self.schema.get("type_name") or ("Yes or no" if is_yes_or_no else self.kind))
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The permitted values, by the text that stands for each in a form or a URL."""
+        constant = [self.schema["const"]] if "const" in self.schema else [True, False]
+        values = self.schema.get("enum", constant)
+        are_words = all(isinstance(each, str) and each and each.isprintable() for each in values)
+        return {str(each) if are_words else canonical.spell(each): each for each in values}
+
+    def fits(self, value: Any) -> bool:
+        """Whether a form of this shape can hold the value."""
+        if self.kind == Kind.UNION:
+            return any(variant.fits(value) for variant in self.variants)
+        if value is None:
+            return self.is_nullable or self.kind == Kind.NOTHING
+        match self.kind, value:
+            case Kind.CHOICE, _:
+                return canonical.spell(value) in map(canonical.spell, self.choices.values())
+            case Kind.LIST, list():
+                return all(map(self.row.fits, value))
+            case Kind.MAP, dict():
+                return all(map(self.row.members["value"].fits, value.values()))
+            case Kind.TUPLE, list():
+                return self._members_fit({str(at): each for at, each in enumerate(value)})
+            case Kind.OBJECT, dict():
+                return self._members_fit(value)
+        return type(value) in _PYTHON_TYPES.get(self.kind, ())
+
+    def _members_fit(self, values: dict[str, Any]) -> bool:
+        members = self.members
+        return values.keys() <= members.keys() and all(
+            shape.fits(values[name]) if name in values else not self.requires(name)
+            for name, shape in members.items()
+        )
+
+    def _part(self, schema: object) -> "Shape":
+        return Shape.of(schema, self.definitions)
+
+
+def _dereferenced(schema: object, definitions: Schema) -> Schema:
+    if not isinstance(schema, dict):  # JSON Schema also spells "anything" as `true`.
+        return {}
+    if "$ref" not in schema:
+        return schema
+    target = dict(definitions.get(schema["$ref"].rpartition("/")[2], {}))
+    target["type_name"] = target.pop("title", "")  # It names the type, and not this field.
+    return target | {key: each for key, each in schema.items() if key != "$ref"}
+
+
+def _kind_of(schema: Schema) -> Kind:
+    declared = schema.get("type")
+    if "enum" in schema or "const" in schema or declared == "boolean":
+        return Kind.CHOICE
+    if declared == "object":
+        return Kind.OBJECT if "properties" in schema else Kind.MAP
+    if declared == "array":
+        return Kind.TUPLE if "prefixItems" in schema else Kind.LIST
+    return _PLAIN_TYPES.get(str(declared), Kind.UNION)
+
+
+def _is_decimal(variants: list[Schema]) -> bool:
+    """Pydantic describes a Decimal as a number or a string, just as it does `float | str`."""
+    return [each.get("type") for each in variants] == ["number", "string"]

@@ -1,0 +1,1 @@
+"""One turn: what it waits for, its plan and its timeline."""

@@ -1,0 +1,101 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+
+from agentops.console.errors.views import status_of
+from agentops.console.screen import SignedInRequest, screen
+from agentops.console.turn.timeline import timeline
+from approvals.models import ApprovalRequest, RequestStatus, Role
+from approvals.people.accounts import require_role
+from approvals.requests.eligibility import approvers
+from tools.base.errors import Conflict, Invalid
+from turns.actions.cancel import cancel, may_cancel
+from turns.actions.lookups import find_turn
+from turns.actions.retry import items_to_reopen, retry, retry_refusal
+from turns.models import AgentPlanItem, Draft, ItemStatus, TurnStatus
+
+
+@screen("GET")
+def show(request: SignedInRequest, key: UUID) -> HttpResponse:
+    user = request.user
+    turn = find_turn(key, user)
+    events = list(turn.events.select_related("actor"))
+    items = list(turn.items.all())
+    requests = list(ApprovalRequest.objects.filter(link__turn=turn).order_by("created_at"))
+    pending = [each for each in requests if each.current_status == RequestStatus.PENDING]
+    is_stuck = turn.status in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR)
+    context = {
+        "title": f"{turn.version.agent.title} {turn.reference}",
+        "turn": turn,
+        "socket": f"/ws/turns/{turn.pk}?after={turn.last_seq}&drafts=1",
+        "items": items,
+        "in_doubt": [item for item in items if item.status == ItemStatus.IN_DOUBT],
+        "pending": [(each, list(approvers(each))) for each in pending],
+        "timeline": timeline(events, items, requests),
+        "draft": Draft.objects.filter(turn=turn).first(),
+        "artifacts": turn.artifacts.defer("content").order_by("created_at"),
+        "may_cancel": may_cancel(turn, user) and not (turn.has_ended or turn.cancel_requested_at),
+        "offers_retry": is_stuck and user.has_role(Role.OPERATOR),
+        "retry_refusal": retry_refusal(turn),
+        "may_resubmit": turn.requester_id == user.pk and user.has_role(Role.STAFF),
+    }
+    return render(request, "console/turn/turn.html", context)
+
+
+@screen("POST")
+def cancel_turn(request: SignedInRequest, key: UUID) -> HttpResponse:
+    try:
+        cancel(key, actor=request.user, reason=request.POST.get("reason", ""))
+    except (Conflict, Invalid) as refusal:
+        messages.error(request, str(refusal))
+    return redirect("admin:turn", key)
+
+
+@screen("GET", "POST")
+def retry_turn(request: SignedInRequest, key: UUID) -> HttpResponse:
+    """Shows what a retry would do, and then does it."""
+    problem, reason = None, request.POST.get("reason", "")
+    if request.method == "POST":
+        try:
+            retry(key, actor=request.user, reason=reason)
+            return redirect("admin:turn", key)
+        except (Conflict, Invalid) as refusal:
+            problem = refusal
+    turn = find_turn(key, request.user)
+    require_role(request.user, Role.OPERATOR, to="retry a turn")
+    reopened = set(items_to_reopen(turn))
+    refused = retry_refusal(turn)
+    context = {
+        "title": f"Retry {turn.version.agent.title} {turn.reference}",
+        "turn": turn,
+        "steps": [(item, _on_retry(item, item in reopened)) for item in turn.items.all()],
+        "problem": problem or refused,
+        "is_refused": refused is not None,
+        "reason": reason,
+    }
+    status = status_of(problem) if problem else 200
+    return render(request, "console/turn/retry.html", context, status=status)
+
+
+def _on_retry(item: AgentPlanItem, is_reopened: bool) -> str:
+    if item.is_settled and not is_reopened:
+        return "Reused, and does not run again"
+    if not item.writes:
+        return "Runs again"
+    if item.grant_id and item.error_code != "rejected":
+        return "Runs again if its approval still holds, and otherwise needs a new one"
+    return "Needs an approval before it runs"
+
+
+@screen("GET")
+def download(request: SignedInRequest, key: UUID, artifact_key: UUID) -> HttpResponse:
+    artifact = get_object_or_404(find_turn(key, request.user).artifacts, pk=artifact_key)
+    headers = {
+        "Content-Disposition": content_disposition_header(True, artifact.name),
+        # A tool wrote this, so no browser may run it as one of our pages.
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+    }
+    return HttpResponse(bytes(artifact.content), artifact.media_type, headers=headers)

@@ -1,0 +1,1 @@
+"""Every turn that a person may see."""

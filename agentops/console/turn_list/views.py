@@ -1,0 +1,14 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from agentops.console.paging import page_of
+from agentops.console.screen import SignedInRequest, screen
+from agentops.console.turn_list.filters import TurnFilters, listed_turns
+
+
+@screen("GET")
+def show(request: SignedInRequest) -> HttpResponse:
+    filters = TurnFilters(request.GET)
+    page = page_of(filters.narrow(listed_turns(request.user)), request)
+    context = {"title": "Turns", "filters": filters, "page": page}
+    return render(request, "console/turn_list.html", context)

@@ -1,0 +1,35 @@
+"""A turn in a few words, the same on every screen."""
+
+from django import template
+from django.utils.safestring import SafeString
+
+from agentops.console.turn.waiting import waits_for
+from agentops.templatetags.console import badge
+from tools.base.text import shorten
+from turns.models import AgentTurn, Outcome, TurnStatus
+
+register = template.Library()
+register.filter(waits_for)
+
+
+@register.filter
+def gist(turn: AgentTurn) -> str:
+    """What was asked: the message, or else the form's plain answers."""
+    answers = turn.input
+    fields = (turn.version.schema or {}).get("properties", {})
+    words = (
+        f"{fields.get(name, {}).get('title', name)} {answers[name]}"
+        for name in {**fields, **answers}
+        if answers.get(name, "") != "" and type(answers[name]) in (str, int, float)
+    )
+    return shorten(" ".join(turn.message[:500].split()) or " · ".join(words), 110)
+
+
+@register.simple_tag
+def turn_badges(turn: AgentTurn) -> SafeString:
+    """The outcome stands beside the status, so that a polite apology does not pass for success."""
+    status = badge(turn.status, turn.get_status_display())
+    expected = Outcome.DONE if turn.status == TurnStatus.COMPLETED else Outcome.NOT_DONE
+    if turn.outcome in ("", expected):
+        return status
+    return status + SafeString(" ") + badge(turn.outcome, turn.get_outcome_display())

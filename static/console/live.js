@@ -1,0 +1,122 @@
+// Keeps a page current. A push only says that something changed: the page is then fetched again,
+// so what follows events always equals what a reload would show.
+
+import { morph } from "./morph.js";
+
+const NOT_PERMITTED = 4403;
+const POLL_MS = 5000;
+const REFRESH_WHILE_PUSHED_MS = 15000; // Time passes without an event: "2 min left".
+const PAUSE_MS = 150;
+const LONGEST_BACKOFF_MS = 10000;
+
+class LivePage {
+  constructor(indicator) {
+    this.indicator = indicator;
+    this.socket = null;
+    this.lastSeq = null;
+    this.failures = 0;
+    this.fetchedAt = Date.now();
+    this.isFetching = this.isOutdated = this.isUnreachable = this.isShutOut = false;
+  }
+
+  start() {
+    if (this.indicator.dataset.socket) this.connect();
+    setInterval(() => this.poll(), POLL_MS);
+    addEventListener("online", () => this.refresh());
+    addEventListener("offline", () => this.refresh());
+    document.addEventListener("visibilitychange", () => document.hidden || this.refresh());
+    this.showState();
+  }
+
+  get isPushed() {
+    return this.socket?.readyState === WebSocket.OPEN;
+  }
+
+  connect() {
+    const url = new URL(this.indicator.dataset.socket, location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    if (this.lastSeq) url.searchParams.set("after", this.lastSeq);
+    this.socket = new WebSocket(url);
+    this.socket.onopen = () => this.refresh(); // Catch up on what happened while we were away.
+    this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
+    this.socket.onclose = ({ code }) => {
+      this.showState();
+      if (code === NOT_PERMITTED) return this.refresh();
+      const backoff = Math.min(500 * 2 ** this.failures++, LONGEST_BACKOFF_MS);
+      setTimeout(() => this.isShutOut || this.connect(), backoff * (0.5 + Math.random() / 2));
+    };
+  }
+
+  receive(message) {
+    if (message.type === "draft") {
+      const draft = document.getElementById("draft");
+      if (draft) draft.textContent = message.text;
+      return;
+    }
+    this.lastSeq = message.seq ?? this.lastSeq;
+    this.refresh();
+  }
+
+  poll() {
+    const isCurrent = this.isPushed && !this.isUnreachable;
+    if (isCurrent && Date.now() - this.fetchedAt < REFRESH_WHILE_PUSHED_MS) return;
+    if (!document.hidden) this.refresh();
+  }
+
+  // One fetch at a time. A burst of pushes during it causes one more.
+  async refresh() {
+    this.isOutdated = true;
+    if (this.isFetching) return;
+    this.isFetching = true;
+    while (this.isOutdated && !this.isShutOut) {
+      this.isOutdated = false;
+      try {
+        await this.fetchPage();
+        this.isUnreachable = false;
+      } catch {
+        this.isUnreachable = true;
+      }
+      this.showState();
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    }
+    this.isFetching = false;
+  }
+
+  async fetchPage() {
+    const response = await fetch(this.indicator.dataset.page, {
+      headers: { "X-Live-Refresh": "1" },
+      signal: AbortSignal.timeout(20000),
+    });
+    if (response.redirected || [403, 404].includes(response.status)) {
+      this.isShutOut = true;
+      return this.socket?.close();
+    }
+    if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const region of document.querySelectorAll("[data-live]")) {
+      const copy = fresh.getElementById(region.id);
+      if (copy) morph(region, copy);
+    }
+    this.fetchedAt = Date.now();
+    if (this.isPushed) this.failures = 0;
+  }
+
+  showState() {
+    const [tone, words] = this.state();
+    this.indicator.className = `connection ${tone}`;
+    if (this.indicator.textContent !== words) this.indicator.textContent = words;
+  }
+
+  state() {
+    if (this.isShutOut) return ["bad", "No longer updating. Reload the page."];
+    if (this.isUnreachable) return ["bad", "Offline. This may be out of date."];
+    if (this.isPushed) return ["good", "Live"];
+    if (!this.socket) return ["good", "Updates by itself"];
+    return this.socket.readyState === WebSocket.CONNECTING && !this.failures
+      ? ["quiet", "Connecting"]
+      : ["waiting", "Reconnecting"];
+  }
+}
+
+const indicator = document.getElementById("connection");
+if (indicator) new LivePage(indicator).start();
