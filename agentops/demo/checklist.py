@@ -40,7 +40,7 @@ def steps() -> list[Step]:
             SAM,
             "Refund order 1042",
             _refund_form("1042", "240.00", "Arrived broken"),
-            is_done=requests.exists(),
+            is_done=was_approved or waiting is not None,
         ),
         Step(
             "Approve that exact action",

@@ -61,7 +61,7 @@ def _receipt(order: shop.Order, form: OrderForm, *, is_awaited: bool) -> str:
         return f"Order {order.id} is as it was."
     if is_awaited:
         return format_html(
-            'Changed order {}, so its request goes stale. <a href="{}">Back to the checklist</a>',
+            'Changed order {}. Its request no longer holds. <a href="{}">Back to the checklist</a>',
             order.id,
             reverse("admin:index"),
         )

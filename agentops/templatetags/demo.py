@@ -1,11 +1,9 @@
 from typing import Any
 
 from django import template
-from django.conf import settings
 
 from agentops.demo.checklist import replacement_for, steps
 from approvals.models import User
-from turns.providers.access import why_unavailable
 
 register = template.Library()
 
@@ -20,5 +18,4 @@ def demo_checklist(user: User) -> dict[str, Any]:
         "next": upcoming,
         "may_take_next": upcoming is not None and upcoming.is_open_to(user),
         "replacement": replacement_for(user),
-        "model_fault": why_unavailable(settings.DEFAULT_MODEL),
     }

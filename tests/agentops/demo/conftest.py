@@ -1,6 +1,7 @@
 import pytest
 
 from agentops.demo.folder import make_demo_home
+from tests.agentops.demo import urls  # Before DEMO is set, or other tests would keep its routes.
 
 
 @pytest.fixture
@@ -11,5 +12,5 @@ def home(tmp_path, settings, monkeypatch):
     settings.VAR = home / "var"
     settings.VAR.mkdir()
     settings.DEMO = True
-    settings.ROOT_URLCONF = "tests.agentops.demo.urls"
+    settings.ROOT_URLCONF = urls.__name__
     return home

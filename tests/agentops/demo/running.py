@@ -62,6 +62,13 @@ class RunningDemo:
         """One more person, with an API token."""
         return Client(self.port, Stack(self.home).add_user(name, role).token)
 
+    def log_in(self, page, role):
+        """Fill in the login form that a browser's page shows."""
+        username, password = self.logins[role]
+        page.get_by_label("Username").fill(username)
+        page.get_by_label("Password").fill(password)
+        page.get_by_role("button", name="Log in", exact=True).click()
+
     @property
     def printed(self):
         return (self.folder / "demo.log").read_text()

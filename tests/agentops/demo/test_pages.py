@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from agentops.demo import shop
 from agentops.demo.checklist import steps
+from turns.actions.reject import reject
 
 ORDER = "/admin/demo/orders/1042/"
 UNCHANGED = {"total": "240.00", "payment_method": "Visa ending 4242"}
@@ -32,6 +33,15 @@ def test_changing_an_order_makes_only_its_own_request_stale(engine, client, chan
     assert (first.status, unrelated.status) == ("stale", "pending")
     assert [engine.request(turn).facts[fact]] == list(change.values())
     assert shop.refunds() == []
+
+
+def test_a_total_below_the_refund_withdraws_its_request_and_pays_nothing(engine, client):
+    turn = engine.run("refund", order_id="1042", amount="240")
+    request = engine.request(turn)
+    client.post(ORDER, UNCHANGED | {"total": "100"})
+    engine.work(turn, request)
+    assert (request.status, turn.status, shop.refunds()) == ("withdrawn", "failed", [])
+    assert "Only 100.00 is left to refund" in turn.error
 
 
 def test_saving_an_order_as_it_was_leaves_its_request_pending(engine, client):
@@ -101,7 +111,13 @@ def test_the_checklist_ticks_each_step_as_it_really_happens(engine, client, olga
     assert ticks() == "xxxxx"
 
 
-def test_the_checklist_asks_for_a_key_only_until_there_is_one(client, monkeypatch):
+def test_after_a_rejection_the_checklist_does_not_point_at_an_empty_inbox(engine, rita):
+    request = engine.request(engine.run("refund", order_id="1042", amount="240"))
+    reject(request.pk, reviewer=rita, seen_hash=request.action_hash, reason="Trying it out.")
+    assert ticks() == "....."
+
+
+def test_the_home_page_asks_for_a_key_only_until_there_is_one(engine, client, monkeypatch):
     assert "Set ANTHROPIC_API_KEY" in client.get("/admin/").text
     monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key")
     assert "ANTHROPIC_API_KEY" not in client.get("/admin/").text
