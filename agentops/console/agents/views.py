@@ -4,7 +4,6 @@ from django.shortcuts import render
 from agentops.console.agents.catalogue import Offer, offers
 from agentops.console.screen import SignedInRequest, screen
 from approvals.models import Role
-from tools.declaration.registry import loaded_tools
 from turns.actions.submit import current_version
 
 
@@ -19,7 +18,6 @@ def show(request: SignedInRequest, name: str) -> HttpResponse:
     context = {
         "title": version.agent.title,
         "offer": Offer(version.agent, version),
-        "tools": [loaded_tools[each] for each in version.tools if each in loaded_tools],
         "shows_prompt": request.user.has_role(Role.OPERATOR) or request.user.has_role(Role.ADMIN),
     }
     return render(request, "console/agents/agent.html", context)

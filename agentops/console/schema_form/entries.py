@@ -19,7 +19,7 @@ CHOSEN = "~kind"
 """Which variant of a union is in use."""
 VARIANT = "~value"
 WAS = "~was"
-"""What the field was filled from, where its text cannot tell: `""`, `null`, `[]`, `{}`, a number."""
+"""What the field was filled from, where its text cannot tell: `""`, `null`, `[]`, `{}`, number."""
 A_NUMBER = "number"
 
 _ESCAPE = re.compile("⟨U\\+([0-9A-F]{4,5}|10[0-9A-F]{4})⟩")
@@ -40,7 +40,8 @@ class Entry:
     def at(self, name: str) -> "Entry":
         """The entry that a field's name leads to. It is made if it is missing."""
         entry = self
-        for part in name.split(".", limits().json_depth):
+        # Each level of a value takes up to three parts: a map's row, its value and a variant.
+        for part in name.split(".", 3 * limits().json_depth):
             entry = entry.parts.setdefault(part, Entry())
         return entry
 

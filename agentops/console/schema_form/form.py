@@ -112,7 +112,10 @@ def _control_at(root: Control, fault: FieldError) -> Control:
         if control.shape.kind == Kind.UNION:
             [variant] = control.parts.values()
             if sum(each.kind != Kind.NOTHING for each in control.shape.variants) > 1:
-                path = path[1:]  # Pydantic names the variant that it tried.
+                tried, *path = path  # Pydantic names each variant that it tried.
+                names = {each.variant_name for each in control.shape.variants}
+                if tried in names - {variant.shape.variant_name}:
+                    break
             if path and path[0] not in variant.parts and variant.shape.kind != Kind.MAP:
                 break
             control = variant
