@@ -1,0 +1,165 @@
+"""The console in Chromium, against real web and worker processes."""
+
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from agentops.testing import Reply, text
+from agentops.testing.stack import PASSWORD
+
+pytestmark = [pytest.mark.browser, pytest.mark.processes]
+
+REPORT_VIOLATIONS = """
+addEventListener("securitypolicyviolation", (event) => reportFault(event.violatedDirective));
+"""
+
+
+@pytest.fixture(autouse=True)
+def patience():
+    expect.set_options(timeout=30_000)
+    yield
+    expect.set_options(timeout=None)
+
+
+@pytest.fixture
+def web(stack):
+    stack.start_worker()
+    return stack.start_web()
+
+
+@pytest.fixture
+def log_in(browser, stack, web):
+    """Each person has a browser of their own. A blocked or broken script fails the test."""
+    faults = []
+
+    def log_in(username, path="/admin/", **options):
+        context = browser.new_context(base_url=stack.url, **options)
+        context.expose_function("reportFault", lambda fault: faults.append(fault))
+        context.add_init_script(REPORT_VIOLATIONS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(path)
+        page.get_by_label("Username").fill(username)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Log in").click()
+        page.wait_for_url(stack.url + path)
+        return page
+
+    yield log_in
+    assert faults == []
+
+
+@pytest.fixture
+def asked(stack, web):
+    turn = stack.sam.submit("refund", order_id="1042", amount="240.00")
+    stack.wait_for_status(stack.sam, turn, "awaiting_approval")
+    return stack.rita.pending(turn)[0]
+
+
+def is_live(page):
+    expect(page.locator("#connection")).to_have_text("Live")
+
+
+def test_staff_submits_a_reviewer_approves_and_an_operator_watches(log_in, outside):
+    sam, rita, olga = log_in("sam"), log_in("rita", "/admin/inbox/"), log_in("olga")
+    is_live(rita)
+
+    sam.get_by_role("link", name="Start a task: Refund").click()
+    sam.get_by_label("Order").fill("1042")
+    sam.get_by_label("Amount").fill("240.00")
+    sam.get_by_role("button", name="Submit").dblclick()
+    expect(sam.locator("#status")).to_have_text("Awaiting approval")
+
+    olga.get_by_role("table").get_by_role("link").click()
+    is_live(olga)
+    step = olga.locator(".step", has_text="Refund 240.00 on order 1042")
+    step.locator("summary").click()
+
+    rita.get_by_role("link", name="Refund 240.00 on order 1042").click()
+    assert outside.refunds == []
+    rita.get_by_role("button", name="Approve: refund 240.00 on order 1042").click()
+
+    expect(rita.locator("#receipt")).to_contain_text("The action ran")
+    expect(sam.locator("#output")).to_have_text("Refunded 240.00 to Kim")
+    expect(olga.locator("#status")).to_have_text("Completed")
+    expect(olga.locator("#timeline")).to_contain_text("rita approved")
+    expect(step.get_by_text("Result", exact=True)).to_be_visible()
+    expect(step.locator("summary")).to_be_focused()
+    assert outside.refunds == [("1042", "240.00")]
+
+    followed = olga.locator("#work").text_content().split()
+    olga.reload()
+    assert olga.locator("#work").text_content().split() == followed
+
+
+def test_a_colleagues_decision_shows_and_keeps_the_draft(log_in, stack, asked):
+    rita = log_in("rita", asked["url"])
+    rita.get_by_text("Reject…").click()
+    rita.get_by_label("Reason").fill("Wrong customer")
+
+    stack.ravi.approve(asked)
+
+    expect(rita.locator("#receipt")).to_contain_text("Approved by ravi. The action ran")
+    expect(rita.get_by_label("Reason")).to_have_value("Wrong customer")
+    expect(rita.get_by_label("Reason")).to_be_focused()
+    expect(rita.get_by_role("button", name="Reject this action")).to_be_disabled()
+    expect(rita.get_by_role("button", name="Approve")).to_have_count(0)
+
+
+def test_a_page_that_lost_its_server_says_so_and_catches_up(log_in, stack, web, asked):
+    rita = log_in("rita", asked["url"])
+    is_live(rita)
+
+    stack.kill(web)
+    expect(rita.locator("#connection")).to_have_text(re.compile("Reconnecting|Offline"))
+    stack.clock.advance(hours=73)
+    stack.start_web()
+
+    expect(rita.locator("#closure")).to_contain_text("This expired")
+    is_live(rita)
+
+
+def test_a_models_text_streams_in_as_text(log_in, stack):
+    words, may_finish = "Order <b>9007199254740993</b> is on its way.", threading.Event()
+    may_begin = threading.Event()
+    reply = Reply([text(words)], hold=may_finish)
+    stack.model.otherwise = lambda request: may_begin.wait(60) and reply
+    turn = stack.sam.submit("support", "Where is my order?")
+    sam = log_in("sam", f"/admin/turns/{turn}/")
+    is_live(sam)
+
+    may_begin.set()
+    expect(sam.locator("#draft")).to_have_text(words)
+    may_finish.set()
+
+    expect(sam.locator("#output")).to_have_text(words)
+    expect(sam.locator("#draft")).to_have_count(0)
+
+
+def test_a_reviewer_can_work_by_keyboard(log_in, asked):
+    rita = log_in("rita", "/admin/inbox/")
+    is_live(rita)
+    rita.keyboard.press("j")
+    rita.keyboard.press("Enter")
+    rita.wait_for_url(f"**{asked['url']}")
+
+    rita.get_by_text("Reject…").press("Enter")
+    rita.get_by_label("Reason").press_sequentially("just/kidding?")
+    rita.keyboard.press("Control+Enter")
+
+    expect(rita.locator("#closure")).to_contain_text("Rejected by rita")
+    expect(rita.locator("#closure")).to_contain_text("just/kidding?")
+
+
+def test_no_page_is_wider_than_a_phone(log_in, stack):
+    turn = stack.sam.submit("refund", order_id="9" * 100, amount="240.00")
+    stack.wait_for_status(stack.sam, turn, "awaiting_approval")
+    [asked] = stack.rita.pending(turn)
+    rita = log_in("rita", viewport={"width": 360, "height": 740})
+
+    paths = ["/admin/inbox/", "/admin/turns/", f"/admin/turns/{turn}/", asked["url"]]
+    for path in [*paths, asked["url"] + "edit/"]:
+        rita.goto(path)
+        assert rita.evaluate("document.documentElement.scrollWidth") <= 360, path
