@@ -43,7 +43,7 @@ test: install
 check: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	export AGENTOPS_HOME="$$(mktemp -d)" DATABASE_URL= && trap 'rm -r "$$AGENTOPS_HOME"' EXIT && \
 		$(BIN)/mypy && $(BIN)/agentops makemigrations --check --dry-run
 
