@@ -13,7 +13,7 @@ class LivePage {
   constructor(indicator) {
     this.indicator = indicator;
     this.socket = null;
-    this.lastSeq = null;
+    this.lastSeq = this.draft = null;
     this.failures = 0;
     this.fetchedAt = Date.now();
     this.isFetching = this.isOutdated = this.isUnreachable = this.isShutOut = false;
@@ -40,6 +40,7 @@ class LivePage {
     this.socket.onopen = () => this.refresh(); // Catch up on what happened while we were away.
     this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
     this.socket.onclose = ({ code }) => {
+      this.draft = null;
       this.showState();
       if (code === NOT_PERMITTED) return this.refresh();
       const backoff = Math.min(500 * 2 ** this.failures++, LONGEST_BACKOFF_MS);
@@ -49,9 +50,8 @@ class LivePage {
 
   receive(message) {
     if (message.type === "draft") {
-      const draft = document.getElementById("draft");
-      if (draft) draft.textContent = message.text;
-      return;
+      this.draft = message.text;
+      return this.showDraft();
     }
     this.lastSeq = message.seq ?? this.lastSeq;
     this.refresh();
@@ -97,8 +97,14 @@ class LivePage {
       const copy = fresh.getElementById(region.id);
       if (copy) morph(region, copy);
     }
+    this.showDraft(); // One that was pushed during the fetch is newer than the page's.
     this.fetchedAt = Date.now();
     if (this.isPushed) this.failures = 0;
+  }
+
+  showDraft() {
+    const place = document.getElementById("draft");
+    if (place && this.draft !== null) place.textContent = this.draft;
   }
 
   showState() {

@@ -122,8 +122,8 @@ def test_a_page_that_lost_its_server_says_so_and_catches_up(log_in, stack, web, 
 
 
 def test_a_models_text_streams_in_as_text(log_in, stack):
-    words, may_finish = "Order <b>9007199254740993</b> is on its way.", threading.Event()
-    may_begin = threading.Event()
+    words = "Order <b>9007199254740993</b> is on its way."
+    may_begin, may_finish = threading.Event(), threading.Event()
     reply = Reply([text(words)], hold=may_finish)
     stack.model.otherwise = lambda request: may_begin.wait(60) and reply
     turn = stack.sam.submit("support", "Where is my order?")

@@ -33,7 +33,9 @@ def approve_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
         approve(key, reviewer=request.user, seen_hash=_seen_hash(request))
     except (Conflict, Forbidden) as problem:
-        return _page(request, key, PAGE, problem)
+        # A double click is no fault: the first click did what the second asks for.
+        if not request.user.decisions.filter(request=key, verdict=Verdict.APPROVE).exists():
+            return _page(request, key, PAGE, problem)
     return redirect("admin:request", key)
 
 

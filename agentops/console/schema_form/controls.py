@@ -75,8 +75,9 @@ def build(
             words = f"Part {int(key) + 1}" if shape.kind == Kind.TUPLE else _title(key, member)
             add(key, part_name(key), member, entry.parts.get(part_name(key)), words)
     elif shape.kind in (Kind.LIST, Kind.MAP):
+        noun = shape.row.schema.get("type_name") or label
         for at, row in enumerate(row for row in entry.rows if not (tidy and row.is_blank)):
-            add(str(at), str(at), shape.row, row, f"{label} {at + 1}")
+            add(str(at), str(at), shape.row, row, f"{noun} {at + 1}")
     elif shape.kind == Kind.UNION:
         control.chosen = _chosen(shape, entry)
         if control.chosen is not None:

@@ -50,6 +50,16 @@ def test_an_approved_action_that_went_wrong_says_how(engine, propose, rita, erro
     assert "The bank hung up." in receipt
 
 
+def test_a_double_click_approves_once_and_shows_no_error(asked, rita, ravi):
+    opened, colleagues = visit(rita, request_path(asked)), visit(ravi, request_path(asked))
+    assert [page.press("Approve").status for page in (opened, opened, colleagues)] == [
+        200,
+        200,
+        409,
+    ]
+    assert asked.decisions.count() == 1
+
+
 def test_the_page_and_the_tool_get_the_coerced_and_defaulted_values(engine, propose, rita):
     ran = []
 

@@ -129,7 +129,7 @@ def test_rows_are_added_and_removed_without_javascript(shipping):
     page = shipping.press("Add to lines")
     assert "autofocus" in page["field-lines.1.sku"].attributes
     page = page.press("Add to lines", {"lines.1.sku": "B"})
-    page = page.press("Remove Lines 1", {"lines.2.sku": "C"}).press("Remove Tags 1")
+    page = page.press("Remove Line 1", {"lines.2.sku": "C"}).press("Remove Tags 1")
     assert not AgentTurn.objects.exists()
 
     page.press("Submit")
