@@ -14,6 +14,8 @@ pytestmark = [pytest.mark.browser, pytest.mark.processes]
 REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) => reportFault(event.violatedDirective));
 """
+# Pages also poll, which would hide a push that never came.
+STOP_POLLING = "window.setInterval = () => 0;"
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +39,7 @@ def log_in(browser, stack, web):
     def log_in(username, path="/admin/", **options):
         context = browser.new_context(base_url=stack.url, **options)
         context.expose_function("reportFault", lambda fault: faults.append(fault))
-        context.add_init_script(REPORT_VIOLATIONS)
+        context.add_init_script(REPORT_VIOLATIONS + STOP_POLLING)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.goto(path)
@@ -72,6 +74,8 @@ def test_staff_submits_a_reviewer_approves_and_an_operator_watches(log_in, outsi
     sam.get_by_role("button", name="Submit").dblclick()
     expect(sam.locator("#status")).to_have_text("Awaiting approval")
 
+    olga.get_by_role("link", name="Turns", exact=True).click()
+    olga.wait_for_url("**/turns/")
     olga.get_by_role("table").get_by_role("link").click()
     is_live(olga)
     step = olga.locator(".step", has_text="Refund 240.00 on order 1042")
