@@ -4,12 +4,15 @@ Row locks need nothing here. SQLite ignores `select_for_update`, and its IMMEDIA
 admit one writer at a time.
 """
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.db import InterfaceError, OperationalError, connection
 from django.db.models import Model
+
+logger = logging.getLogger(__name__)
 
 # What a restart, a lost connection or a busy SQLite file raises. Trying again may work.
 UNAVAILABLE = (OperationalError, InterfaceError)
@@ -76,6 +79,17 @@ def reconnect() -> None:
     """Drop this thread's connection after an error. The next query opens a new one."""
     with suppress(*UNAVAILABLE):
         connection.close()
+
+
+def keep_trying(write: Callable[[], None]) -> None:
+    """Wait out the database, for a write that must not be lost and is safe to repeat."""
+    while True:
+        try:
+            return write()
+        except UNAVAILABLE as error:
+            logger.warning("A write waits for the database: %s", error)
+            reconnect()
+            time.sleep(0.25)
 
 
 def configure_for_web() -> None:

@@ -1,10 +1,19 @@
 """Sizes and counts that we refuse to exceed: the `[limits]` table of agentops.toml."""
 
+from decimal import Decimal
+from typing import Annotated
+
 from django.conf import settings
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 KB = 1024
 MB = 1024 * KB
+DAY = 24 * 3600
+
+MOST_DAYS = 3660
+MOST_DOLLARS = 1_000_000
+MOST_STEPS = 1_000_000
+MOST_TOKENS = 10**12
 
 
 class SettingsTable(BaseModel):
@@ -13,13 +22,26 @@ class SettingsTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Limits(SettingsTable):
+Dollars = Annotated[Decimal, Field(gt=0, le=MOST_DOLLARS, decimal_places=8)]
+
+
+class TurnLimits(SettingsTable):
+    """What an agent may set for itself. A key that it leaves out comes from `[limits]`."""
+
+    deadline_seconds: float = Field(default=90 * DAY, gt=0, le=MOST_DAYS * DAY)
+    steps: int = Field(default=200, gt=0, le=MOST_STEPS)
+    tokens: int = Field(default=10_000_000, gt=0, le=MOST_TOKENS)
+    cost: Dollars = Decimal(25)
+    daily_cost: Dollars = Decimal(500)
+    """For all of one agent's turns together."""
+
+
+class Limits(TurnLimits):
     request_bytes: PositiveInt = 2 * MB
     arguments_bytes: PositiveInt = 1 * MB
     json_depth: int = Field(default=64, ge=4, le=128)
     result_bytes: PositiveInt = 50 * MB
     inline_result_bytes: PositiveInt = 32 * KB
-    steps: PositiveInt = 200
     requests_per_second: PositiveInt = 300
 
 

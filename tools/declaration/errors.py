@@ -6,8 +6,11 @@ class ToolError(Exception):
 
 
 class Retryable(Exception):
-    """Nothing happened, and the same call may work later, in `retry_after` seconds if known."""
+    """Nothing happened, and the same call may work later.
 
-    def __init__(self, message: str = "", *, retry_after: float | None = None) -> None:
+    `retry_after` is in seconds, or is a Retry-After header as it came.
+    """
+
+    def __init__(self, message: str = "", *, retry_after: float | str | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after

@@ -12,17 +12,14 @@ from tools.base import canonical
 from tools.base.errors import DeclarationError, FieldError, Invalid, suggestion
 from tools.base.limits import limits
 from tools.base.text import describe, shorten, visible
+from tools.declaration.annotations import type_hints
 
 MOST_ERRORS = 20
 
 
 def typed_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     """The function's parameters, with annotations resolved even if they were strings."""
-    try:
-        hints = typing.get_type_hints(function, include_extras=True)
-    except Exception as error:
-        message = f"The annotations of {function.__name__} cannot be read. {describe(error)}"
-        raise DeclarationError(message) from None
+    hints = type_hints(function)
     return [
         parameter.replace(annotation=hints.get(name, parameter.empty))
         for name, parameter in inspect.signature(function).parameters.items()

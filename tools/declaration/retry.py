@@ -1,7 +1,10 @@
 import math
 import random
 from dataclasses import dataclass
+from datetime import timedelta
+from email.utils import parsedate_to_datetime
 
+from tools.base import clock
 from tools.base.errors import DeclarationError
 
 LONGEST_RETRY_AFTER = 24 * 3600
@@ -30,16 +33,21 @@ class Retry:
         except OverflowError:
             ceiling = self.longest_seconds
         jittered = random.uniform(ceiling / 2, ceiling)
-        return max(jittered, _seconds(retry_after))
+        return max(jittered, asked_seconds(retry_after))
 
 
-def _seconds(retry_after: object) -> float:
-    """Accept a header's text too. A value that makes no sense must not lose the outcome."""
+def asked_seconds(retry_after: object) -> float:
+    """A header's seconds or date will do. A senseless value must not lose the outcome."""
+    if isinstance(retry_after, timedelta):
+        retry_after = retry_after.total_seconds()
     try:
         seconds = float(str(retry_after))
     except ValueError:
-        return 0
-    return 0 if math.isnan(seconds) else min(seconds, LONGEST_RETRY_AFTER)
+        try:
+            seconds = (parsedate_to_datetime(str(retry_after)) - clock.now()).total_seconds()
+        except (ValueError, TypeError, OverflowError):
+            return 0
+    return 0 if math.isnan(seconds) else min(max(seconds, 0), LONGEST_RETRY_AFTER)
 
 
 DEFAULT_RETRY = Retry()

@@ -10,6 +10,7 @@ import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -26,10 +27,26 @@ class Ending:
     value: Any = None
     error: BaseException | None = None
     timed_out: bool = False
+    is_stuck: bool = False
+    """It timed out, and is still running."""
 
     @property
     def returned(self) -> bool:
         return self.error is None and not self.timed_out
+
+
+class _Threads(ThreadPoolExecutor):
+    """What a coroutine hands to a thread runs on after that coroutine is cancelled."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unfinished: set[Future[Any]] = set()
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future = super().submit(fn, *args, **kwargs)
+        self.unfinished.add(future)
+        future.add_done_callback(self.unfinished.discard)
+        return future
 
 
 class Runner:
@@ -41,6 +58,7 @@ class Runner:
         self._calls: queue.SimpleQueue[Callable[[], Any] | None] = queue.SimpleQueue()
         self._endings: queue.SimpleQueue[Ending] = queue.SimpleQueue()
         self._task: asyncio.Task[Any] | None = None
+        self._threads = _Threads()
         threading.Thread(target=self._serve, name="runner", daemon=True).start()
 
     def __enter__(self) -> Self:
@@ -72,7 +90,9 @@ class Runner:
             self.is_stuck = True
         elif not isinstance(ending.error, asyncio.CancelledError):
             return ending  # Late, but it is the truth about what happened.
-        return Ending(timed_out=True)
+        else:
+            self.is_stuck = bool(self._threads.unfinished)
+        return Ending(timed_out=True, is_stuck=self.is_stuck)
 
     def interrupt(self) -> None:
         """Cancel the running coroutine. A plain function cannot be interrupted."""
@@ -87,6 +107,7 @@ class Runner:
 
     def _serve(self) -> None:
         with asyncio.Runner() as loop:
+            loop.get_loop().set_default_executor(self._threads)
             while call := self._calls.get():
                 try:
                     value = call()

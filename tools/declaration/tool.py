@@ -15,7 +15,9 @@ from tools.base.errors import DeclarationError, Invalid, suggestion
 from tools.declaration.context import ToolContext
 from tools.declaration.modes import Flow, Mode
 from tools.declaration.parameters import Parameters, typed_parameters, within_limit
+from tools.declaration.rate import Rate
 from tools.declaration.retry import DEFAULT_RETRY, Retry
+from tools.declaration.returns import ResultType
 from tools.declaration.wording import Wording
 
 P = ParamSpec("P")
@@ -50,6 +52,8 @@ class Callee:
 
 
 class Tool(Generic[P, R]):
+    do_not_call_in_templates = True
+
     def __init__(
         self,
         function: Callable[P, R],
@@ -65,6 +69,9 @@ class Tool(Generic[P, R]):
         timeout: float = 60,
         retry: Retry = DEFAULT_RETRY,
         idempotent: bool = False,
+        idempotency_window: float = 24 * 3600,
+        concurrency: int | None = None,
+        rate: str | None = None,
         destination: str = "",
     ) -> None:
         self.callee = Callee(function)
@@ -75,8 +82,15 @@ class Tool(Generic[P, R]):
             raise DeclarationError(f"The timeout of {self.name} must be seconds, up to a week.")
         if not isinstance(retry, Retry):
             raise DeclarationError(f"The retry of {self.name} must be like Retry(attempts=3).")
+        if not isinstance(idempotent, bool):
+            raise DeclarationError(f"The idempotent of {self.name} must be True or False.")
+        if not isinstance(idempotency_window, int | float) or not idempotency_window > 0:
+            raise DeclarationError(f"The idempotency_window of {self.name} must be seconds.")
+        if concurrency is not None and not (isinstance(concurrency, int) and concurrency > 0):
+            raise DeclarationError(f"The concurrency of {self.name} must be 1 or more.")
         self.description = inspect.getdoc(function) or ""
         self.parameters = Parameters(self.name, self.callee.parameters)
+        self.result_type = ResultType(function)
         self.mode = self._choose("mode", mode, Mode)
         flows = [flows] if isinstance(flows, str) else flows
         self.flows = frozenset(self._choose("flow", flow, Flow) for flow in flows)
@@ -86,6 +100,9 @@ class Tool(Generic[P, R]):
         self.timeout = timeout
         self.retry = retry
         self.idempotent = idempotent
+        self.idempotency_window = idempotency_window
+        self.concurrency = concurrency
+        self.rate = None if rate is None else Rate.parse(self.name, rate)
         self.destination = destination
         self.facts_hook: Callee | None = None
         self.reconcile_hook: Callee | None = None
@@ -178,6 +195,9 @@ def tool(
     timeout: float = ...,
     retry: Retry = ...,
     idempotent: bool = ...,
+    idempotency_window: float = ...,
+    concurrency: int | None = ...,
+    rate: str | None = ...,
     destination: str = ...,
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 
