@@ -5,7 +5,7 @@ from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.retry import Retry
 from tools.declaration.tool import tool
 from turns.planners.playbook.declaration import playbook
-from turns.planners.playbook.errors import Rejected, StepFailed
+from turns.planners.playbook.errors import Rejected, StepFailed, TimedOut
 from turns.planners.playbook.run import Run
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Retryable",
     "Run",
     "StepFailed",
+    "TimedOut",
     "ToolContext",
     "ToolError",
     "playbook",

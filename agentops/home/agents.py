@@ -7,13 +7,13 @@ from typing import Any
 
 import yaml
 from django.conf import settings
-from pydantic import ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 
 from agentops.home.config import model_fault
 from agentops.home.errors import HomeError, explain
 from agentops.home.reading import files_in, read_text
 from tools.base.errors import suggestion
-from tools.base.limits import SettingsTable
+from tools.base.limits import SettingsTable, TurnLimits
 from tools.base.text import is_storable, visible
 from tools.declaration.tool import NAME
 from turns.actions.publish import AgentFile, Definition
@@ -26,18 +26,23 @@ class FrontMatter(SettingsTable):
     description: str = ""
     model: str = ""
     tools: list[str] = []
+    limits: TurnLimits = TurnLimits()
+    owner: str = Field(default="", max_length=150)
 
     @field_validator("tools", mode="before")
     @classmethod
     def _commas_will_do(cls, tools: Any) -> Any:
         return tools.replace(",", " ").split() if isinstance(tools, str) else tools
 
-    @field_validator("description")
+    @field_validator("description", "owner")
     @classmethod
     def _storable(cls, text: str) -> str:
         if not is_storable(text):
             raise ValueError("The text holds a NUL or half of a character")
         return text.strip()
+
+
+KNOWN_KEYS = {(): list(FrontMatter.model_fields), ("limits",): list(TurnLimits.model_fields)}
 
 
 class _Loader(yaml.SafeLoader):
@@ -67,7 +72,7 @@ def _read_agent(home: Path, source: str, tools: Collection[str]) -> AgentFile:
     try:
         front = FrontMatter.model_validate(declared)
     except ValidationError as error:
-        raise HomeError(source, explain(error, {(): list(FrontMatter.model_fields)})) from None
+        raise HomeError(source, explain(error, KNOWN_KEYS)) from None
     for tool in front.tools:
         if tool not in tools:
             cause = f"tools: No toolkit declares '{visible(tool)}'.{suggestion(tool, tools)}"
@@ -82,6 +87,8 @@ def _read_agent(home: Path, source: str, tools: Collection[str]) -> AgentFile:
         prompt=prompt,
         model=front.model or settings.DEFAULT_MODEL,
         tools=list(dict.fromkeys(front.tools)),
+        limits_text=front.limits.model_dump_json(exclude_unset=True),
+        owner_name=front.owner,
     )
     return AgentFile(name, source, definition)
 

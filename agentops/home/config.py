@@ -13,6 +13,7 @@ from approvals.settings import ApprovalSettings
 from tools.base.errors import suggestion
 from tools.base.limits import Limits, SettingsTable
 from tools.base.text import is_hidden, visible
+from turns.engine.holds.settings import CircuitSettings
 from turns.providers.settings import ModelSettings, ProviderSettings
 from turns.workers.settings import WorkerSettings
 
@@ -41,6 +42,7 @@ class Config(SettingsTable):
     providers: dict[str, ProviderSettings] = Field(default={}, validate_default=True)
     models: dict[str, ModelSettings] = {}
     workers: WorkerSettings = WorkerSettings()
+    circuits: CircuitSettings = CircuitSettings()
     approvals: ApprovalSettings = ApprovalSettings()
     limits: Limits = Limits()
     web: WebSettings = WebSettings()

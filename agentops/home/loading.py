@@ -12,6 +12,7 @@ from tools.declaration.registry import loaded_tools
 from turns.actions.publish import AgentFile, Definition, publish_files
 from turns.models import AgentKind
 from turns.planners.playbook.declaration import Playbook, loaded_playbooks
+from turns.toolkits.ask import ask
 
 
 def load_home(home: Path | None = None) -> None:
@@ -22,14 +23,15 @@ def load_home(home: Path | None = None) -> None:
 def read_home(home: Path) -> list[AgentFile]:
     """Load the home's code and return its agents. The database is not touched."""
     toolkits = import_toolkits(home)
+    tools = {ask.name: ask} | toolkits.tools  # A toolkit may replace a tool of ours.
     playbooks = [as_agent(each, toolkits.sources[each]) for each in toolkits.playbooks.values()]
     agents: dict[str, AgentFile] = {}
-    for file in (*playbooks, *read_agents(home, toolkits.tools)):
+    for file in (*playbooks, *read_agents(home, tools)):
         if (first := agents.setdefault(file.name, file)) is not file:
             cause = f"{first.source} also declares an agent named {file.name}. Rename one."
             raise HomeError(file.source, cause)
     loaded_tools.clear()
-    loaded_tools.update(toolkits.tools)
+    loaded_tools.update(tools)
     loaded_playbooks.clear()
     loaded_playbooks.update(toolkits.playbooks)
     return list(agents.values())
@@ -41,6 +43,8 @@ def as_agent(playbook: Playbook, source: str) -> AgentFile:
         description=playbook.description,
         tools=playbook.named_tools,
         schema_text=json.dumps(playbook.parameters.schema),
+        limits_text=playbook.limits.model_dump_json(exclude_unset=True),
+        owner_name=playbook.owner,
         code_digest=playbook.code_digest,
     )
     return AgentFile(playbook.name, source, definition)

@@ -8,6 +8,7 @@ CONFIG = read_config(HOME)
 VAR = make_var(HOME)
 
 APPROVALS = CONFIG.approvals
+CIRCUITS = CONFIG.circuits
 DEFAULT_MODEL = CONFIG.default_model
 DEMO = CONFIG.demo
 LIMITS = CONFIG.limits

@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from agentops.testing import clock
+from agentops.testing import clock, faults
 from agentops.testing.client import Client
 
 T = TypeVar("T")
@@ -45,12 +45,14 @@ class Stack:
         self.home, self.port = home, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.clock = clock.MovableClock(home / "clock")
+        self.faults = faults.Faults(home / "faults")
         self.environment = {
             **{key: each for key, each in os.environ.items() if not key.startswith(NOT_INHERITED)},
             "AGENTOPS_HOME": str(home),
             "AGENTOPS_PASSWORD": PASSWORD,
             "PYTHONUNBUFFERED": "1",
             clock.VARIABLE: str(self.clock.path),
+            faults.VARIABLE: str(self.faults.folder),
             **(environment or {}),
         }
         self._started: list[subprocess.Popen[bytes]] = []

@@ -38,6 +38,7 @@ class Cause(models.TextChoices):
     GRANT_EXPIRED = "grant_expired", _("The approval expired before it was used")
     APPROVER_INELIGIBLE = "approver_ineligible", _("The approver may no longer approve")
     NOT_NEEDED = "not_needed", _("The action no longer waits for it")
+    DID_NOT_HAPPEN = "did_not_happen", _("An operator found that the attempt did not happen")
     RETRIED = "retried", _("An operator retried the step")
 
 

@@ -2,15 +2,19 @@
 
 import shutil
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from agentops.home.loading import as_agent, load_home
+from agentops.sdk import Run, StepFailed, playbook, tool
 from agentops.testing import MovableClock, ScriptedModel
 from approvals.models import ApprovalRequest
 from tests.support.outside import Outside
 from tools.base import clock as product_clock
+from tools.base import faults
 from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Runner
 from tools.declaration.tool import Tool
@@ -19,7 +23,8 @@ from turns.actions.publish import publish
 from turns.actions.submit import submit
 from turns.engine.driver import drive
 from turns.engine.events import verify_chain
-from turns.engine.leases import claim
+from turns.engine.holds.releasing import release_held_turns
+from turns.engine.leases import claim, held_leases, revoke
 from turns.engine.scheduling import fire_timers
 from turns.models import AgentTurn
 from turns.planners.playbook.declaration import loaded_playbooks
@@ -29,6 +34,11 @@ from turns.workers.tasks import PLANNERS
 __all__ = ["clock", "engine", "home", "model", "outside"]
 
 SHOP = Path(__file__).parent / "shop"
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+class Crash(BaseException):
+    """Stands for SIGKILL inside the test's process: nothing in the engine catches it."""
 
 
 @pytest.fixture
@@ -92,6 +102,7 @@ class Engine:
         """Do what workers would until nothing is due, then refresh the given turns."""
         fire_timers()
         for _ in range(500):
+            release_held_turns()
             if (claimed := claim()) is None:
                 break
             with Runner() as runner:
@@ -121,6 +132,50 @@ class Engine:
         request = self.pending(turn)[0]
         approve(request.pk, reviewer=by or self.reviewer, seen_hash=request.action_hash)
         self.work(turn)
+
+    def attempt(self, function, *, reconcile=None, facts=None, **options):
+        """Run a function as a turn's only tool, approved if it needs that."""
+        step = tool(name="step", **options)(function)
+        if reconcile:
+            step.reconcile(reconcile)
+        if facts:
+            step.facts(facts)
+
+        @playbook
+        def once(run: Run) -> object:
+            try:
+                return run.call(step)
+            except StepFailed as failure:
+                return f"Told: {failure.reason}"
+
+        self.install(step, once)
+        return self.again()
+
+    def again(self):
+        """Another turn like the last `attempt`. Return it with its item."""
+        turn = self.run("once")
+        if self.pending(turn):
+            self.approve(turn)
+        return turn, turn.items.get()
+
+    def play(self, function, **options):
+        """Run a function as a playbook."""
+        declared = playbook(**options)(function)
+        self.install(declared)
+        return self.run(declared.name)
+
+    def crash(self, point, *, is_dead=True):
+        """Work until a worker reaches the point, lose it there, and take its turn back."""
+
+        def die(reached):
+            if reached == point:
+                raise Crash
+
+        with mock.patch.object(faults, "listener", die), pytest.raises(Crash):
+            self.work()
+        for lease in held_leases():
+            AgentTurn.objects.filter(pk=lease.row_id).update(lease_expires_at=LONG_AGO)
+            revoke(lease, is_dead=is_dead)
 
     def events(self, turn):
         return list(turn.events.values_list("type", flat=True))

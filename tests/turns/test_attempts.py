@@ -1,11 +1,17 @@
 """How each ending of a tool's attempt is recorded."""
 
 import asyncio
+import itertools
 import time
+from datetime import timedelta
+from decimal import Decimal
+from email.utils import format_datetime
+from typing import NotRequired, TypedDict
 
 import pytest
+from pydantic import BaseModel
 
-from agentops.sdk import Retry, Retryable, Run, StepFailed, ToolContext, ToolError, playbook, tool
+from agentops.sdk import Retry, Retryable, ToolContext, ToolError, tool
 from agentops.testing import call
 from tools.base.errors import Conflict
 from tools.base.limits import Limits
@@ -15,25 +21,7 @@ from turns.actions.retry import retry
 
 @pytest.fixture
 def attempt(engine):
-    """Run a function as a turn's only tool, approved if it needs that."""
-
-    def attempt(function, **options):
-        step = tool(name="step", **options)(function)
-
-        @playbook
-        def once(run: Run) -> object:
-            try:
-                return run.call(step)
-            except StepFailed as failure:
-                return f"Told: {failure.reason}"
-
-        engine.install(step, once)
-        turn = engine.run("once")
-        if engine.pending(turn):
-            engine.approve(turn)
-        return turn, turn.items.get()
-
-    return attempt
+    return engine.attempt
 
 
 def raising(error):
@@ -174,3 +162,61 @@ def test_a_large_result_is_whole_for_a_playbook_and_a_preview_for_a_model(engine
     engine.run("support", "Look")
     assert len(model.results()[0]["content"]) < 5000
     assert "too large to show whole" in model.results()[0]["content"]
+
+
+class Account(TypedDict):
+    balance: Decimal
+    tags: NotRequired[list[str]]
+
+
+class Receipt(BaseModel):
+    number: int
+
+
+@pytest.mark.parametrize(
+    ("declared", "value", "cause"),
+    [
+        (Account, {"balance": Decimal("1.50")}, None),
+        (Account, {"balance": "1.50", "new": 1}, None),
+        (list[Receipt] | None, [{"number": 1}, Receipt(number=2)], None),
+        (list[Account] | None, [{"balance": 1}], None),
+        (float, 1, None),
+        (Account, {"balance_cents": 150}, "result.balance: Field required"),
+        (Receipt, {"number": "7"}, "result.number: Input should be a valid integer"),
+        (dict, None, "result: Input should be an object"),
+    ],
+)
+@pytest.mark.parametrize("mode", ["safe_readonly", "mutating"])
+def test_a_changed_response_fails_a_read_and_flags_a_write(attempt, mode, declared, value, cause):
+    def fetch() -> declared:
+        return value
+
+    _, item = attempt(fetch, mode=mode)
+    is_refused = cause and mode == "safe_readonly"
+    assert item.status == ("failed" if is_refused else "committed")
+    assert item.error_code == ("unexpected_result" if cause else "")
+    assert (cause or "") in item.error
+    if cause and not is_refused:
+        assert item.result == value
+
+
+def test_a_date_in_retry_after_is_obeyed(attempt, clock):
+    later = clock.now().replace(microsecond=0) + timedelta(hours=1)
+    _, item = attempt(raising(Retryable(retry_after=format_datetime(later, usegmt=True))))
+    assert later <= item.retry_at < later + timedelta(minutes=1)
+
+
+def test_a_model_that_repeats_a_failing_call_goes_to_an_operator(engine, model, olga):
+    spellings = itertools.cycle(['{"order_id":"missing"}', '{ "order_id" : "missing" }'])
+    model.otherwise = lambda request: call("get_order", next(spellings))
+    turn = engine.run("support", "Find it", session="one")
+    assert (turn.status, turn.error_code) == ("needs_operator", "repeated_failure")
+    assert (len(model.requests), turn.error_source) == (3, "tool:get_order")
+
+    model.script(call("get_order", {"order_id": "missing"}), "It does not exist.")
+    retry(turn.pk, actor=olga)
+    engine.work(turn)
+    assert turn.status == "completed"
+
+    model.script(*[call("get_order", {"order_id": "missing"})] * 2, "Still not.")
+    assert engine.run("support", "Again", session="one").status == "completed"

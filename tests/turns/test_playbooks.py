@@ -214,4 +214,4 @@ def test_an_endless_playbook_stops_at_the_step_limit(engine, effects, settings):
 
     engine.install(endless)
     turn = engine.run("endless")
-    assert (turn.status, turn.error_code, len(effects)) == ("failed", "step_limit", 5)
+    assert (turn.status, turn.error_code, len(effects)) == ("needs_operator", "step_limit", 5)

@@ -1,21 +1,21 @@
 from uuid import UUID
 
-from approvals.models import Role, User
+from approvals.models import User
 from tools.base.errors import Conflict, Forbidden
-from turns.actions.lookups import clean_reason, find_turn
+from turns.actions.lookups import clean_reason, find_turn, may_steer
 from turns.engine.endings import request_cancel
 from turns.engine.locks import changing
 from turns.models import AgentTurn
 
 
 def may_cancel(turn: AgentTurn, user: User) -> bool:
-    return user.pk == turn.requester_id or user.has_role(Role.OPERATOR)
+    return may_steer(turn, user)
 
 
 def cancel(turn_id: UUID, *, actor: User, reason: str = "") -> AgentTurn:
     """Stop a turn. If a step has started, the turn ends once that step's outcome is recorded."""
     if not may_cancel(find_turn(turn_id, actor), actor):
-        raise Forbidden("Only the requester or an operator can cancel a turn.")
+        raise Forbidden("Only the requester, the owner or an operator can cancel a turn.")
     reason = clean_reason(reason)
     with changing(turn_id, with_session=True) as turn:
         if turn.cancel_requested_at:

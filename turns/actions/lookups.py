@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from approvals.models import ApprovalRequest, User
+from approvals.models import ApprovalRequest, Role, User
 from approvals.requests.eligibility import visible_requests
 from tools.base.errors import Invalid, NotFound
 from tools.base.text import is_storable
@@ -13,7 +13,7 @@ LONGEST_REASON = 2000
 
 def find_turn(turn_id: UUID, user: User) -> AgentTurn:
     turns = AgentTurn.objects.visible_to(user).select_related(
-        "session", "version__agent", "requester"
+        "session", "version__agent", "requester", "owner"
     )
     if turn := turns.filter(pk=turn_id).first():
         return turn
@@ -35,12 +35,22 @@ def reread(request: ApprovalRequest) -> tuple[ApprovalRequest, AgentPlanItem]:
     return fresh, item
 
 
-def clean_reason(reason: str, *, required: bool = False) -> str:
+def may_steer(turn: AgentTurn, user: User) -> bool:
+    return user.pk in (turn.requester_id, turn.owner_id) or user.has_role(Role.OPERATOR)
+
+
+def clean_reason(reason: str, *, missing: str = "", field: str = "reason") -> str:
+    """`missing` is the message for a blank one. Without it, the reason is optional."""
     reason = reason.strip()
-    if required and not reason:
-        raise Invalid.field("reason", "Say why, so that the agent and the requester know.")
+    if missing and not reason:
+        raise Invalid.field(field, missing)
     if len(reason) > LONGEST_REASON:
-        raise Invalid.field("reason", f"Use at most {LONGEST_REASON:,} characters.")
+        raise Invalid.field(field, f"Use at most {LONGEST_REASON:,} characters.")
     if not is_storable(reason):
-        raise Invalid.field("reason", "The text holds a NUL or half of a character.")
+        raise Invalid.field(field, "The text holds a NUL or half of a character.")
     return reason
+
+
+def check_idempotency_key(key: str) -> None:
+    if len(key) > 255 or not key.isprintable():
+        raise Invalid.field("Idempotency-Key", "Use at most 255 printable characters.")

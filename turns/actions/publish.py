@@ -18,6 +18,8 @@ class Definition:
     model: str = ""
     tools: list[str] = field(default_factory=list)
     schema_text: str = ""
+    limits_text: str = "{}"
+    owner_name: str = ""
     code_digest: str = ""
 
 

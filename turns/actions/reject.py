@@ -15,7 +15,7 @@ def reject(
 ) -> ApprovalRequest:
     """Say no. The agent is told why and may revise its plan, unless `stop` ends the turn."""
     request = find_request(request_id, reviewer)
-    reason = clean_reason(reason, required=True)
+    reason = clean_reason(reason, missing="Say why, so that the agent and the requester know.")
     with changing(request.link.turn_id, with_session=stop) as turn:
         request, item = reread(request)
         vote(

@@ -8,6 +8,7 @@ from tools.base.errors import Conflict
 from turns.actions.lookups import clean_reason, find_turn
 from turns.engine.endings import TURN_FAILED
 from turns.engine.events import record
+from turns.engine.limits import TURN_LIMIT_CODES
 from turns.engine.locks import changing
 from turns.engine.scheduling import join_queue, wake
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, TurnStatus
@@ -21,6 +22,8 @@ def retry_refusal(turn: AgentTurn) -> Conflict | None:
     if turn.items.filter(status=ItemStatus.IN_DOUBT).exists():
         message = "A write's outcome is unknown, and a retry could repeat it."
         return Conflict(message, code="outcome_unknown")
+    if turn.error_code in (*TURN_LIMIT_CODES, "daily_budget"):
+        return Conflict("The turn is at a limit. Raise that, and it goes on.", code="at_limit")
     return None
 
 
@@ -30,20 +33,27 @@ def items_to_reopen(turn: AgentTurn) -> QuerySet[AgentPlanItem]:
     return turn.items.filter(Q(ordinal=turn.failed_ordinal) | cut_off)
 
 
-def retry(turn_id: UUID, *, actor: User, reason: str = "") -> AgentTurn:
+def retry(
+    turn_id: UUID, *, actor: User, reason: str = "", seen_seq: int | None = None
+) -> AgentTurn:
+    """Go on from the step that failed. With `seen_seq`, only if there was no event since."""
     find_turn(turn_id, actor)
     require_role(actor, Role.OPERATOR, to="retry a turn")
     reason = clean_reason(reason)
     with changing(turn_id, with_session=True) as turn:
+        if seen_seq not in (None, turn.last_seq):
+            raise Conflict("This turn has moved on since it was chosen.", code="turn_changed")
         if refused := retry_refusal(turn):
             raise refused
         record(turn, Event.TURN_RETRIED, actor=actor, note=reason, reopens=turn.failed_ordinal)
         for item in items_to_reopen(turn):
             item.move_to(ItemStatus.PLANNED)
             item.failures = item.lost_workers = 0
+            item.timeout_at = None
             item.save()
         turn.items.filter(stale_requests__gt=0).update(stale_requests=0)
-        turn.error = turn.error_code = turn.outcome = ""
+        turn.error = turn.error_code = turn.error_source = turn.outcome = ""
+        turn.forgiven_through = turn.items.count()
         turn.failed_ordinal, turn.lost_workers = None, 0
         if turn.status == TurnStatus.FAILED:
             turn.move_to(TurnStatus.CREATED)

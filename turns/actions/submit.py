@@ -7,11 +7,12 @@ from django.db import IntegrityError, transaction
 
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
-from tools.base import canonical
+from tools.base import canonical, clock
 from tools.base.errors import Forbidden, Invalid, KeyReused, NotFound, suggestion
 from tools.base.limits import limits
 from tools.base.text import is_storable, shorten, storable, visible
 from tools.declaration.parameters import within_limit
+from turns.actions.lookups import check_idempotency_key
 from turns.engine.events import digest, record
 from turns.engine.locks import save_turn
 from turns.engine.scheduling import join_queue
@@ -42,9 +43,15 @@ def submit(
     if earlier := _earlier(requester, idempotency_key, fingerprint):
         return earlier
     version = current_version(agent_name)
+    allowed = version.limits
     turn = AgentTurn(
         version=version,
         requester=requester,
+        owner=_owner(version) or requester,
+        deadline=clock.after(allowed.deadline_seconds),
+        step_limit=allowed.steps,
+        token_limit=allowed.tokens,
+        cost_limit=allowed.cost,
         message=message,
         input_text=_normalize(version, message, input or {}),
         idempotency_key=idempotency_key,
@@ -67,6 +74,11 @@ def current_version(agent_name: str) -> AgentVersion:
         message = f"There is no agent named '{visible(shorten(agent_name, 64))}'.{hint}"
         raise NotFound(message, code="unknown_agent")
     return agent.current_version
+
+
+def _owner(version: AgentVersion) -> User | None:
+    active = User.objects.filter(is_active=True)
+    return active.filter(username=version.owner_name).first() if version.owner_name else None
 
 
 @transaction.atomic
@@ -92,8 +104,7 @@ def _store(turn: AgentTurn, session_key: str) -> None:
 def _check_texts(session_key: str, message: str, idempotency_key: str) -> None:
     if not 0 < len(session_key) <= 200 or not session_key.isprintable() or "/" in session_key:
         raise Invalid.field("session", "Use 1 to 200 printable characters, and no slash.")
-    if len(idempotency_key) > 255 or not idempotency_key.isprintable():
-        raise Invalid.field("Idempotency-Key", "Use at most 255 printable characters.")
+    check_idempotency_key(idempotency_key)
     if not is_storable(message):
         raise Invalid.field("message", "The text holds a NUL or half of a character.")
     if len(message.encode()) > (most := limits().arguments_bytes):

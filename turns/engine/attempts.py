@@ -5,20 +5,28 @@ import json
 import logging
 import math
 import time
+from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from tools.base import clock, faults
+from tools.base.faults import Point
 from tools.base.text import describe, message_of
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.runner import Ending
 from turns.engine import outcomes
+from turns.engine.doubt.evidence import Report, keep_late_report
+from turns.engine.doubt.verdicts import backoff
 from turns.engine.events import record
 from turns.engine.facts import context_for
 from turns.engine.gate import Admission
+from turns.engine.holds import circuits
+from turns.engine.holds.releasing import release
 from turns.engine.interrupts import LeaseLost
 from turns.engine.journal import Journal
-from turns.engine.results import Result, keep, to_result
+from turns.engine.results import Result, checked_result, keep
+from turns.engine.waits import Asking, put_question
 from turns.models import AgentPlanItem, Event
 
 logger = logging.getLogger(__name__)
@@ -36,18 +44,53 @@ class Attempt:
         self._began = self._next_progress = time.monotonic()
 
     def make(self, run: Callable[..., Ending]) -> None:
-        ending = run(self._call, timeout=self.tool.timeout, stop=self.context.stop, tick=self._tick)
-        if ending.error and not isinstance(ending.error, ToolError | Retryable):
-            logger.warning(
-                "%s raised in turn %s", self.tool.name, self.turn.pk, exc_info=ending.error
+        writes = self.item.writes
+        faults.reach(Point.WRITE_INTENDED if writes else Point.READ_INTENDED)
+        report: Report | None = Report(error="The worker lost its turn before the call began.")
+        try:
+            self.journal.confirm_lease()
+            ending = run(
+                self._call,
+                timeout=self.tool.timeout,
+                stop=self.context.stop,
+                tick=self._tick,
+                interruptible=not writes,
             )
-        self.journal.write(lambda: self._conclude(ending))
+            faults.reach(Point.WRITE_RETURNED if writes else Point.READ_RETURNED)
+            report = self._report(ending)
+            self.journal.write(lambda: self._conclude(ending))
+        except LeaseLost:
+            if writes and report:
+                keep_late_report(self.turn.pk, self.item.pk, self.context.attempt, report)
+            raise
+        if writes:
+            faults.reach(Point.WRITE_STORED)
+        if self.tool.concurrency:
+            release(self.item.service)
 
     def _call(self) -> object:
         arguments = self.tool.parameters.parse(self.action.arguments_text)
         value = self.tool.callee.bind(self.context, arguments)()
         # Serialise on the runner's thread, where a huge result cannot starve the heartbeat.
-        return _awaited_result(value) if inspect.isawaitable(value) else to_result(value)
+        return self._awaited(value) if inspect.isawaitable(value) else self._result(value)
+
+    async def _awaited(self, awaitable: Awaitable[object]) -> Result | Asking:
+        return self._result(await awaitable)
+
+    def _result(self, value: object) -> Result | Asking:
+        if isinstance(value, Asking) and not self.item.writes:
+            return value
+        return checked_result(self.tool, value)
+
+    def _report(self, ending: Ending) -> Report | None:
+        """None while the call may still be running."""
+        if ending.error and not isinstance(ending.error, ToolError | Retryable | CancelledError):
+            logger.warning(
+                "%s raised in turn %s", self.tool.name, self.turn.pk, exc_info=ending.error
+            )
+        if ending.timed_out:
+            return None if ending.is_stuck else Report(error=self._timeout)
+        return Report(error=describe(ending.error)) if ending.error else Report(ending.value)
 
     def _tick(self) -> None:
         now = time.monotonic()
@@ -75,43 +118,75 @@ class Attempt:
     def _conclude(self, ending: Ending) -> None:
         self._record_progress()
         error = ending.error
+        if ending.returned or isinstance(error, ToolError):
+            circuits.note_success(self.item.service)
         if ending.returned:
             self._commit(ending.value)
         elif isinstance(error, ToolError):
-            outcomes.fail(self.turn, self.item, "tool_error", message_of(error) or "Refused.")
+            self._refuse(message_of(error) or "Refused.")
         elif isinstance(error, Retryable):
             message = message_of(error) or "The service is unavailable."
             self._retry("retryable", message, getattr(error, "retry_after", None))
+        elif self.turn.cancel_requested_at and not self.item.writes:
+            outcomes.interrupt(self.turn, self.item)
         else:
-            self._conclude_unclean(error)
-
-    def _conclude_unclean(self, error: BaseException | None) -> None:
-        """The tool did not say what happened. For a write, that leaves the outcome unknown."""
-        timeout = f"There was no answer within {self.tool.timeout:g} seconds."
-        code, message = ("exception", describe(error)) if error else ("timeout", timeout)
+            self._conclude_unclean(ending)
         if self.item.writes:
-            outcomes.doubt(self.turn, self.item, code, message)
+            faults.reach(Point.WRITE_STORING)
+
+    def _conclude_unclean(self, ending: Ending) -> None:
+        """The tool did not say what happened. For a write, that leaves the outcome unknown."""
+        error, item = ending.error, self.item
+        code, message = ("exception", describe(error)) if error else ("timeout", self._timeout)
+        if item.writes:
+            circuits.note_failure(item, message)
+            item.failures += 1
+            look_at = backoff(item) if item.doubted_since else None
+            outcomes.doubt(
+                self.turn, item, code, message, has_ended=not ending.is_stuck, look_at=look_at
+            )
         elif error:
-            outcomes.fail(self.turn, self.item, code, message)
+            circuits.note_failure(item, message)
+            outcomes.fail(self.turn, item, code, message)
         else:
             self._retry(code, message)
 
-    def _commit(self, result: Result) -> None:
-        if result.problem and not self.item.writes:
+    def _commit(self, result: Result | Asking) -> None:
+        if isinstance(result, Asking):
+            put_question(self.turn, self.item, result)
+        elif result.problem and not self.item.writes:
             outcomes.fail(self.turn, self.item, result.code, result.problem)
         else:  # A write has happened, whatever it returned.
             keep(self.turn, self.item, result)
             outcomes.commit(self.turn, self.item, code=result.code, warning=result.problem)
 
+    def _refuse(self, message: str) -> None:
+        if self.item.doubted_since:  # Perhaps as a duplicate, so the first may well have worked.
+            code, now = outcomes.RESEND_REFUSED, clock.now()
+            outcomes.keep_doubt(self.turn, self.item, code, message, look_at=now)
+        else:
+            outcomes.fail(self.turn, self.item, "tool_error", message)
+
     def _retry(self, code: str, message: str, retry_after: object = None) -> None:
-        policy = self.tool.retry
-        outcomes.retry_later(
-            self.turn, self.item, code, message, policy=policy, retry_after=retry_after
-        )
+        item, is_outage = self.item, circuits.note_failure(self.item, message)
+        if item.doubted_since:
+            item.failures += not is_outage
+            look_at = backoff(item, retry_after) or clock.now()
+            outcomes.keep_doubt(self.turn, item, code, message, look_at=look_at)
+        else:
+            outcomes.retry_later(
+                self.turn,
+                item,
+                code,
+                message,
+                policy=self.tool.retry,
+                retry_after=retry_after,
+                is_outage=is_outage,
+            )
 
-
-async def _awaited_result(awaitable: Awaitable[object]) -> Result:
-    return to_result(await awaitable)
+    @property
+    def _timeout(self) -> str:
+        return f"There was no answer within {self.tool.timeout:g} seconds."
 
 
 def _number(value: Any) -> int | float | None:

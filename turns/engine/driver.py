@@ -4,16 +4,19 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
+from approvals.models import Cause
+from tools.base import faults
 from tools.base.database import UNAVAILABLE
-from tools.base.text import describe
+from tools.base.text import describe, storable
 from tools.declaration.runner import Runner
-from turns.engine import endings, outcomes
+from turns.engine import endings, limits, outcomes
 from turns.engine.events import record
 from turns.engine.interrupts import Cancelled, Failed, LeaseLost, Paused, Yielded
 from turns.engine.journal import Journal
+from turns.engine.requests import drop, pending_request
 from turns.engine.scheduling import make_due
 from turns.engine.steps import Steps
-from turns.models import AgentTurn, Event, ItemStatus, TurnStatus, Wait
+from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, TurnStatus, Wait
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +35,7 @@ def drive(
     *,
     should_yield: Callable[[], bool] = lambda: False,
 ) -> None:
+    faults.reach(faults.Point.CLAIMED)
     journal = Journal(turn)
     steps = Steps(journal, runner, should_yield)
     try:
@@ -41,6 +45,9 @@ def drive(
             except UNAVAILABLE as error:
                 journal.wait_out(error)
             else:
+                faults.reach(
+                    faults.Point.PAUSING if isinstance(stop, Paused) else faults.Point.ENDING
+                )
                 journal.write(partial(_release, journal, stop), with_session=True)
     except LeaseLost:
         logger.warning("Turn %s is no longer this worker's.", turn.pk)
@@ -52,6 +59,8 @@ def _plan(steps: Steps, planner: Planner) -> Stop:
         journal.catch_up()
         if any(item.status == ItemStatus.RUNNING for item in journal.items):
             journal.write(partial(_close_lost_attempts, journal))
+        if journal.turn.cancel_requested_at:
+            steps.look_before_cancelling()
         steps.check()
         if journal.turn.lost_workers > outcomes.MOST_LOST_WORKERS:
             raise Failed(
@@ -70,9 +79,10 @@ def _plan(steps: Steps, planner: Planner) -> Stop:
 
 
 def _close_lost_attempts(journal: Journal) -> None:
+    """Our own, if a fault in the engine came between an intent and its outcome."""
     for item in journal.items:
         if item.status == ItemStatus.RUNNING:
-            outcomes.lose(journal.turn, item)
+            outcomes.lose(journal.turn, item, has_ended=True)
 
 
 def _release(journal: Journal, stop: Stop) -> None:
@@ -80,7 +90,9 @@ def _release(journal: Journal, stop: Stop) -> None:
     turn, items = journal.turn, journal.items
     _close_lost_attempts(journal)
     if turn.cancel_requested_at:
-        endings.cancel(turn, items)
+        has_broken = isinstance(stop, Failed) and stop.code == "internal_error"
+        if has_broken or not any(map(endings.awaits_a_look, items)):
+            endings.cancel(turn, items)
     elif isinstance(stop, str):
         endings.complete(turn, items, stop)
     elif isinstance(stop, Failed):
@@ -89,16 +101,24 @@ def _release(journal: Journal, stop: Stop) -> None:
         record(turn, Event.TURN_DUE, cause="handed_back")
         make_due(turn)
     elif isinstance(stop, Paused) and not journal.others_wrote:  # Else a vote would go unseen.
-        turn.move_to(PAUSES_AS.get(stop.waiting_for, TurnStatus.WAITING))
-        turn.waiting_for, turn.wake_at = stop.waiting_for, stop.until
-        turn.error_code, turn.error = stop.code, stop.error
-        until = stop.until.isoformat() if stop.until else None
-        code = stop.code or None
-        record(
-            turn,
-            Event.TURN_PAUSED,
-            note=stop.error,
-            waiting_for=stop.waiting_for,
-            until=until,
-            code=code,
-        )
+        _pause(turn, items, stop)
+
+
+def _pause(turn: AgentTurn, items: list[AgentPlanItem], stop: Paused) -> None:
+    if stop.code == limits.DEADLINE:  # Ask nobody to approve what will not run.
+        for item in filter(pending_request, items):
+            drop(turn, item, Cause.NOT_NEEDED)
+            item.move_to(ItemStatus.PLANNED)
+            item.save()
+    turn.move_to(PAUSES_AS.get(stop.waiting_for, TurnStatus.WAITING))
+    turn.waiting_for, turn.wake_at, turn.held_by = stop.waiting_for, stop.until, stop.held_by
+    turn.error_code, turn.error = stop.code, storable(stop.error)
+    turn.error_source = stop.source or (endings.agent_source(turn) if stop.code else "")
+    record(
+        turn,
+        Event.TURN_PAUSED,
+        note=stop.error,
+        waiting_for=stop.waiting_for,
+        until=stop.until.isoformat() if stop.until else None,
+        code=stop.code or None,
+    )

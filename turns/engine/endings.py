@@ -7,7 +7,7 @@ from tools.base import clock
 from tools.base.text import storable
 from turns.engine.events import digest, record
 from turns.engine.requests import drop_if_unused
-from turns.engine.scheduling import leave_queue
+from turns.engine.scheduling import leave_queue, wake
 from turns.models import (
     AgentPlanItem,
     AgentTurn,
@@ -35,22 +35,31 @@ def complete(turn: AgentTurn, items: Items, output: str) -> None:
 
 def fail(turn: AgentTurn, items: Items, code: str, error: str, ordinal: int | None = None) -> None:
     turn.error_code, turn.error, turn.failed_ordinal = code, storable(error), ordinal
+    turn.error_source = (items[ordinal - 1].service if ordinal else "") or agent_source(turn)
     _cancel_unstarted(turn, items, TURN_FAILED, "The turn failed before this ran.")
     _end(turn, items, TurnStatus.FAILED)
     record(turn, Event.TURN_FAILED, note=turn.error, code=code, outcome=turn.outcome)
 
 
+def agent_source(turn: AgentTurn) -> str:
+    return f"agent:{turn.version.agent.name}"
+
+
 def request_cancel(turn: AgentTurn, *, actor: User, reason: str, code: str = "cancelled") -> None:
-    """Stop all that has not started. A started step is left for the engine to record."""
+    """Stop all that has not started. A started step is left for the engine to record or look up."""
     turn.cancel_requested_at = clock.now()
-    turn.error_code, turn.error = code, reason
+    turn.error_code, turn.error, turn.error_source = code, reason, ""
     record(turn, Event.CANCEL_REQUESTED, actor=actor, note=reason, code=code)
     items = list(turn.items.select_related("request__grant"))
-    has_started_step = any(item.status == ItemStatus.RUNNING for item in items)
-    if turn.status == TurnStatus.RUNNING or has_started_step:
+    if turn.status == TurnStatus.RUNNING or any(map(awaits_a_look, items)):
         _cancel_unstarted(turn, items)
+        wake(turn)
     else:
         cancel(turn, items)
+
+
+def awaits_a_look(item: AgentPlanItem) -> bool:
+    return item.status == ItemStatus.IN_DOUBT and item.retry_at is not None
 
 
 def cancel(turn: AgentTurn, items: Items) -> None:
@@ -76,6 +85,9 @@ def _cancel_unstarted(
 def _end(turn: AgentTurn, items: Items, status: TurnStatus) -> None:
     turn.move_to(status)
     turn.outcome = outcome_of(turn, items)
+    for item in filter(awaits_a_look, items):  # From here on it is an operator's.
+        item.retry_at = None
+        item.save(update_fields=["retry_at"])
     Draft.objects.filter(turn=turn).delete()
     leave_queue(turn)
 

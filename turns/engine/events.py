@@ -5,10 +5,10 @@ from approvals.models import User
 from tools.base import canonical, clock
 from tools.base.database import notify
 from tools.base.text import storable
-from turns.models import AgentEvent, AgentPlanItem, AgentTurn, Event
+from turns.models import AgentEvent, AgentPlanItem, AgentTurn, Event, ItemKind
 
 LIVE_CHANNEL = "agentops_live"
-"""Its payloads are the id of a turn that changed, and `INBOX` when a request did."""
+"""Its payloads are the id of a turn that changed, and `INBOX` when a request or a question did."""
 INBOX = "inbox"
 
 
@@ -40,7 +40,7 @@ def record(
     row.hash = row.link.hash
     row.save(force_insert=True)
     turn.last_seq, turn.last_hash, turn.updated_at = row.seq, row.hash, row.at
-    if event.startswith("approval_"):
+    if event.startswith("approval_") or (item and item.kind == ItemKind.QUESTION):
         notify(LIVE_CHANNEL, INBOX)
 
 

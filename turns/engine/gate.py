@@ -9,7 +9,7 @@ from approvals.models import ApprovalGrant, Cause, RequestStatus
 from approvals.requests import grants
 from approvals.requests.action import Action
 from approvals.requests.differences import differences
-from tools.base import canonical
+from tools.base import canonical, faults
 from tools.base.errors import Forbidden, Invalid, Refused, suggestion
 from tools.base.text import message_of, shorten, visible
 from tools.declaration.errors import Retryable
@@ -18,8 +18,13 @@ from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Ending
 from tools.declaration.tool import AnyTool
 from turns.engine import outcomes
+from turns.engine.doubt import verdicts
+from turns.engine.doubt.evidence import late_result
 from turns.engine.events import digest
 from turns.engine.facts import context_for, read_facts
+from turns.engine.holds import capacity, circuits
+from turns.engine.holds.hold import Hold
+from turns.engine.holds.pauses import pause_on
 from turns.engine.journal import Journal
 from turns.engine.requests import ask, drop, pending_request
 from turns.models import AgentKind, AgentPlanItem, AgentTurn, AgentVersion, ItemStatus
@@ -42,30 +47,42 @@ def needs_approval(item: AgentPlanItem) -> bool:
     return item.request_id is not None or (tool.writes if tool else item.writes)
 
 
+def _reads_facts(item: AgentPlanItem) -> bool:
+    tool = loaded_tools.get(item.tool)
+    return bool(tool and tool.facts_hook and needs_approval(item))
+
+
 class Gate:
     def __init__(self, journal: Journal, run: Callable[..., Ending]) -> None:
         self.journal, self.turn, self.run = journal, journal.turn, run
 
-    def admit(self, item: AgentPlanItem, *, may_start: bool = True) -> Admission | None:
+    def admit(self, item: AgentPlanItem, *, may_start: bool = True) -> Admission | Hold | None:
         """Start the item, ask for its approval, or fail it. Anything amiss keeps it back."""
         inspected_request = item.request_id
 
-        def unless_overtaken(decide: Callable[[], Admission | None]) -> Admission | None:
-            def change() -> Admission | None:
+        def unless_overtaken(
+            decide: Callable[[], Admission | Hold | None],
+        ) -> Admission | Hold | None:
+            def change() -> Admission | Hold | None:
                 # While we read the facts, a person may have edited, rejected or cancelled it.
                 is_same = item.status in UNSTARTED and item.request_id == inspected_request
-                return decide() if is_same and not self.turn.cancel_requested_at else None
+                if not is_same or self.turn.cancel_requested_at or self._take_late_result(item):
+                    return None
+                return decide()
 
             return self.journal.write(change)
 
+        if _reads_facts(item) and (hold := capacity.outage(item.service)):
+            return hold
         try:
-            tool, action = self._inspect(item)
+            tool, action = self.inspect(item)
             return unless_overtaken(lambda: self._decide(item, tool, action, may_start))
         except (Refused, Retryable) as error:
             obstacle = error
         return unless_overtaken(lambda: self._turn_away(item, obstacle))
 
-    def _inspect(self, item: AgentPlanItem) -> tuple[AnyTool, Action]:
+    def inspect(self, item: AgentPlanItem) -> tuple[AnyTool, Action]:
+        """The action as it would be now. No transaction may be open."""
         tool = permitted_tool(self.turn.version, item.tool)
         try:
             proposed = canonical.loads(within_limit(item.arguments_text or item.proposed_text))
@@ -77,17 +94,17 @@ class Gate:
         if needs_approval(item):
             context = context_for(self.turn, item, attempt=item.attempts + 1)
             facts_text = read_facts(tool, arguments_text, context, self.run)
+            faults.reach(faults.Point.FACTS_READ)
         return tool, Action.of(tool, arguments_text, facts_text, salt=self.turn.session.salt)
 
-    def _decide(
-        self, item: AgentPlanItem, tool: AnyTool, action: Action, may_start: bool
-    ) -> Admission | None:
+    def start(
+        self, item: AgentPlanItem, tool: AnyTool, action: Action, grant: ApprovalGrant | None
+    ) -> Admission | Hold:
+        """Commit the intent, unless something holds the call. Call it inside `journal.write`."""
         _check_still_permitted(self.turn, tool)
-        grant = None
-        if needs_approval(item) and not (grant := self._grant_or_ask(item, action)):
-            return None
-        if not may_start:
-            return None
+        hold = pause_on(self.turn, item, writes=tool.writes) or capacity.take_room(item.service)
+        if hold:
+            return hold
         if grant:
             grants.use(grant)
         item.grant, item.mode = grant, action.mode
@@ -95,11 +112,34 @@ class Gate:
         outcomes.begin(
             self.turn,
             item,
+            timeout=tool.timeout,
             arguments_digest=digest(self.turn, action.arguments_text),
             action_hash=action.hash if grant else None,
             grant=str(grant.pk) if grant else None,
+            resend=True if item.doubted_since else None,
         )
+        if tool.writes:
+            faults.reach(faults.Point.WRITE_ADMITTING)
         return Admission(tool, action)
+
+    def _decide(
+        self, item: AgentPlanItem, tool: AnyTool, action: Action, may_start: bool
+    ) -> Admission | Hold | None:
+        if item.retry_at:  # Its backoff is over, whatever it waits for next.
+            item.move_to(ItemStatus(item.status))
+            item.save()
+        grant = None
+        if needs_approval(item):
+            _check_still_permitted(self.turn, tool)
+            if not (grant := self._grant_or_ask(item, action)):
+                return None
+        return self.start(item, tool, action, grant) if may_start else None
+
+    def _take_late_result(self, item: AgentPlanItem) -> bool:
+        """An attempt that was judged not to have happened has since said that it did."""
+        if late := late_result(item):
+            verdicts.happened(self.turn, item, late, source="late_result")
+        return late is not None
 
     def _grant_or_ask(self, item: AgentPlanItem, action: Action) -> ApprovalGrant | None:
         cause = self._drop_what_lapsed(item, action)
@@ -139,9 +179,11 @@ class Gate:
         """No earlier grant covers a call that is in doubt, or that a reviewer has since refused."""
         if item.request and item.request.status == RequestStatus.REJECTED:
             return True
+        if item.grant and item.grant.void_cause == Cause.DID_NOT_HAPPEN:
+            return True
         return AgentPlanItem.objects.filter(
             turn__session=self.turn.session_id,
-            status=ItemStatus.IN_DOUBT,
+            doubted_since__isnull=False,
             tool=action.tool,
             arguments_text=action.arguments_text,
         ).exists()
@@ -155,7 +197,13 @@ class Gate:
         else:
             policy, after = loaded_tools[item.tool].retry, obstacle.retry_after
             outcomes.retry_later(
-                self.turn, item, "facts_failed", error, policy=policy, retry_after=after
+                self.turn,
+                item,
+                "facts_failed",
+                error,
+                policy=policy,
+                retry_after=after,
+                is_outage=circuits.note_failure(item, error),
             )
 
 

@@ -18,10 +18,13 @@ class Paused(Interrupt):
     until: datetime | None = None
     code: str = ""
     error: str = ""
+    source: str = ""
+    """The tool or provider that the code is about. By default, the agent."""
+    held_by: str = ""
 
     @classmethod
-    def for_operator(cls, code: str, error: str) -> "Paused":
-        return cls(Wait.OPERATOR, code=code, error=error)
+    def for_operator(cls, code: str, error: str, source: str = "") -> "Paused":
+        return cls(Wait.OPERATOR, code=code, error=error, source=source)
 
 
 class Yielded(Interrupt):

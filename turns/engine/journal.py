@@ -85,6 +85,11 @@ class Journal:
             reconnect()
             return False
 
+    def confirm_lease(self) -> None:
+        """Raise LeaseLost if this process slept through its lease, as a frozen one does."""
+        if time.monotonic() - self._renewed > lease_seconds() / 2:
+            self.write(lambda: None)
+
     def held(self) -> QuerySet[AgentTurn]:
         """The turn's row for as long as the lease is ours, and then nothing."""
         turns = AgentTurn.objects.filter(pk=self.turn.pk)
@@ -106,7 +111,7 @@ class Journal:
             self._is_outdated = False
 
     def _reload_items(self) -> None:
-        stored = list(self.turn.items.select_related("request__grant"))
+        stored = list(self.turn.items.select_related("request__grant", "grant__request"))
         for known, fresh in zip(self.items, stored, strict=False):
             vars(known).update(vars(fresh))  # In place, as planners hold on to their items.
         self.items[:] = [*self.items[: len(stored)], *stored[len(self.items) :]]

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from tools.base import clock
+from turns.engine import outcomes
 from turns.engine.events import record
 from turns.engine.locks import changing, lockable_turns, save_turn
 from turns.engine.processes import process_name
@@ -38,15 +39,15 @@ def lease_end() -> Any:
 @transaction.atomic
 def claim() -> AgentTurn | None:
     """Take the turn that has been due longest."""
-    due = lockable_turns(skip_locked=True).filter(due_at__isnull=False).order_by("due_at")
-    turn = due.select_related("session", "version").first()
+    due = lockable_turns(skip_locked=True).claimable().order_by("due_at")
+    turn = due.select_related("session", "version__agent").first()
     if turn is None:
         return None
     turn.move_to(TurnStatus.RUNNING)
     turn.lease_owner, turn.lease_expires_at = process_name(), lease_end()
     turn.lease_epoch += 1
     if not turn.cancel_requested_at:
-        turn.error = turn.error_code = ""
+        turn.error = turn.error_code = turn.error_source = ""
     event = Event.TURN_RESUMED if turn.started_at else Event.TURN_STARTED
     turn.started_at = turn.started_at or clock.now()
     record(turn, event, epoch=turn.lease_epoch, worker=turn.lease_owner)
@@ -64,15 +65,17 @@ def leases_on(rows: QuerySet[Any]) -> list[Lease]:
 
 
 def revoke(lease: Lease, *, is_dead: bool) -> None:
-    """Take a turn from a worker that died or fell silent. The next one settles its last step."""
+    """Take a turn from a worker that died or fell silent. The next one goes on from the rows."""
     with changing(lease.row_id) as turn:
         if (turn.lease_owner, turn.lease_epoch) != (lease.owner, lease.epoch):
             return
         if not is_dead and not _has_lapsed(turn):  # It renewed while we looked.
             return
-        if not turn.items.filter(status=ItemStatus.RUNNING).exists():
-            turn.lost_workers += 1
         record(turn, Event.WORKER_LOST, worker=lease.owner, cause="died" if is_dead else "silent")
+        running = list(turn.items.filter(status=ItemStatus.RUNNING))
+        turn.lost_workers += not running
+        for item in running:
+            outcomes.lose(turn, item, has_ended=is_dead)
         make_due(turn)
 
 

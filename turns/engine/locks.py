@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from tools.base.database import notify
 from turns.engine.events import LIVE_CHANNEL
 from turns.models import AgentTurn, SessionContext
+from turns.models.turn import TurnQuerySet
 
 _FIXED = {"id", "session", "version", "requester", "message", "input_text", "created_at"}
 STATE_FIELDS = [each.name for each in AgentTurn._meta.concrete_fields if each.name not in _FIXED]
 
 
-def lockable_turns(*, skip_locked: bool = False) -> QuerySet[AgentTurn]:
+def lockable_turns(*, skip_locked: bool = False) -> TurnQuerySet:
     # NO KEY lets others insert rows that refer to this one, which could otherwise deadlock.
     return AgentTurn.objects.select_for_update(of=["self"], no_key=True, skip_locked=skip_locked)
 

@@ -1,15 +1,19 @@
 """How an attempt's beginning and end go into the rows. The caller has locked the turn."""
 
+from datetime import datetime
 from typing import Any
 
 from approvals.models import Cause
 from tools.base import clock
-from tools.declaration.retry import Retry
+from tools.base.states import IllegalMove
+from tools.declaration.registry import loaded_tools
+from tools.declaration.retry import DEFAULT_RETRY, Retry, asked_seconds
 from turns.engine.events import digest, record
 from turns.engine.requests import drop, pending_request
-from turns.models import AgentPlanItem, AgentTurn, Event, ItemKind, ItemStatus
+from turns.models import AgentPlanItem, AgentTurn, Event, ItemKind, ItemStatus, UnknownAttempt
 
 MOST_LOST_WORKERS = 5
+RESEND_REFUSED = "resend_refused"
 
 STARTED: dict[str, Event] = {ItemKind.MODEL: Event.MODEL_STARTED, ItemKind.TOOL: Event.TOOL_STARTED}
 FAILED: dict[str, Event] = {ItemKind.MODEL: Event.MODEL_FAILED, ItemKind.TOOL: Event.TOOL_FAILED}
@@ -19,11 +23,12 @@ COMPLETED: dict[str, Event] = {
 }
 
 
-def begin(turn: AgentTurn, item: AgentPlanItem, **data: Any) -> None:
+def begin(turn: AgentTurn, item: AgentPlanItem, *, timeout: float, **data: Any) -> None:
     """The intent. Once this is committed, a crash leaves a trace of the attempt."""
     item.move_to(ItemStatus.RUNNING)
     item.attempts += 1
-    item.started_at = clock.now()
+    item.started_at, item.timeout_at = clock.now(), clock.after(timeout)
+    turn.held_by = ""
     item.stale_requests = turn.lost_workers = 0
     item.save()
     record(turn, STARTED[item.kind], item=item, attempt=item.attempts, **data)
@@ -64,13 +69,16 @@ def retry_later(
     *,
     policy: Retry,
     retry_after: object = None,
+    is_outage: bool = False,
 ) -> None:
-    """Nothing happened, and another attempt may work."""
-    item.failures += 1
-    if item.failures >= policy.attempts:
-        fail(turn, item, code, f"{error} (Gave up after attempt {item.failures}.)", ends_turn=True)
+    """Nothing happened, and another attempt may work. In an outage the circuit sets the pace."""
+    item.failures += not is_outage
+    if item.failures >= policy.attempts and not is_outage:
+        tried = max(item.attempts, item.failures)
+        fail(turn, item, code, f"{error} (Gave up after attempt {tried}.)", ends_turn=True)
         return
-    retry_at = clock.after(policy.delay(item.failures, retry_after))
+    delay = asked_seconds(retry_after) if is_outage else policy.delay(item.failures, retry_after)
+    retry_at = clock.after(delay)
     _record_failure(turn, item, code, error, retry_at=retry_at.isoformat())
     waiting = ItemStatus.PROPOSED if pending_request(item) else ItemStatus.PLANNED
     item.move_to(waiting, code=code, error=error)
@@ -78,20 +86,55 @@ def retry_later(
     item.save()
 
 
-def doubt(turn: AgentTurn, item: AgentPlanItem, code: str, error: str) -> None:
-    """A write may or may not have happened."""
-    _record_failure(turn, item, code, error)
-    item.move_to(ItemStatus.IN_DOUBT, code=code, error=error)
-    item.save()
+def doubt(
+    turn: AgentTurn,
+    item: AgentPlanItem,
+    code: str,
+    error: str,
+    *,
+    has_ended: bool,
+    look_at: datetime | None = None,
+) -> None:
+    """A write may or may not have happened. The engine looks for evidence, by default at once."""
+    if not (item.grant_id and item.started_at and item.timeout_at):
+        raise IllegalMove("Only a write that has begun can be in doubt.")
+    UnknownAttempt.objects.create(
+        item=item,
+        number=item.attempts,
+        grant_id=item.grant_id,
+        worker=turn.lease_owner,
+        error=error,
+        started_at=item.started_at,
+        timeout_at=item.timeout_at,
+        ended_at=clock.now() if has_ended else None,
+    )
+    item.doubted_since = item.doubted_since or item.started_at
+    keep_doubt(turn, item, code, error, look_at=look_at or clock.now())
     record(turn, Event.TOOL_IN_DOUBT, item=item, code=code)
 
 
-def lose(turn: AgentTurn, item: AgentPlanItem) -> None:
-    """The item is marked as running, and the worker that ran it is gone."""
+def keep_doubt(
+    turn: AgentTurn, item: AgentPlanItem, code: str, error: str, *, look_at: datetime
+) -> None:
+    """Whatever this attempt did, it did not tell us what became of an earlier one."""
+    _record_failure(turn, item, code, error)
+    item.move_to(ItemStatus.IN_DOUBT, code=code, error=error)
+    item.retry_at = look_at
+    item.save()
+
+
+def is_exhausted(item: AgentPlanItem) -> bool:
+    tool = loaded_tools.get(item.tool)
+    most = (tool.retry if tool else DEFAULT_RETRY).attempts
+    return item.failures >= most or item.lost_workers > MOST_LOST_WORKERS
+
+
+def lose(turn: AgentTurn, item: AgentPlanItem, *, has_ended: bool) -> None:
+    """The item is marked as running, and the worker that ran it no longer has the turn."""
     code, error = "worker_lost", "The worker stopped before it recorded a result."
     item.lost_workers += 1
     if item.writes:
-        doubt(turn, item, code, error)
+        doubt(turn, item, code, error, has_ended=has_ended)
     elif item.lost_workers > MOST_LOST_WORKERS:
         error = f"This step lost its worker {item.lost_workers} times. It may be what kills them."
         fail(turn, item, code, error, ends_turn=True)
@@ -99,6 +142,13 @@ def lose(turn: AgentTurn, item: AgentPlanItem) -> None:
         _record_failure(turn, item, code, error)
         item.move_to(ItemStatus.PLANNED, code=code, error=error)
         item.save()
+
+
+def interrupt(turn: AgentTurn, item: AgentPlanItem) -> None:
+    """A cancel stopped a call that changes nothing outside."""
+    item.move_to(ItemStatus.CANCELLED, code="cancelled", error="The turn was cancelled.")
+    item.save()
+    record(turn, Event.ITEM_CANCELLED, item=item, code="cancelled", attempt=item.attempts)
 
 
 def _record_failure(

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from tools.base.limits import limits
 from tools.base.text import describe, encodable, shorten
+from tools.declaration.tool import AnyTool
 from turns.engine.events import digest
 from turns.models import AgentPlanItem, AgentTurn, Artifact
 
@@ -20,7 +21,7 @@ class Result:
     """JSON."""
     code: str = ""
     problem: str = ""
-    """Why `text` is not what the tool returned."""
+    """Why `text` is not what the tool returned, or not what it declared."""
 
 
 def to_result(value: object) -> Result:
@@ -32,6 +33,14 @@ def to_result(value: object) -> Result:
         problem = f"The result is larger than {most:,} bytes (limits.result_bytes)."
         return _lost("result_too_large", problem)
     return Result(text)
+
+
+def checked_result(tool: AnyTool, value: object) -> Result:
+    result = to_result(value)
+    if not result.problem and (mismatch := tool.result_type.mismatch(value, result.text)):
+        problem = f"The result does not have the type that {tool.name} declares. {mismatch}"
+        return Result(result.text, "unexpected_result", problem)
+    return result
 
 
 def keep(turn: AgentTurn, item: AgentPlanItem, result: Result) -> None:

@@ -3,6 +3,8 @@
 import json
 import logging
 import time
+from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -11,7 +13,7 @@ from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
 from tools.base import clock
-from tools.base.database import UNAVAILABLE, reconnect
+from tools.base.database import UNAVAILABLE, keep_trying, reconnect
 from tools.base.text import describe
 from tools.declaration.errors import ToolError
 from tools.declaration.retry import Retry
@@ -45,7 +47,7 @@ def claim_job() -> BackgroundJob | None:
 
 
 def run_job(job: BackgroundJob, runner: Runner) -> None:
-    context = JobContext(str(job.pk), job.attempts, job.done, job.total)
+    context = JobContext(str(job.pk), job.attempts, job.done, job.total, job.report)
     held = _held(job.pk, job.lease_epoch)
     renewed = time.monotonic()
 
@@ -54,7 +56,7 @@ def run_job(job: BackgroundJob, runner: Runner) -> None:
         if time.monotonic() - renewed > min(1, lease_seconds() / 4):
             renewed = time.monotonic()
             try:
-                held.update(lease_expires_at=lease_end(), done=context.done, total=context.total)
+                held.update(lease_expires_at=lease_end(), **_progress(context))
             except UNAVAILABLE:
                 reconnect()
 
@@ -64,10 +66,21 @@ def run_job(job: BackgroundJob, runner: Runner) -> None:
     ending = runner.run(call, timeout=TIMEOUT_SECONDS, tick=tick)
     if ending.error:
         logger.warning("Job %s raised", job.pk, exc_info=ending.error)
-    with transaction.atomic():
-        if current := held.select_for_update().first():
-            current.done, current.total = context.done, context.total
-            _conclude(current, ending)
+    keep_trying(partial(_store, held, context, ending))
+
+
+def _progress(context: JobContext) -> dict[str, Any]:
+    """The handler runs on meanwhile, so rows and count come from one copy."""
+    rows = list(context.report)
+    done = len(rows) or context.done
+    return {"done": done, "total": context.total, "report_text": json.dumps(rows, default=str)}
+
+
+@transaction.atomic
+def _store(held: QuerySet[BackgroundJob], context: JobContext, ending: Ending) -> None:
+    if job := held.select_for_update().first():
+        vars(job).update(_progress(context))
+        _conclude(job, ending)
 
 
 def held_job_leases() -> list[Lease]:

@@ -1,10 +1,17 @@
 from turns.models.agent import Agent, AgentKind, AgentVersion
 from turns.models.artifact import Artifact
+from turns.models.attempt import UnknownAttempt
+from turns.models.cluster import WorkerCluster
 from turns.models.draft import Draft
 from turns.models.event import AgentEvent, Event
 from turns.models.item import AgentPlanItem, ItemKind, ItemRequest, ItemStatus
 from turns.models.job import BackgroundJob, JobStatus
+from turns.models.pause import Pause, PauseScope
+from turns.models.question import Question
+from turns.models.service import Service
 from turns.models.session import SessionContext
+from turns.models.signal import Signal
+from turns.models.spend import DailySpend
 from turns.models.turn import AgentTurn, Outcome, TurnStatus, Wait
 
 __all__ = [
@@ -16,6 +23,7 @@ __all__ = [
     "AgentVersion",
     "Artifact",
     "BackgroundJob",
+    "DailySpend",
     "Draft",
     "Event",
     "ItemKind",
@@ -23,7 +31,14 @@ __all__ = [
     "ItemStatus",
     "JobStatus",
     "Outcome",
+    "Pause",
+    "PauseScope",
+    "Question",
+    "Service",
     "SessionContext",
+    "Signal",
     "TurnStatus",
+    "UnknownAttempt",
     "Wait",
+    "WorkerCluster",
 ]

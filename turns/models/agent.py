@@ -5,6 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from tools.base import clock
+from tools.base.limits import TurnLimits, limits
 from tools.base.states import one_of
 
 
@@ -49,6 +50,10 @@ class AgentVersion(models.Model):
     model = models.CharField(max_length=200, blank=True, help_text="provider/model")
     tools = models.JSONField(default=list, blank=True)
     schema_text = models.TextField(blank=True, help_text="The JSON schema of its form.")
+    limits_text = models.TextField(default="{}", help_text="The limits that it sets, as JSON.")
+    owner_name = models.CharField(
+        max_length=150, blank=True, help_text="Who answers for its turns."
+    )
     code_digest = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(default=clock.now)
 
@@ -68,3 +73,9 @@ class AgentVersion(models.Model):
     def schema(self) -> dict[str, Any] | None:
         """None for an agent that takes a message and has no form."""
         return json.loads(self.schema_text) if self.schema_text else None
+
+    @property
+    def limits(self) -> TurnLimits:
+        """Its own, over the installation's. `model_fields_set` names those that someone chose."""
+        shared = limits().model_dump(include=set(TurnLimits.model_fields), exclude_unset=True)
+        return TurnLimits(**shared | json.loads(self.limits_text))

@@ -22,6 +22,8 @@ class Event(models.TextChoices):
     TURN_CANCELLED = "turn_cancelled", _("Cancelled")
     TURN_RETRIED = "turn_retried", _("Retried")
     CANCEL_REQUESTED = "cancel_requested", _("Asked to cancel")
+    LIMITS_RAISED = "limits_raised", _("Raised the limits")
+    OWNER_CHANGED = "owner_changed", _("Changed the owner")
     WORKER_LOST = "worker_lost", _("The worker was lost")
 
     MODEL_STARTED = "model_started", _("Asked the model")
@@ -35,6 +37,20 @@ class Event(models.TextChoices):
     TOOL_FAILED = "tool_failed", _("The attempt failed")
     TOOL_IN_DOUBT = "tool_in_doubt", _("The outcome is unknown")
     ITEM_CANCELLED = "item_cancelled", _("The step was cancelled")
+
+    ATTEMPT_ENDED = "attempt_ended", _("The unknown attempt is no longer running")
+    LATE_RESULT = "late_result", _("The unknown attempt reported back")
+    DOUBT_REMAINS = "doubt_remains", _("The outcome is still unknown")
+    DOUBT_RESOLVED = "doubt_resolved", _("The outcome is now known")
+
+    WAIT_STARTED = "wait_started", _("Began to wait")
+    WAIT_ENDED = "wait_ended", _("The wait is over")
+    WAIT_TIMED_OUT = "wait_timed_out", _("The wait timed out")
+    QUESTION_ANSWERED = "question_answered", _("Answered")
+    ANSWER_REFUSED = "answer_refused", _("The answer would not do")
+    SIGNAL_RECEIVED = "signal_received", _("Sent a signal")
+    VALUE_RECORDED = "value_recorded", _("Recorded a value")
+    VALUE_FAILED = "value_failed", _("A value could not be computed")
 
     APPROVAL_REQUESTED = "approval_requested", _("Asked for approval")
     APPROVAL_GIVEN = "approval_given", _("Approved")

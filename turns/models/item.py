@@ -18,6 +18,14 @@ from turns.models.turn import AgentTurn
 class ItemKind(models.TextChoices):
     MODEL = "model", _("Model call")
     TOOL = "tool", _("Tool call")
+    TIMER = "timer", _("Timer")
+    QUESTION = "question", _("Question")
+    SIGNAL = "signal", _("Wait for a signal")
+    VALUE = "value", _("Recorded value")
+
+
+WAITS = (ItemKind.TIMER, ItemKind.QUESTION, ItemKind.SIGNAL)
+"""These stay `planned` while they wait, as nothing runs."""
 
 
 class ItemStatus(models.TextChoices):
@@ -35,7 +43,15 @@ UNSTARTED = (ItemStatus.PLANNED, ItemStatus.PROPOSED)
 UNSUCCESSFUL = (ItemStatus.FAILED, ItemStatus.REJECTED, ItemStatus.CANCELLED)
 SETTLED = (ItemStatus.COMMITTED, *UNSUCCESSFUL)
 MOVES: dict[str, set[str]] = {
-    **{status: {*UNSTARTED, ItemStatus.RUNNING, *UNSUCCESSFUL} for status in UNSTARTED},
+    # A wait commits without running. So does a write, on a late result from an earlier attempt.
+    **{status: {*UNSTARTED, ItemStatus.RUNNING, *SETTLED} for status in UNSTARTED},
+    ItemStatus.IN_DOUBT: {
+        ItemStatus.RUNNING,  # Sent again under the same key.
+        ItemStatus.COMMITTED,
+        ItemStatus.PLANNED,  # It did not happen, as with the next two.
+        ItemStatus.FAILED,
+        ItemStatus.CANCELLED,
+    },
     ItemStatus.RUNNING: {
         ItemStatus.COMMITTED,
         ItemStatus.FAILED,
@@ -82,7 +98,15 @@ class AgentPlanItem(models.Model):
     failures = models.PositiveIntegerField(default=0, help_text="Counted against its retry bound.")
     lost_workers = models.PositiveIntegerField(default=0)
     stale_requests = models.PositiveIntegerField(default=0, help_text="In a row.")
-    retry_at = models.DateTimeField(null=True, blank=True)
+    retry_at = models.DateTimeField(
+        null=True, blank=True, help_text="When the engine tries again. In doubt, None: it gave up."
+    )
+    timeout_at = models.DateTimeField(
+        null=True, blank=True, help_text="When its latest attempt, or its wait, runs out."
+    )
+    doubted_since = models.DateTimeField(
+        null=True, blank=True, help_text="The start of an attempt whose outcome is still unknown."
+    )
 
     result_text = models.TextField(blank=True, help_text="JSON. A preview if there is an artifact.")
     artifact = models.ForeignKey(Artifact, models.PROTECT, null=True, blank=True, related_name="+")
@@ -115,6 +139,12 @@ class AgentPlanItem(models.Model):
                 condition=~Q(status="proposed") | Q(request__isnull=False),
                 name="item_proposal_has_request",
             ),
+            models.CheckConstraint(
+                condition=Q(status="running")
+                | Q(status="in_doubt", doubted_since__isnull=False)
+                | (~Q(status="in_doubt") & Q(doubted_since=None)),
+                name="item_doubt_is_dated",
+            ),
             models.UniqueConstraint(
                 fields=["grant"], condition=Q(mode="mutating"), name="item_grant_used_once"
             ),
@@ -122,7 +152,8 @@ class AgentPlanItem(models.Model):
         indexes = [
             models.Index(
                 fields=["started_at"], condition=Q(status="in_doubt"), name="item_in_doubt"
-            )
+            ),
+            models.Index(fields=["tool"], condition=Q(status="running"), name="item_running"),
         ]
 
     def __str__(self) -> str:
@@ -136,6 +167,13 @@ class AgentPlanItem(models.Model):
     @property
     def writes(self) -> bool:
         return self.mode in (Mode.MUTATING, Mode.CONFIRM_ONCE)
+
+    @property
+    def service(self) -> str:
+        """What it calls, as circuits and causes name it."""
+        if self.kind == ItemKind.MODEL:
+            return f"provider:{self.model.partition('/')[0]}"
+        return f"tool:{self.tool}" if self.kind == ItemKind.TOOL else ""
 
     @property
     def is_settled(self) -> bool:
@@ -166,6 +204,8 @@ class AgentPlanItem(models.Model):
         self.error_code, self.error = code, error
         self.retry_at, self.ends_turn = None, False
         self.ended_at = clock.now() if self.is_settled else None
+        if status not in (ItemStatus.IN_DOUBT, ItemStatus.RUNNING):
+            self.doubted_since = None
 
 
 class ItemRequest(models.Model):

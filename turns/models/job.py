@@ -1,4 +1,6 @@
+import json
 import uuid
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -33,6 +35,7 @@ class BackgroundJob(models.Model):
     attempts = models.PositiveIntegerField(default=0)
     done = models.PositiveBigIntegerField(default=0)
     total = models.PositiveBigIntegerField(null=True, blank=True)
+    report_text = models.TextField(default="[]", help_text="JSON: a row for each thing it did.")
     result_text = models.TextField(blank=True)
     error = models.TextField(blank=True)
 
@@ -56,6 +59,10 @@ class BackgroundJob(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def report(self) -> list[dict[str, Any]]:
+        return list(json.loads(self.report_text))
 
     def move_to(self, status: JobStatus) -> None:
         self.status = checked_move(MOVES, self.status, status)

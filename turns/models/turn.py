@@ -16,6 +16,7 @@ from turns.models.agent import AgentVersion
 from turns.models.session import SessionContext
 
 STATE_VERSION = 1
+"""Of the rows' meaning. A worker leaves a turn with a higher one to a newer worker."""
 
 
 class TurnStatus(models.TextChoices):
@@ -58,6 +59,13 @@ class Wait(models.TextChoices):
     APPROVAL = "approval", _("A reviewer's decision")
     RETRY = "retry", _("Another attempt")
     OPERATOR = "operator", _("An operator")
+    EVIDENCE = "evidence", _("Evidence of what happened")
+    TIMER = "timer", _("A timer")
+    ANSWER = "answer", _("An answer")
+    SIGNAL = "signal", _("A signal")
+    PAUSE = "pause", _("The end of a pause")
+    OUTAGE = "outage", _("The end of an outage")
+    CAPACITY = "capacity", _("Its turn to call a busy tool")
 
 
 class TurnQuerySet(models.QuerySet["AgentTurn"]):
@@ -65,13 +73,18 @@ class TurnQuerySet(models.QuerySet["AgentTurn"]):
         """Staff see their own turns, reviewers what is or was theirs to decide, operators all."""
         if user.has_role(Role.OPERATOR):
             return self.all()
+        own = Q(requester=user) | Q(owner=user)
         if user.has_role(Role.REVIEWER):
             reviewed = decidable_by(user).filter(link__turn=OuterRef("pk"))
-            return self.filter(Q(requester=user) | Exists(reviewed))
-        return self.filter(requester=user)
+            return self.filter(own | Exists(reviewed))
+        return self.filter(own)
 
     def unfinished(self) -> Self:
         return self.exclude(status__in=ENDED)
+
+    def claimable(self) -> Self:
+        """Due, and in a form that this version of the code understands."""
+        return self.filter(due_at__isnull=False, state_version__lte=STATE_VERSION)
 
 
 class AgentTurn(models.Model):
@@ -81,6 +94,9 @@ class AgentTurn(models.Model):
     session = models.ForeignKey(SessionContext, models.PROTECT, related_name="turns")
     version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="turns")
     requester = models.ForeignKey(User, models.PROTECT, related_name="turns")
+    owner = models.ForeignKey(
+        User, models.PROTECT, related_name="owned_turns", help_text="Who answers for it."
+    )
     message = models.TextField(blank=True)
     input_text = models.TextField(default="{}")
     idempotency_key = models.CharField(max_length=255, blank=True)
@@ -95,6 +111,15 @@ class AgentTurn(models.Model):
     output_text = models.TextField(blank=True)
     error = models.TextField(blank=True, help_text="Why it failed, stopped or needs an operator.")
     error_code = models.CharField(max_length=64, blank=True)
+    error_source = models.CharField(
+        max_length=220, blank=True, help_text="tool:NAME, provider:NAME or agent:NAME"
+    )
+    held_by = models.CharField(
+        max_length=220, blank=True, help_text="The pause, service or budget that it queues for."
+    )
+    forgiven_through = models.PositiveIntegerField(
+        default=0, help_text="Failures up to this item no longer count as repeats."
+    )
     failed_ordinal = models.PositiveIntegerField(
         null=True, blank=True, help_text="The item whose failure ended it, which a retry reopens."
     )
@@ -113,6 +138,11 @@ class AgentTurn(models.Model):
         default=Decimal(0),
         help_text="In US dollars. None once any call had no known price.",
     )
+
+    deadline = models.DateTimeField()
+    step_limit = models.PositiveIntegerField()
+    token_limit = models.PositiveBigIntegerField()
+    cost_limit = models.DecimalField(max_digits=15, decimal_places=8)
 
     due_at = models.DateTimeField(null=True, blank=True, help_text="Since when it wants a worker.")
     wake_at = models.DateTimeField(
@@ -164,6 +194,7 @@ class AgentTurn(models.Model):
         indexes = [
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="turn_due"),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="turn_timer"),
+            models.Index(fields=["held_by"], condition=Q(held_by__gt=""), name="turn_held"),
             models.Index(fields=["status", "-created_at"], name="turn_by_status"),
             models.Index(fields=["requester", "-created_at"], name="turn_by_requester"),
             models.Index(fields=["-created_at"], name="turn_newest"),
@@ -191,3 +222,5 @@ class AgentTurn(models.Model):
         self.waiting_for = self.lease_owner = ""
         self.due_at = self.wake_at = self.lease_expires_at = None
         self.ended_at = clock.now() if self.has_ended else None
+        if status not in (TurnStatus.PLANNED, TurnStatus.RUNNING):  # On its way, it keeps its slot.
+            self.held_by = ""

@@ -8,6 +8,10 @@ from turns.providers.interface import Usage
 PLACES = Decimal("0.00000001")
 
 
+def is_priced(model: str) -> bool:
+    return cost_of(model, Usage()) is not None
+
+
 def cost_of(model: str, usage: Usage) -> Decimal | None:
     """In US dollars. An unknown price is None, never zero."""
     if prices := model_settings(model).prices:

@@ -25,9 +25,16 @@ class Supervisor:
         self._sentinel: BaseProcess | None = None
         self._workers: dict[str, psutil.Process] = {}  # Orphans stay, until they have drained.
         self._last_full = time.monotonic()
+        self._frozen_since: dict[str, float] = {}
+        self.restarts = 0
+
+    @property
+    def workers(self) -> set[str]:
+        return set(self._workers)
 
     def keep_running(self) -> None:
         """Start the cluster, and start another if it dies or stops replacing its workers."""
+        self._kill_the_frozen()
         if self._count_workers() >= settings.WORKERS.processes:
             self._last_full = time.monotonic()
         is_stalled = time.monotonic() - self._last_full > SHORT_HANDED_SECONDS
@@ -36,6 +43,7 @@ class Supervisor:
         if self._sentinel:
             logger.warning("The cluster %s. Starting another.", "stalled" if is_stalled else "died")
             self._end_sentinel()
+            self.restarts += 1
         connections.close_all()  # A child must never share our connection.
         fork = multiprocessing.get_context("fork")
         self._sentinel = fork.Process(target=_run_cluster, args=[os.getpid()], name="sentinel")
@@ -50,6 +58,21 @@ class Supervisor:
                 process.kill()
             _wait_until(lambda: is_known_dead(worker), 1)
 
+    def replace(self, workers: set[str], *, spare: Callable[[], set[str]]) -> None:
+        """Freeze them first, so that none begins a step between our last look and its death."""
+        processes = {name: self._workers[name] for name in workers}
+        for process in processes.values():
+            with suppress(psutil.Error):
+                process.suspend()
+        spared = workers
+        try:
+            spared = spare()
+        finally:
+            for name, process in processes.items():
+                with suppress(psutil.Error):
+                    process.resume() if name in spared else process.kill()
+        self.restarts += 1
+
     def stop(self, *, is_impatient: Callable[[], bool]) -> None:
         """Let running steps finish for a while, then kill what is left."""
         self._count_workers()
@@ -62,6 +85,15 @@ class Supervisor:
             with suppress(psutil.Error):
                 process.kill()
         _wait_until(lambda: all(map(is_known_dead, self._workers)), 2)
+
+    def _kill_the_frozen(self) -> None:
+        """This needs no database, whose lock the frozen worker may be holding."""
+        now = time.monotonic()
+        frozen = [name for name, process in self._workers.items() if _is_frozen(process)]
+        self._frozen_since = {name: self._frozen_since.get(name, now) for name in frozen}
+        for name, since in self._frozen_since.items():
+            if now - since > settings.WORKERS.lease_seconds:
+                self.kill(name)
 
     def _count_workers(self) -> int:
         """Note the sentinel's living children, forget the dead, and return how many it has."""
@@ -83,6 +115,13 @@ class Supervisor:
         if self._sentinel:
             self._sentinel.kill()
             self._sentinel.join()
+
+
+def _is_frozen(process: psutil.Process) -> bool:
+    try:
+        return process.status() == psutil.STATUS_STOPPED
+    except psutil.Error:
+        return False
 
 
 def _run_cluster(watchdog: int) -> None:

@@ -54,7 +54,7 @@ def _runner() -> Runner:
 
 def _fair_share() -> Callable[[], bool]:
     ends = time.monotonic() + SHARE_SECONDS
-    due = AgentTurn.objects.filter(due_at__isnull=False)
+    due = AgentTurn.objects.claimable()
     return lambda: is_draining() or (time.monotonic() > ends and due.exists())
 
 

@@ -14,6 +14,8 @@ from django.db.models import QuerySet
 from django_q.models import OrmQ
 
 from tools.base.database import UNAVAILABLE, configure_for_workers, reconnect
+from turns.engine.doubt.evidence import note_death, unended_workers
+from turns.engine.holds.releasing import release_held_turns
 from turns.engine.leases import Lease, held_leases, lease_seconds, revoke
 from turns.engine.processes import is_known_dead
 from turns.engine.scheduling import call_a_worker, fire_timers
@@ -21,17 +23,22 @@ from turns.jobs.queue import JOB_QUEUE, call_a_job_worker
 from turns.jobs.running import due_jobs, held_job_leases, revoke_job
 from turns.models import AgentTurn
 from turns.workers import tasks
+from turns.workers.heartbeat import Heartbeat
 from turns.workers.supervision import Supervisor
 
 logger = logging.getLogger(__name__)
 
 ROUND_SECONDS = 0.25
+STALL_SECONDS = 5
 
 
 class Watchdog:
     def __init__(self) -> None:
         self._supervisor = Supervisor()
+        self._heartbeat = Heartbeat()
         self._stop_signals = 0
+        self._busy: set[str] = set()
+        self._head: tuple[object, float] = (None, 0)  # The next turn to run, and since when.
         self._seeing_since = self._last_round = time.monotonic()
 
     def run(self) -> None:
@@ -51,12 +58,22 @@ class Watchdog:
             self._supervisor.stop(is_impatient=lambda: self._stop_signals > 1)
             with suppress(*UNAVAILABLE):
                 self._recover_leases()
+                self._heartbeat.stop()
 
     def _try_a_round(self) -> None:
         try:
             self._recover_leases()
+            self._end_unknown_attempts()
             fire_timers()
+            release_held_turns()
             self._replace_lost_tasks()
+            self._replace_stalled_workers()
+            workers = self._supervisor.workers
+            self._heartbeat.send(
+                processes=len(workers),
+                busy=len(workers & self._busy),
+                restarts=self._supervisor.restarts,
+            )
         except UNAVAILABLE as error:
             logger.warning("The watchdog waits for the database: %s", error)
             reconnect()
@@ -66,6 +83,7 @@ class Watchdog:
 
     def _recover_leases(self) -> None:
         turn_leases, job_leases = held_leases(), held_job_leases()
+        self._busy = {lease.owner for lease in (*turn_leases, *job_leases)}
         if time.monotonic() - self._last_round > lease_seconds() / 2:
             self._seeing_since = time.monotonic()
         self._last_round = time.monotonic()
@@ -77,20 +95,46 @@ class Watchdog:
     def _recover(self, lease: Lease, take_back: Callable[..., None]) -> None:
         # What blinded us (a database restart, a suspended machine) kept healthy workers from
         # renewing too. Give them the time to do so before we call them silent.
-        has_watched = time.monotonic() - self._seeing_since > lease_seconds() / 2
-        is_silent = lease.has_lapsed and has_watched
+        is_silent = lease.has_lapsed and self._has_watched()
         if is_silent and not is_known_dead(lease.owner):
             self._supervisor.kill(lease.owner)
         if (is_dead := is_known_dead(lease.owner)) or is_silent:
             take_back(lease, is_dead=is_dead)
 
+    def _has_watched(self) -> bool:
+        return time.monotonic() - self._seeing_since > lease_seconds() / 2
+
+    def _end_unknown_attempts(self) -> None:
+        """Another machine can take a silent worker's turn. Only this one can see it dead."""
+        for worker in unended_workers():
+            if self._has_watched():
+                self._supervisor.kill(worker)
+            if is_known_dead(worker):
+                note_death(worker)
+
+    def _replace_stalled_workers(self) -> None:
+        """A turn that stays due while workers stand idle shows that they only seem to."""
+        idle = self._supervisor.workers - self._busy
+        due = AgentTurn.objects.claimable().order_by("due_at").values_list("pk", "due_at")
+        head, now = due.first() if idle and self._has_watched() else None, time.monotonic()
+        if head is None or head != self._head[0]:
+            self._head = (head, now)
+        elif now - self._head[1] > max(STALL_SECONDS, lease_seconds()):
+            logger.warning("No idle worker takes the next turn. Replacing them.")
+            self._supervisor.replace(idle, spare=_lease_holders)
+            self._head = (None, now)
+
     def _replace_lost_tasks(self) -> None:
-        due_turns = AgentTurn.objects.filter(due_at__isnull=False)
+        due_turns = AgentTurn.objects.claimable()
         _top_up(due_turns, OrmQ.objects.exclude(key=JOB_QUEUE), call_a_worker)
         _top_up(due_jobs(), OrmQ.objects.filter(key=JOB_QUEUE), call_a_job_worker)
 
     def _note_signal(self, *_: object) -> None:
         self._stop_signals += 1
+
+
+def _lease_holders() -> set[str]:
+    return {lease.owner for lease in (*held_leases(), *held_job_leases())}
 
 
 def _top_up(due: QuerySet[Any], queued: QuerySet[Any], call: Callable[[], None]) -> None:

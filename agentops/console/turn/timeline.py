@@ -39,6 +39,20 @@ SENTENCES: dict[str, tuple[str, str]] = {
     Event.APPROVAL_WITHDRAWN: ("quiet", "The request for “{step}” was withdrawn.{cause}"),
     Event.GRANT_VOIDED: ("waiting", "The approval of “{step}” no longer holds.{cause}"),
     Event.RECHECK_REQUESTED: ("quiet", "{actor} asked to check the facts of “{step}” again."),
+    Event.LIMITS_RAISED: ("busy", "{actor} raised the turn's limits."),
+    Event.OWNER_CHANGED: ("quiet", "{actor} changed the turn's owner."),
+    Event.ATTEMPT_ENDED: ("quiet", "The unknown attempt at “{step}” is no longer running."),
+    Event.LATE_RESULT: ("waiting", "The unknown attempt at “{step}” reported back."),
+    Event.DOUBT_REMAINS: ("bad", "It is still not known whether “{step}” happened."),
+    Event.DOUBT_RESOLVED: ("good", "{actor} found out whether “{step}” happened."),
+    Event.WAIT_STARTED: ("waiting", "The turn began to wait: {step}"),
+    Event.WAIT_ENDED: ("good", "The wait is over: {step}"),
+    Event.WAIT_TIMED_OUT: ("bad", "The wait timed out: {step}"),
+    Event.QUESTION_ANSWERED: ("good", "{actor} answered “{step}”."),
+    Event.ANSWER_REFUSED: ("bad", "The answer to “{step}” would not do."),
+    Event.SIGNAL_RECEIVED: ("busy", "{actor} sent a signal."),
+    Event.VALUE_RECORDED: ("quiet", "“{step}” was recorded."),
+    Event.VALUE_FAILED: ("bad", "“{step}” failed."),
 }
 
 

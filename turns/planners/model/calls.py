@@ -9,18 +9,24 @@ from functools import partial
 
 from django.conf import settings
 
+from tools.base import faults
+from tools.base.faults import Point
 from tools.base.text import describe, encodable, message_of, storable
 from tools.declaration.retry import Retry
 from tools.declaration.runner import Ending
-from turns.engine import outcomes
+from turns.engine import limits, outcomes
 from turns.engine.events import digest
+from turns.engine.holds import circuits
+from turns.engine.holds.capacity import take_room
+from turns.engine.holds.hold import Hold
+from turns.engine.holds.pauses import pause_on
 from turns.engine.interrupts import LeaseLost
 from turns.engine.steps import Steps
-from turns.models import AgentPlanItem, Draft
+from turns.models import AgentPlanItem, Draft, ItemStatus
 from turns.planners.model.conversation import Conversation
 from turns.providers import anthropic
 from turns.providers.interface import ModelError, Reply, Usage
-from turns.providers.prices import cost_of
+from turns.providers.prices import cost_of, is_priced
 
 MODEL_RETRY = Retry(attempts=8)
 DRAFT_SECONDS = 0.2
@@ -34,27 +40,38 @@ class ModelCall:
         self._pieces_shown, self._shown_at = 0, 0.0
 
     def make(self) -> None:
-        self.steps.check_before_attempt(self.item)
-        if not self.journal.write(self._begin):
+        self.steps.check_before_step(self.item.ordinal)
+        limits.check_spending(self.turn, is_priced=is_priced(self.item.model))
+        self.steps.holds.clear()
+        if hold := self.journal.write(self._begin):
+            self.steps.holds[self.item.pk] = hold
+        if self.item.status != ItemStatus.RUNNING:
             return
-        request = self.conversation.request()
-        provider = settings.PROVIDERS.get(request.model.partition("/")[0])
+        faults.reach(Point.MODEL_INTENDED)
         ending = self.steps.run(
-            partial(anthropic.complete, request, self._pieces.append),
-            timeout=provider.timeout_seconds if provider else 1,
+            partial(anthropic.complete, self.conversation.request(), self._pieces.append),
+            timeout=self._timeout,
             stop=threading.Event(),
             tick=self._show_draft,
             interruptible=True,
         )
+        faults.reach(Point.MODEL_ANSWERED)
         self.journal.write(partial(self._conclude, ending))
+        faults.reach(Point.MODEL_STORED)
 
-    def _begin(self) -> bool:
+    @property
+    def _timeout(self) -> float:
+        provider = settings.PROVIDERS.get(self.item.model.partition("/")[0])
+        return float(provider.timeout_seconds) if provider else 1
+
+    def _begin(self) -> Hold | None:
         if self.turn.cancel_requested_at:
-            return False
-        outcomes.begin(
-            self.turn, self.item, prompt_digest=digest(self.turn, self.conversation.prefix)
-        )
-        return True
+            return None
+        if hold := pause_on(self.turn, self.item) or take_room(self.item.service):
+            return hold
+        prompt_digest = digest(self.turn, self.conversation.prefix)
+        outcomes.begin(self.turn, self.item, timeout=self._timeout, prompt_digest=prompt_digest)
+        return None
 
     def _show_draft(self) -> None:
         count = len(self._pieces)
@@ -69,9 +86,15 @@ class ModelCall:
         if self._pieces_shown or self.item.attempts > 1:
             Draft.objects.filter(turn=self.turn).delete()
         if ending.returned:
+            circuits.note_success(self.item.service)
             self._commit(ending.value)
             return
+        if self.turn.cancel_requested_at and not isinstance(ending.error, ModelError):
+            outcomes.interrupt(self.turn, self.item)
+            return
         error = self._as_model_error(ending)
+        # The service's row is locked before the day's spending, here as above.
+        is_outage = error.retryable and circuits.note_failure(self.item, message_of(error))
         if error.usage:
             self._count(error.usage)
         if error.retryable:
@@ -82,6 +105,7 @@ class ModelCall:
                 message_of(error),
                 policy=MODEL_RETRY,
                 retry_after=error.retry_after,
+                is_outage=is_outage,
             )
         else:
             outcomes.fail(self.turn, self.item, error.code, message_of(error), ends_turn=True)
@@ -89,8 +113,6 @@ class ModelCall:
     def _as_model_error(self, ending: Ending) -> ModelError:
         if isinstance(ending.error, ModelError):
             return ending.error
-        if self.turn.cancel_requested_at:
-            return ModelError("cancelled", "The turn was cancelled during the call.")
         if ending.error:
             return ModelError("exception", describe(ending.error))
         return ModelError("timeout", "The model did not finish in time.", retryable=True)
@@ -118,3 +140,5 @@ class ModelCall:
             row.input_tokens += usage.input_tokens
             row.output_tokens += usage.output_tokens
             row.cost = None if cost is None or row.cost is None else row.cost + cost
+        if cost:
+            limits.spend(self.turn.version.agent_id, cost)

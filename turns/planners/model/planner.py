@@ -4,6 +4,7 @@ from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, ItemKind
 from turns.planners.model.calls import ModelCall
 from turns.planners.model.conversation import Conversation, calls_of
+from turns.planners.model.repeats import check_for_repeats
 
 
 def plan(steps: Steps) -> str:
@@ -12,6 +13,7 @@ def plan(steps: Steps) -> str:
     while True:
         reply = steps.items[taken] if taken < len(steps.items) else _next_reply(steps, taken)
         if steps.is_ready(reply):
+            check_for_repeats(steps.turn, steps.items)
             ModelCall(steps, reply, conversation).make()
         steps.pause_unless_settled([reply])
         if (stored := reply.result)["is_final"]:

@@ -1,21 +1,31 @@
 """`@playbook`: a function that is an agent. Its parameters are its form."""
 
+import functools
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, overload
 
-from tools.base.errors import DeclarationError
+from pydantic import ValidationError
+
+from tools.base.errors import DeclarationError, suggestion
+from tools.base.limits import TurnLimits
 from tools.declaration.parameters import Parameters, typed_parameters
 from tools.declaration.tool import NAME, Tool
 from turns.planners.playbook.run import Run
 
 
 class Playbook:
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        limits: Mapping[str, Any] | None = None,
+        owner: str = "",
+    ) -> None:
         if not inspect.isfunction(function):
-            raise DeclarationError("Put @playbook, with no brackets, above a function.")
+            raise DeclarationError("Put @playbook above a function, and name its options.")
         self.function, self.name = function, function.__name__
         if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
             raise DeclarationError(f"{self.name} must be a plain function. Its tools may be async.")
@@ -26,6 +36,10 @@ class Playbook:
             raise DeclarationError(f"The first parameter of {self.name} must be `run: Run`.")
         self.parameters = Parameters(self.name, declared[1:])
         self.description = inspect.getdoc(function) or ""
+        self.limits = _limits(self.name, limits or {})
+        if not isinstance(owner, str) or len(owner) > 150 or not owner.isprintable():
+            raise DeclarationError(f"The owner of {self.name} must be a username.")
+        self.owner = owner
 
     def __repr__(self) -> str:
         return f"<playbook {self.name}>"
@@ -44,9 +58,33 @@ class Playbook:
         return sorted({each.name for each in mentioned if isinstance(each, Tool)})
 
 
-def playbook(function: Callable[..., Any]) -> Playbook:
+def _limits(name: str, given: Mapping[str, Any]) -> TurnLimits:
+    try:
+        return TurnLimits.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"]))
+        hint = "" if key in TurnLimits.model_fields else suggestion(key, TurnLimits.model_fields)
+        raise DeclarationError(f"The limits of {name}: {key}: {fault['msg']}.{hint}") from None
+
+
+@overload
+def playbook(function: Callable[..., Any], /) -> Playbook: ...
+
+
+@overload
+def playbook(
+    *, limits: Mapping[str, Any] | None = ..., owner: str = ...
+) -> Callable[[Callable[..., Any]], Playbook]: ...
+
+
+def playbook(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Make a function into an agent. It runs again from the top each time its turn resumes."""
-    return Playbook(function)
+    for option in options.keys() - {"limits", "owner"}:
+        raise DeclarationError(f"@playbook has no option '{option}'. It has limits and owner.")
+    if function is None:
+        return functools.partial(Playbook, **options)
+    return Playbook(function, **options)
 
 
 loaded_playbooks: dict[str, Playbook] = {}

@@ -1,4 +1,4 @@
-"""What `run.call` raises. A playbook may catch these. Uncaught, they fail the turn."""
+"""What the methods of `run` raise. A playbook may catch these. Uncaught, they fail the turn."""
 
 
 class StepError(Exception):
@@ -13,3 +13,7 @@ class Rejected(StepError):
 
 class StepFailed(StepError):
     """The call was invalid, or its tool refused or failed. It changed nothing."""
+
+
+class TimedOut(StepFailed):
+    """No answer or signal came in time."""

@@ -1,20 +1,29 @@
-"""A playbook's handle on its turn. Each call is one step, answered from the journal on replay."""
+"""A playbook's handle on its turn. Each method is one step, answered from the journal on replay."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
-from tools.base import canonical
+from tools.base import canonical, clock
 from tools.base.errors import Invalid
 from tools.base.limits import limits
-from tools.base.text import shorten, visible
-from tools.declaration.tool import AnyTool, Tool
-from turns.engine.interrupts import Interrupt, Paused
+from tools.base.text import storable, visible
+from tools.declaration.tool import NAME, AnyTool, Tool
+from turns.engine import waits
+from turns.engine.interrupts import Paused
+from turns.engine.results import Result, to_result
 from turns.engine.steps import Steps
-from turns.models import AgentPlanItem, ItemStatus
-from turns.planners.playbook.errors import Rejected, StepFailed
+from turns.models import AgentPlanItem, ItemKind, ItemStatus
+from turns.planners.playbook.errors import Rejected, StepFailed, TimedOut
+from turns.planners.playbook.own_steps import OwnSteps
+from turns.planners.playbook.replay import PATCH, Replay
+from turns.toolkits.answers import answer_parameters
+
+Duration = float | timedelta
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,8 @@ class Step:
     arguments: dict[str, Any]
     status: str
     idempotency_key: str
+    warning: str = ""
+    """Set when a write happened but its result is not what the tool declared."""
 
 
 class Run:
@@ -32,10 +43,10 @@ class Run:
         self.session = steps.turn.session.key
         self.turn_id = str(steps.turn.pk)
         self.message = steps.turn.message
-        self._steps = steps
-        self._taken = 0
+        self._steps, self._replay = steps, Replay(steps)
+        self._own = OwnSteps(steps, self._replay)
         self._last: Step | None = None
-        self._interrupt: BaseException | None = None
+        self._patches: dict[str, bool] = {}
 
     @property
     def last(self) -> Step:
@@ -47,45 +58,106 @@ class Run:
         """Run a tool once, after its approval if it needs one. Return its result as JSON types."""
         if not isinstance(tool, Tool):
             raise TypeError(f"run.call takes a function declared with @tool, not {tool!r}.")
-        with self._engine():
-            item = self._step(tool.name, _proposal(arguments))
-            self._steps.settle([item])
+        with self._replay.engine():
+            steps, proposed_text = self._steps, _proposal(arguments)
+            add = partial(steps.add_call, tool.name, proposed_text)
+            item = self._replay.take(tool.name, proposed_text) or steps.journal.write(add)
+            steps.settle([item])
             result = item.whole_result
-        self._last = Step(item.tool, item.arguments or {}, item.status, item.idempotency_key)
-        if item.status == ItemStatus.COMMITTED:
-            return result
-        error = Rejected if item.status == ItemStatus.REJECTED else StepFailed
-        raise error(item.error, code=item.error_code, ordinal=item.ordinal)
+        warning = item.error if item.status == ItemStatus.COMMITTED else ""
+        ran = item.arguments or {}
+        self._last = Step(item.tool, ran, item.status, item.idempotency_key, warning)
+        return _unless_failed(item, result)
+
+    def sleep(self, duration: Duration | datetime) -> None:
+        """Wait for so many seconds, or until a time. The turn holds no worker meanwhile."""
+        if isinstance(duration, datetime):
+            if duration.tzinfo is None:
+                raise ValueError("run.sleep needs a datetime with a time zone.")
+            duration = max(duration - clock.now(), timedelta())
+        seconds = _seconds(duration)
+        with self._replay.engine():
+            item = self._own.wait(ItemKind.TIMER, "run.sleep", "Sleep", seconds)
+        _unless_failed(item, None)
+
+    def wait_for(self, name: str, *, timeout: Duration = waits.DEFAULT_SECONDS) -> Any:
+        """Return the payload of the next signal with this name, which may have come already."""
+        seconds, name = _seconds(timeout), _name(name)
+        with self._replay.engine():
+            summary = f"Wait for the signal {name}"
+            item = self._own.wait(ItemKind.SIGNAL, "run.wait_for", summary, seconds, name=name)
+            payload = item.whole_result
+        return _unless_failed(item, payload)
+
+    def ask(
+        self,
+        question: str,
+        type: Any = str,
+        *,
+        to: str = "",
+        timeout: Duration = waits.DEFAULT_SECONDS,
+    ) -> Any:
+        """Ask the requester, or the user named `to`. Return the answer as a value of `type`."""
+        if not isinstance(question, str) or not question.strip():
+            raise ValueError("run.ask needs a question in words.")
+        form = answer_parameters(type)
+        asking = waits.Asking(storable(question), form.schema, _seconds(timeout), to)
+        with self._replay.engine():
+            item = self._own.ask(asking, lambda answer: form.normalize({"answer": answer}))
+            if item.status == ItemStatus.COMMITTED:
+                try:
+                    return form.parse(canonical.spell({"answer": item.whole_result}))["answer"]
+                except Invalid as invalid:
+                    error = f"The answer at step {item.ordinal} no longer fits its type. {invalid}"
+                    raise Paused.for_operator("playbook_changed", error) from None
+        return _unless_failed(item, None)
+
+    def now(self) -> datetime:
+        """The time at which the turn first came by here."""
+        read = self._value("run.now", "Read the clock", lambda: to_result(clock.now()))
+        return datetime.fromisoformat(read)
+
+    def uuid(self) -> uuid.UUID:
+        return uuid.UUID(self._value("run.uuid", "Make an id", lambda: to_result(uuid.uuid4())))
+
+    def step(self, function: Callable[..., Any] | str, /, *args: Any, **kwargs: Any) -> Any:
+        """Call a function and record its result. A name may come first, as a lambda needs one.
+
+        It runs again if the worker dies before the record is made, so it must not write.
+        """
+        name = function if isinstance(function, str) else getattr(function, "__name__", "step")
+        if isinstance(function, str) and args:
+            function, args = args[0], args[1:]
+        if isinstance(function, Tool) or not callable(function):
+            raise TypeError("run.step takes a plain function. Use run.call for a tool.")
+        compute = partial(self._own.compute, partial(function, *args, **kwargs))
+        return self._value("run.step", f"Compute {storable(name)}", compute, name=storable(name))
+
+    def patched(self, name: str) -> bool:
+        """False in a turn that passed this place before the patch existed, and else True."""
+        if (name := _name(name)) not in self._patches:
+            recorded = self._replay.recorded_patch(canonical.spell({"name": name}))
+            if recorded is None:
+                self._value(PATCH, f"Take the patch {name}", lambda: Result("true"), name=name)
+            self._patches[name] = recorded is not False
+        return self._patches[name]
+
+    def _value(self, method: str, summary: str, compute: Callable[[], Result], **names: str) -> Any:
+        with self._replay.engine():
+            item = self._own.value(method, summary, compute, **names)
+            value = item.whole_result
+        return _unless_failed(item, value)
 
     def _finish(self) -> None:
-        """The playbook has returned or raised. That counts only if it replayed every step."""
-        if self._interrupt:
-            raise self._interrupt
-        if self._taken < len(self._steps.items):
-            raise _changed(self._steps.items[self._taken], "ends before it")
+        self._replay.finish()
 
-    @contextmanager
-    def _engine(self) -> Iterator[None]:
-        """After one interrupt every call raises again, so `finally` blocks cause no effect."""
-        if self._interrupt:
-            raise Interrupt
-        try:
-            self._steps.journal.heartbeat()
-            yield
-        except BaseException as interrupt:
-            # Even a database error must not reach the playbook's own `except` clauses.
-            self._interrupt = interrupt
-            raise Interrupt from None
 
-    def _step(self, tool: str, proposed_text: str) -> AgentPlanItem:
-        self._taken += 1
-        if self._taken > len(self._steps.items):
-            self._steps.check()
-            return self._steps.journal.write(lambda: self._steps.add_call(tool, proposed_text))
-        item = self._steps.items[self._taken - 1]
-        if (item.tool, item.proposed_text) != (tool, proposed_text):
-            raise _changed(item, f"asks for {_call_in_words(tool, proposed_text)}")
-        return item
+def _unless_failed(item: AgentPlanItem, result: Any) -> Any:
+    if item.status == ItemStatus.COMMITTED:
+        return result
+    failure = TimedOut if item.error_code == waits.TIMED_OUT else StepFailed
+    error = Rejected if item.status == ItemStatus.REJECTED else failure
+    raise error(item.error, code=item.error_code, ordinal=item.ordinal)
 
 
 def _proposal(arguments: dict[str, Any]) -> str:
@@ -98,13 +170,14 @@ def _proposal(arguments: dict[str, Any]) -> str:
     return text[: limits().arguments_bytes + 1]
 
 
-def _changed(item: AgentPlanItem, instead: str) -> Paused:
-    return Paused.for_operator(
-        "playbook_changed",
-        f"Step {item.ordinal} was recorded as {_call_in_words(item.tool, item.proposed_text)}, "
-        f"but the playbook now {instead}. Restore the code and retry, or cancel the turn.",
-    )
+def _seconds(duration: object) -> float:
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if not isinstance(seconds, int | float) or not 0 <= seconds <= waits.LONGEST_SECONDS:
+        raise ValueError(f"A wait is seconds or a timedelta, up to ten years, not {duration!r}.")
+    return seconds
 
 
-def _call_in_words(tool: str, proposed_text: str) -> str:
-    return f"{tool} {visible(shorten(proposed_text, 500))}"
+def _name(name: object) -> str:
+    if not isinstance(name, str) or not NAME.fullmatch(name):
+        raise ValueError(f"A name is 1 to 64 ASCII letters, digits, _ or -, not {name!r}.")
+    return name

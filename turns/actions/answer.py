@@ -1,0 +1,55 @@
+import json
+from uuid import UUID
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from approvals.models import User
+from tools.base import canonical
+from tools.base.errors import Conflict, FieldError, Forbidden, Invalid, NotFound
+from tools.base.text import shorten, visible
+from tools.declaration.parameters import within_limit
+from turns.engine.events import digest, record
+from turns.engine.locks import changing
+from turns.engine.scheduling import wake
+from turns.models import Event, Question
+
+
+def find_question(question_id: UUID, user: User) -> Question:
+    questions = Question.objects.visible_to(user).select_related("item", "assignee")
+    if question := questions.filter(pk=question_id).first():
+        return question
+    raise NotFound("There is no such question, or you may not see it.")
+
+
+def answer(question_id: UUID, *, actor: User, value: object) -> Question:
+    question = find_question(question_id, actor)
+    if question.assignee_id != actor.pk:
+        raise Forbidden(f"This question is for {question.assignee}.", code="not_your_question")
+    text = within_limit(canonical.dumps(value))
+    _check(question, json.loads(text))
+    with changing(question.item.turn_id) as turn:
+        question = find_question(question_id, actor)
+        if question.status != "open":
+            raise Conflict(f"This question is already {question.status}.", code="not_open")
+        question.answer_text, question.refusal = text, ""
+        question.save(update_fields=["answer_text", "refusal"])
+        answer_digest = digest(turn, text)
+        record(
+            turn,
+            Event.QUESTION_ANSWERED,
+            actor=actor,
+            item=question.item,
+            answer_digest=answer_digest,
+        )
+        wake(turn)
+    return question
+
+
+def _check(question: Question, value: object) -> None:
+    """Only the playbook has the Python type. If that refuses the answer, it asks again."""
+    formats = Draft202012Validator.FORMAT_CHECKER
+    validator = Draft202012Validator(question.schema, format_checker=formats)
+    if fault := best_match(validator.iter_errors({"answer": value})):
+        message = visible(shorten(fault.message, 300))
+        raise Invalid(fields=[FieldError(tuple(fault.absolute_path), message)])

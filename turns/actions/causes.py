@@ -1,0 +1,98 @@
+"""Turns that are in trouble for the same reason, and acting on all of them at once."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Count, Max, Min, QuerySet
+
+from approvals.models import Role, User
+from approvals.people.accounts import require_role
+from tools.base.errors import Conflict, Invalid, Refused
+from tools.base.text import storable
+from turns.actions.cancel import cancel
+from turns.actions.lookups import clean_reason
+from turns.actions.retry import retry
+from turns.jobs.context import JobContext
+from turns.jobs.queue import enqueue_job
+from turns.models import AgentTurn, BackgroundJob, TurnStatus
+
+TROUBLED = (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR, TurnStatus.WAITING)
+VERBS: dict[str, tuple[str, ...]] = {
+    TurnStatus.FAILED: ("retry",),
+    TurnStatus.NEEDS_OPERATOR: ("retry", "cancel"),
+    TurnStatus.WAITING: ("cancel",),
+}
+MOST_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class SharedCause:
+    status: str
+    code: str
+    source: str
+    count: int
+    example: str
+    first_at: datetime
+    last_at: datetime
+
+    @property
+    def verbs(self) -> tuple[str, ...]:
+        return VERBS[self.status]
+
+
+def causes(user: User) -> list[SharedCause]:
+    """The largest first."""
+    groups = _troubled(user).values_list("status", "error_code", "error_source")
+    measured = groups.annotate(
+        count=Count("pk"), example=Max("error"), first=Min("updated_at"), last=Max("updated_at")
+    )
+    return [SharedCause(*row) for row in measured.order_by("-count", "error_code")[:200]]
+
+
+def sharing(user: User, *, status: str, code: str, source: str) -> QuerySet[AgentTurn]:
+    return _troubled(user).filter(
+        status=storable(status), error_code=storable(code), error_source=storable(source)
+    )
+
+
+def act_on_all(
+    verb: str, *, actor: User, status: str, code: str, source: str, reason: str
+) -> BackgroundJob:
+    """Retry or cancel the turns that share this cause now. The job reports on each."""
+    turns = sharing(actor, status=status, code=code, source=source).order_by("created_at")
+    if status not in VERBS:
+        raise Invalid.field("status", f"Use one of: {', '.join(VERBS)}.")
+    if verb not in VERBS[status]:
+        raise Invalid.field("action", f"With that status, use {' or '.join(VERBS[status])}.")
+    reason = clean_reason(reason, missing="Say why. It goes on each turn's timeline.")
+    seen = list(turns.values_list("pk", "last_seq")[:MOST_AT_ONCE])
+    if not seen:
+        raise Conflict("No turn has this cause any more.", code="no_such_cause")
+    title = f"{verb.capitalize()} {len(seen):,} turn{'s' * (len(seen) > 1)}: {code}"
+    return enqueue_job(
+        title, f"{__name__}.act_on_each", verb=verb, turns=seen, actor=actor.pk, reason=reason
+    )
+
+
+def act_on_each(
+    job: JobContext, verb: str, turns: list[tuple[str, int]], actor: int, reason: str
+) -> dict[str, int]:
+    for turn_id, seq in turns[job.done :]:
+        user = User.objects.get(pk=actor)  # Afresh, as they may lose the role meanwhile.
+        try:
+            require_role(user, Role.OPERATOR, to="act on many turns")
+            if verb == "retry":  # The sequence keeps a restart of this job from retrying twice.
+                retry(UUID(turn_id), actor=user, reason=reason, seen_seq=seq)
+            else:
+                cancel(UUID(turn_id), actor=user, reason=reason)
+            job.add_row(len(turns), turn=turn_id, done=True, message="")
+        except Refused as refusal:
+            job.add_row(len(turns), turn=turn_id, done=False, message=str(refusal))
+    done = sum(row["done"] for row in job.report)
+    return {"done": done, "refused": len(turns) - done}
+
+
+def _troubled(user: User) -> QuerySet[AgentTurn]:
+    require_role(user, Role.OPERATOR, to="see failures by cause")
+    return AgentTurn.objects.filter(status__in=TROUBLED).exclude(error_code="")

@@ -1,0 +1,58 @@
+"""Pausing and resuming. A call that has started runs to its end, and no other starts."""
+
+from uuid import UUID
+
+from django.db import transaction
+
+from approvals.models import Role, User
+from approvals.people.accounts import require_role
+from tools.base import clock
+from tools.base.errors import Invalid, NotFound, suggestion
+from tools.base.text import shorten, visible
+from tools.declaration.registry import loaded_tools
+from turns.actions.lookups import clean_reason
+from turns.engine.holds.pauses import PREFIX
+from turns.engine.holds.releasing import release
+from turns.models import Agent, Pause, PauseScope, Service
+
+
+def pause(scope: str, name: str = "", *, actor: User, reason: str = "") -> Pause:
+    """Pausing what is already paused returns that pause."""
+    require_role(actor, Role.OPERATOR, to="pause work")
+    if scope not in PauseScope.values:
+        raise Invalid.field("scope", f"Use one of: {', '.join(PauseScope.values)}.")
+    if scope == PauseScope.WRITES and name:
+        raise Invalid.field("name", "A pause of all writes takes no name.")
+    if scope != PauseScope.WRITES and name not in (known := pausable(scope)):
+        hint = suggestion(name, known)
+        raise Invalid.field("name", f"No {scope} is named '{visible(shorten(name, 64))}'.{hint}")
+    new = {"paused_by": actor, "reason": clean_reason(reason)}
+    return Pause.objects.get_or_create(scope=scope, name=name, resumed_at=None, defaults=new)[0]
+
+
+def pausable(scope: str) -> list[str]:
+    if scope == PauseScope.TOOL:
+        return sorted(loaded_tools)
+    return list(Agent.objects.values_list("name", flat=True))
+
+
+def resume(pause_id: UUID, *, actor: User) -> Pause:
+    require_role(actor, Role.OPERATOR, to="resume work")
+    pauses = Pause.objects.filter(pk=pause_id)
+    pauses.filter(resumed_at=None).update(resumed_at=clock.now(), resumed_by=actor)
+    if (resumed := pauses.first()) is None:
+        raise NotFound("There is no such pause.")
+    release(f"{PREFIX}{resumed.pk}")  # The first of them. The watchdog wakes the rest.
+    return resumed
+
+
+@transaction.atomic
+def probe(name: str, *, actor: User) -> Service:
+    """Let an open circuit's next probe go now."""
+    require_role(actor, Role.OPERATOR, to="probe a service")
+    services = Service.objects.select_for_update()
+    if not name.isprintable() or (service := services.filter(name=name).first()) is None:
+        raise NotFound("No such tool or provider has failed.")
+    service.probe_at, service.failed_probes = None, 0
+    service.save()
+    return service

@@ -1,0 +1,98 @@
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from approvals.models import Role, User
+from approvals.people.accounts import require_role
+from tools.base import clock
+from tools.base.errors import Conflict, Invalid, NotFound
+from tools.base.limits import DAY, MOST_DAYS, MOST_DOLLARS, MOST_STEPS, MOST_TOKENS
+from tools.base.text import storable
+from turns.actions.lookups import clean_reason, find_turn
+from turns.engine import limits
+from turns.engine.events import record
+from turns.engine.holds.releasing import release
+from turns.engine.locks import changing
+from turns.engine.scheduling import wake
+from turns.models import Agent, AgentTurn, DailySpend, Event, TurnStatus
+
+CENT_FRACTION = Decimal("0.00000001")
+
+
+def raise_limits(
+    turn_id: UUID,
+    *,
+    actor: User,
+    deadline: datetime | None = None,
+    steps: int | None = None,
+    tokens: int | None = None,
+    cost: Decimal | None = None,
+    reason: str = "",
+) -> AgentTurn:
+    """Raise any of a turn's limits. If it had stopped at one, it goes on."""
+    find_turn(turn_id, actor)
+    require_role(actor, Role.OPERATOR, to="raise a limit")
+    reason = clean_reason(reason)
+    if (deadline, steps, tokens, cost) == (None, None, None, None):
+        raise Invalid("Give a new deadline, steps, tokens or cost.", code="nothing_changed")
+    with changing(turn_id) as turn:
+        if turn.status in (TurnStatus.COMPLETED, TurnStatus.CANCELLED):
+            raise Conflict(f"This turn has already {turn.status}.", code="turn_ended")
+        if deadline is not None:
+            latest = clock.after(MOST_DAYS * DAY)
+            turn.deadline = _between("deadline", max(turn.deadline, clock.now()), deadline, latest)
+        if steps is not None:
+            turn.step_limit = _between("steps", turn.step_limit, steps, MOST_STEPS)
+        if tokens is not None:
+            turn.token_limit = _between("tokens", turn.token_limit, tokens, MOST_TOKENS)
+        if cost is not None:
+            turn.cost_limit = _dollars("cost", turn.cost_limit, cost)
+        record(
+            turn,
+            Event.LIMITS_RAISED,
+            actor=actor,
+            note=reason,
+            deadline=turn.deadline.isoformat() if deadline else None,
+            steps=steps,
+            tokens=tokens,
+            cost=str(cost) if cost else None,
+        )
+        wake(turn)
+    return turn
+
+
+def raise_budget(agent_name: str, *, actor: User, daily_cost: Decimal) -> DailySpend:
+    """For today alone. The agent's file sets the budget of every other day."""
+    require_role(actor, Role.OPERATOR, to="raise a budget")
+    if (agent := Agent.objects.filter(name=storable(agent_name)).first()) is None:
+        raise NotFound("There is no such agent.", code="unknown_agent")
+    with transaction.atomic():
+        day = limits.lock_spend(agent.pk)
+        spent, budget = limits.today(agent)
+        day.raised_to = _dollars("daily_cost", max(spent, budget or spent), daily_cost)
+        day.raised_by = actor
+        day.save()
+    release(f"{limits.BUDGET}{agent.pk}")
+    return day
+
+
+def _dollars(field: str, old: Decimal, new: Decimal) -> Decimal:
+    if not new.is_finite():
+        raise Invalid.field(field, "Give an amount in US dollars.")
+    raised: Decimal = _between(field, old, new, Decimal(MOST_DOLLARS))
+    return raised.quantize(CENT_FRACTION)
+
+
+def _between(field: str, old: Any, new: Any, most: Any) -> Any:
+    if not old < new <= most:
+        raise Invalid.field(field, f"Give more than {_shown(old)}, and at most {_shown(most)}.")
+    return new
+
+
+def _shown(limit: datetime | Decimal | int) -> str:
+    if isinstance(limit, datetime):
+        return f"{limit:%Y-%m-%d %H:%M} UTC"
+    return limits.dollars(limit) if isinstance(limit, Decimal) else f"{limit:,}"

@@ -1,0 +1,26 @@
+from uuid import UUID
+
+from django.db import transaction
+
+from approvals.models import Role, User
+from approvals.people.accounts import require_role
+from tools.base import clock
+from tools.base.errors import Conflict, NotFound
+from turns.jobs.queue import call_a_job_worker
+from turns.models import BackgroundJob, JobStatus
+
+
+@transaction.atomic
+def retry_job(job_id: UUID, *, actor: User) -> BackgroundJob:
+    """Give a failed job its attempts back. It goes on from its progress."""
+    require_role(actor, Role.OPERATOR, to="retry a job")
+    job = BackgroundJob.objects.select_for_update().filter(pk=job_id).first()
+    if job is None:
+        raise NotFound("There is no such job.")
+    if job.status != JobStatus.FAILED:
+        raise Conflict("Only a job that failed can be retried.", code="not_retryable")
+    job.move_to(JobStatus.QUEUED)
+    job.attempts, job.due_at = 0, clock.now()
+    job.save()
+    call_a_job_worker()
+    return job

@@ -1,0 +1,50 @@
+from uuid import UUID
+
+from approvals.models import User
+from tools.base import canonical
+from tools.base.errors import Conflict, Forbidden, Invalid, KeyReused
+from tools.declaration.parameters import within_limit
+from tools.declaration.tool import NAME
+from turns.actions.lookups import check_idempotency_key, find_turn, may_steer
+from turns.engine.events import digest, record
+from turns.engine.locks import changing
+from turns.engine.scheduling import wake
+from turns.models import Event, Signal, TurnStatus, Wait
+
+MOST_KEPT = 1000
+
+
+def send_signal(
+    turn_id: UUID, name: str, *, actor: User, payload: object = None, idempotency_key: str = ""
+) -> tuple[Signal, bool]:
+    """Return the signal, and whether it is new. It is kept until the turn waits for it."""
+    if not may_steer(find_turn(turn_id, actor), actor):
+        raise Forbidden("Only the requester, the owner or an operator can signal a turn.")
+    if not NAME.fullmatch(name):
+        raise Invalid.field("name", "Use 1 to 64 ASCII letters, digits, _ or -.")
+    check_idempotency_key(idempotency_key)
+    text = within_limit(canonical.dumps(payload))
+    with changing(turn_id) as turn:
+        sent = turn.signals.filter(sender=actor, idempotency_key=idempotency_key)
+        if idempotency_key and (earlier := sent.first()):
+            if (earlier.name, earlier.payload_text) != (name, text):
+                raise KeyReused("That idempotency key was already used for a different signal.")
+            return earlier, False
+        if turn.status in (TurnStatus.COMPLETED, TurnStatus.CANCELLED):  # A failed one may go on.
+            raise Conflict(f"This turn has already {turn.status}.", code="turn_ended")
+        if turn.signals.filter(taken_by=None).count() >= MOST_KEPT:
+            message = f"The turn already keeps {MOST_KEPT:,} signals that it has not taken."
+            raise Conflict(message, code="too_many_signals")
+        signal = turn.signals.create(
+            seq=turn.last_seq + 1,
+            name=name,
+            payload_text=text,
+            sender=actor,
+            idempotency_key=idempotency_key,
+        )
+        record(
+            turn, Event.SIGNAL_RECEIVED, actor=actor, name=name, payload_digest=digest(turn, text)
+        )
+        if turn.waiting_for == Wait.SIGNAL:
+            wake(turn)
+    return signal, True

@@ -1,0 +1,79 @@
+"""What we learn about an unknown attempt after its worker has lost the turn."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from tools.base import clock
+from tools.base.database import keep_trying
+from turns.engine.events import digest, record
+from turns.engine.locks import changing
+from turns.engine.results import Result
+from turns.engine.scheduling import wake
+from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, UnknownAttempt
+
+
+@dataclass(frozen=True)
+class Report:
+    """What an attempt said in the end: a result, or an error."""
+
+    result: Result | None = None
+    error: str = ""
+
+
+def keep_late_report(turn_id: UUID, item_id: UUID, number: int, report: Report) -> None:
+    """For a worker without a lease. It adds evidence, and leaves the verdict to the next one."""
+    keep_trying(lambda: _learn(turn_id, item_id, number, report))
+
+
+def unended_workers() -> set[str]:
+    return set(UnknownAttempt.objects.filter(ended_at=None).values_list("worker", flat=True))
+
+
+def note_death(worker: str) -> None:
+    """This process is known to be dead, so none of its attempts can still be running."""
+    unended = UnknownAttempt.objects.filter(worker=worker, ended_at=None)
+    for turn_id, item_id, number in unended.values_list("item__turn", "item", "number"):
+        _learn(turn_id, item_id, number, None)
+
+
+def late_result(item: AgentPlanItem) -> Result | None:
+    """What an attempt at this same action returned after we had given up on it."""
+    if not item.grant_id:
+        return None
+    reported = item.unknown_attempts.filter(grant=item.grant_id).exclude(late_result_text="")
+    late = reported.first()
+    return Result(late.late_result_text, late.late_code, late.late_error) if late else None
+
+
+def _learn(turn_id: UUID, item_id: UUID, number: int, report: Report | None) -> None:
+    with changing(turn_id) as turn:
+        attempts = UnknownAttempt.objects.select_related("item")
+        attempt = attempts.filter(item=item_id, number=number, ended_at=None).first()
+        if attempt is None:
+            return
+        attempt.ended_at, item = clock.now(), attempt.item
+        if report:
+            _take_down(turn, attempt, report)
+        else:
+            record(turn, Event.ATTEMPT_ENDED, item=item, attempt=number)
+        attempt.save()
+        if item.status == ItemStatus.IN_DOUBT and not turn.has_ended:
+            item.retry_at = clock.now()
+            item.save(update_fields=["retry_at"])
+        if not item.is_settled:
+            wake(turn)
+
+
+def _take_down(turn: AgentTurn, attempt: UnknownAttempt, report: Report) -> None:
+    result = report.result
+    attempt.late_error = result.problem if result else report.error
+    if result:
+        attempt.late_result_text, attempt.late_code = result.text, result.code
+    record(
+        turn,
+        Event.LATE_RESULT,
+        item=attempt.item,
+        note=attempt.late_error,
+        attempt=attempt.number,
+        result_digest=digest(turn, result.text) if result else None,
+    )

@@ -1,0 +1,23 @@
+from django.db.models import Q
+
+from turns.engine.holds.hold import Hold
+from turns.models import AgentPlanItem, AgentTurn, Pause, PauseScope, Wait
+
+PREFIX = "pause:"
+
+
+def pause_on(turn: AgentTurn, item: AgentPlanItem, *, writes: bool = False) -> Hold | None:
+    covers = Q(scope=PauseScope.AGENT, name=turn.version.agent.name)
+    covers |= Q(scope=PauseScope.TOOL, name=item.tool)
+    if writes:
+        covers |= Q(scope=PauseScope.WRITES)
+    pause = Pause.objects.filter(covers, resumed_at=None).first()
+    if pause is None:
+        return None
+    source = f"{pause.scope}:{pause.name}" if pause.name else "all:writes"
+    reason = f"An operator has paused {pause}. {pause.reason}".strip()
+    return Hold(Wait.PAUSE, f"{PREFIX}{pause.pk}", source, reason)
+
+
+def is_in_force(name: str) -> bool:
+    return Pause.objects.filter(pk=name.removeprefix(PREFIX), resumed_at=None).exists()

@@ -1,0 +1,79 @@
+"""A turn's deadline, steps, tokens and cost, and its agent's daily budget.
+
+They are checked between steps, so a call that has begun is finished and recorded.
+"""
+
+from decimal import Decimal
+
+from tools.base import clock
+from turns.engine.interrupts import Paused
+from turns.models import Agent, AgentTurn, DailySpend, Wait
+
+BUDGET = "budget:"
+DEADLINE = "deadline"
+TURN_LIMIT_CODES = (DEADLINE, "step_limit", "token_limit", "cost_limit")
+
+
+def check_deadline(turn: AgentTurn) -> None:
+    if turn.deadline <= clock.now():
+        raise _stop(DEADLINE, f"its deadline of {turn.deadline:%Y-%m-%d %H:%M} UTC")
+
+
+def check_step(turn: AgentTurn, ordinal: int) -> None:
+    check_deadline(turn)
+    if ordinal > turn.step_limit:
+        raise _stop("step_limit", f"its limit of {turn.step_limit:,} steps")
+
+
+def check_spending(turn: AgentTurn, *, is_priced: bool) -> None:
+    """Before a model call, the only step that spends."""
+    if turn.input_tokens + turn.output_tokens >= turn.token_limit:
+        raise _stop("token_limit", f"its limit of {turn.token_limit:,} tokens")
+    if turn.cost is not None and turn.cost >= turn.cost_limit:
+        raise _stop("cost_limit", f"its cost limit of {dollars(turn.cost_limit)}")
+    if not is_priced and turn.version.limits.model_fields_set & {"cost", "daily_cost"}:
+        raise Paused.for_operator(
+            "unknown_price",
+            f"A cost limit is set, and the price of {turn.version.model} is not known. "
+            "Give its prices in agentops.toml, restart and retry.",
+        )
+    agent = Agent.objects.select_related("current_version").get(pk=turn.version.agent_id)
+    spent, budget = today(agent)
+    if budget is not None and spent >= budget:
+        error = (
+            f"The agent has spent its daily budget of {dollars(budget)}. "
+            "The turn goes on at midnight UTC, or when an operator raises the budget."
+        )
+        raise Paused(Wait.OPERATOR, code="daily_budget", error=error, held_by=f"{BUDGET}{agent.pk}")
+
+
+def today(agent: Agent) -> tuple[Decimal, Decimal | None]:
+    """What the agent has spent, and its budget. One that was removed has none."""
+    spend = agent.spending.filter(day=clock.now().date()).first() or DailySpend()
+    usual = agent.current_version.limits.daily_cost if agent.current_version else None
+    return spend.cost, max(filter(None, [spend.raised_to, usual]), default=None)
+
+
+def is_budget_spent(name: str) -> bool:
+    spent, budget = today(Agent.objects.get(pk=name.removeprefix(BUDGET)))
+    return budget is not None and spent >= budget
+
+
+def lock_spend(agent_id: int) -> DailySpend:
+    days = DailySpend.objects.select_for_update()
+    return days.get_or_create(agent_id=agent_id, day=clock.now().date())[0]
+
+
+def spend(agent_id: int, cost: Decimal) -> None:
+    day = lock_spend(agent_id)
+    day.cost += cost
+    day.save(update_fields=["cost"])
+
+
+def dollars(amount: Decimal) -> str:
+    whole, _, fraction = f"{amount:,.8f}".rstrip("0").partition(".")
+    return f"${whole}.{fraction.ljust(2, '0')}"
+
+
+def _stop(code: str, limit: str) -> Paused:
+    return Paused.for_operator(code, f"The turn reached {limit}. An operator can raise it.")

@@ -1,0 +1,104 @@
+"""A playbook's steps that call no tool: its waits and its recorded values."""
+
+import inspect
+import json
+import threading
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from tools.base import canonical
+from tools.base.errors import Invalid
+from tools.base.text import describe
+from turns.engine import waits
+from turns.engine.interrupts import Failed
+from turns.engine.results import Result, to_result
+from turns.engine.steps import Steps
+from turns.engine.values import record_value
+from turns.models import AgentPlanItem, ItemKind, ItemStatus
+from turns.planners.playbook.replay import Replay
+
+STEP_SECONDS = 60
+
+
+class OwnSteps:
+    """Each is stored under the name of its method. No tool's name holds a dot, so none clashes."""
+
+    def __init__(self, steps: Steps, replay: Replay) -> None:
+        self._steps, self._replay = steps, replay
+        self._journal, self._turn = steps.journal, steps.turn
+
+    def wait(
+        self, kind: ItemKind, method: str, summary: str, seconds: float, **names: str
+    ) -> AgentPlanItem:
+        """Replay ignores the duration, so a deploy may change it. A wait keeps its first."""
+        proposed_text = canonical.spell(names)
+
+        def start() -> AgentPlanItem:
+            item = self._add(kind, method, proposed_text, summary)
+            item.arguments_text = json.dumps({**names, "seconds": seconds})
+            waits.advance(self._turn, item)
+            return item
+
+        item = self._replay.take(method, proposed_text) or self._begin(start)
+        self._steps.settle([item])
+        return item
+
+    def ask(self, asking: waits.Asking, check: waits.AnswerCheck) -> AgentPlanItem:
+        proposed_text = canonical.spell({"question": asking.text})
+
+        def start() -> AgentPlanItem:
+            item = self._add(ItemKind.QUESTION, "run.ask", proposed_text, asking.text)
+            waits.put_question(self._turn, item, asking)
+            return item
+
+        try:
+            item = self._replay.take("run.ask", proposed_text) or self._begin(start)
+        except Invalid as error:
+            raise Failed("unknown_user", f"{error} Add them and retry.") from None
+        self._steps.settle([item], check)
+        return item
+
+    def value(
+        self, method: str, summary: str, compute: Callable[[], Result], **names: str
+    ) -> AgentPlanItem:
+        proposed_text = canonical.spell(names)
+        recorded = self._replay.take(method, proposed_text)
+        if recorded and recorded.status != ItemStatus.PLANNED:
+            return recorded
+        self._steps.check_before_step(self._replay.ordinal)
+        result = compute()
+
+        def store() -> AgentPlanItem:
+            item = recorded or self._add(ItemKind.VALUE, method, proposed_text, summary)
+            record_value(self._turn, item, result)
+            return item
+
+        item = self._journal.write(store)
+        self._steps.check()
+        return item
+
+    def compute(self, call: Callable[[], Any]) -> Result:
+        def work() -> Result | Awaitable[Result]:
+            value = call()
+            return _awaited(value) if inspect.isawaitable(value) else to_result(value)
+
+        stop = threading.Event()
+        ending = self._steps.run(work, timeout=STEP_SECONDS, stop=stop, interruptible=True)
+        if ending.error:
+            return Result("null", "exception", describe(ending.error))
+        if ending.timed_out:
+            return Result("null", "timeout", f"It took over {STEP_SECONDS} seconds. Use a tool.")
+        result: Result = ending.value
+        return result
+
+    def _begin(self, start: Callable[[], AgentPlanItem]) -> AgentPlanItem:
+        self._steps.check_before_step(self._replay.ordinal)
+        return self._journal.write(start)
+
+    def _add(self, kind: ItemKind, method: str, proposed_text: str, summary: str) -> AgentPlanItem:
+        fields = {"tool": method, "proposed_text": proposed_text, "summary": summary}
+        return self._journal.add(kind=kind, **fields)
+
+
+async def _awaited(awaitable: Awaitable[object]) -> Result:
+    return to_result(await awaitable)

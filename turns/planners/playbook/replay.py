@@ -1,0 +1,87 @@
+"""A playbook's place in its journal, and the check that its code still asks for the same steps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tools.base.text import shorten, visible
+from turns.engine.interrupts import Interrupt, Paused
+from turns.engine.steps import Steps
+from turns.models import AgentPlanItem
+
+PATCH = "run.patched"
+
+
+class Replay:
+    def __init__(self, steps: Steps) -> None:
+        self._steps, self._items = steps, steps.items
+        self._taken = 0
+        self._interrupt: BaseException | None = None
+        self._is_inside = False
+
+    @property
+    def ordinal(self) -> int:
+        """Of the step that was taken last."""
+        return self._taken
+
+    @contextmanager
+    def engine(self) -> Iterator[None]:
+        """After one interrupt every call raises again, so `finally` blocks cause no effect."""
+        if self._is_inside:
+            raise RuntimeError("Use `run` only from the playbook, not from a step or a thread.")
+        if self._interrupt:
+            raise Interrupt
+        self._is_inside = True
+        try:
+            self._steps.journal.heartbeat()
+            yield
+        except BaseException as interrupt:
+            # Even a database error must not reach the playbook's own `except` clauses.
+            self._interrupt = interrupt
+            raise Interrupt from None
+        finally:
+            self._is_inside = False
+
+    def take(self, name: str, proposed_text: str) -> AgentPlanItem | None:
+        """The record of this step, or None if it is new. The caller must then add it."""
+        self._taken += len(self._patches_ahead()) + 1
+        if self._taken > len(self._items):
+            self._steps.check()
+            return None
+        item = self._items[self._taken - 1]
+        if (item.tool, item.proposed_text) != (name, proposed_text):
+            raise _changed(item, f"asks for {_in_words(name, proposed_text)}")
+        return item
+
+    def recorded_patch(self, proposed_text: str) -> bool | None:
+        """Whether the turn took this patch when it first came by. None if that is now."""
+        ahead = self._patches_ahead()
+        if any(each.proposed_text == proposed_text for each in ahead):
+            return True
+        return False if self._taken + len(ahead) < len(self._items) else None
+
+    def finish(self) -> None:
+        """The playbook has returned or raised. That counts only if it replayed every step."""
+        if self._interrupt:
+            raise self._interrupt
+        if left := self._items[self._taken + len(self._patches_ahead()) :]:
+            raise _changed(left[0], "ends before it")
+
+    def _patches_ahead(self) -> list[AgentPlanItem]:
+        """These are passed over, so that code can drop a `run.patched` that it no longer needs."""
+        end = self._taken
+        while end < len(self._items) and self._items[end].tool == PATCH:
+            end += 1
+        return self._items[self._taken : end]
+
+
+def _changed(item: AgentPlanItem, instead: str) -> Paused:
+    return Paused.for_operator(
+        "playbook_changed",
+        f"Step {item.ordinal} was recorded as {_in_words(item.tool, item.proposed_text)}, "
+        f"but the playbook now {instead}. Restore the code, or put the change behind "
+        "run.patched, and retry. Or cancel the turn.",
+    )
+
+
+def _in_words(name: str, proposed_text: str) -> str:
+    return f"{name} {visible(shorten(proposed_text, 500))}"
