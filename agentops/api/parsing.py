@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Collection, Iterable, Mapping
 from typing import IO, Any
 
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.negotiation import BaseContentNegotiation
@@ -85,6 +87,29 @@ class Object(serializers.DictField):
     """A JSON object, whose content is for an action to judge."""
 
     default_error_messages = {"not_a_dict": "This must be a JSON object."}
+
+
+@extend_schema_field(OpenApiTypes.ANY)
+class Value(serializers.Field[Any, Any, Any, Any]):
+    """Any JSON value, exactly as it was sent."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+class Whole(serializers.IntegerField):
+    default_error_messages = {"invalid": "This must be a whole number."}
+
+    def to_internal_value(self, data: object) -> int:
+        if type(data) is not int:
+            self.fail("invalid")
+        return data
 
 
 def _decode(content: bytes) -> str:

@@ -2,7 +2,7 @@ from django.urls import path, re_path
 
 from agentops.api import reference
 from agentops.api.endpoints import unknown_path
-from agentops.api.resources import agents, approvals, artifacts, events, jobs, me, turns
+from agentops.api.resources import agents, approvals, artifacts, doubts, events, jobs, me, turns
 
 app_name = "api"
 urlpatterns = [
@@ -14,6 +14,8 @@ urlpatterns = [
     path("turns/<uuid:id>/events", events.EventList.as_view()),
     path("turns/<uuid:id>/cancel", turns.Cancel.as_view()),
     path("turns/<uuid:id>/retry", turns.Retry.as_view()),
+    path("items/<uuid:id>/resolve", doubts.Resolve.as_view()),
+    path("items/<uuid:id>/look", doubts.Look.as_view()),
     path("approvals", approvals.RequestList.as_view()),
     path("approvals/<uuid:id>", approvals.RequestDetail.as_view()),
     path("approvals/<uuid:id>/approve", approvals.Approve.as_view()),

@@ -32,6 +32,8 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
         "ItemStatus": "turns.models.ItemStatus",
         "JobStatus": "turns.models.JobStatus",
         "RequestStatus": "approvals.models.RequestStatus",
+        "Resolution": ["committed", "not_committed"],
+        "Outcome": "turns.models.Outcome",
         "TurnStatus": "turns.models.TurnStatus",
     },
     "ENUM_SUFFIX": "",

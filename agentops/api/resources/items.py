@@ -15,6 +15,7 @@ PUBLIC_REPLY = ("text", "stop_reason", "usage")
 
 class ItemSerializer(serializers.Serializer[AgentPlanItem]):
     id = serializers.UUIDField()
+    turn = serializers.UUIDField(source="turn_id")
     ordinal = serializers.IntegerField()
     kind = serializers.ChoiceField(ItemKind.choices)
     status = serializers.ChoiceField(ItemStatus.choices)
@@ -31,12 +32,18 @@ class ItemSerializer(serializers.Serializer[AgentPlanItem]):
     artifact_url = serializers.SerializerMethodField(
         help_text="The whole result, if `result` is only a preview."
     )
-    error = serializers.CharField()
+    error = serializers.CharField(help_text="On a committed item, a warning about its result.")
     error_code = serializers.CharField()
     model = serializers.CharField()
     cost = Dollars()
     started_at = serializers.DateTimeField(allow_null=True)
     ended_at = serializers.DateTimeField(allow_null=True)
+    retry_at = serializers.DateTimeField(
+        allow_null=True, help_text="When the engine tries again, or looks again for an effect."
+    )
+    timeout_at = serializers.DateTimeField(
+        allow_null=True, help_text="When its latest attempt, or its wait, runs out."
+    )
 
     @extend_schema_field(OpenApiTypes.ANY)
     def get_result(self, item: AgentPlanItem) -> Any:
