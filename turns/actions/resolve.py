@@ -39,7 +39,7 @@ def resolve(
     seen_attempts: int | None = None,
 ) -> AgentPlanItem:
     """Record what really happened. With `seen_attempts`, only if there was no attempt since."""
-    item = _find(item_id, actor)
+    item = find_item(item_id, actor)
     if outcome not in (COMMITTED, NOT_COMMITTED):
         raise Invalid.field("outcome", f"Use {COMMITTED} or {NOT_COMMITTED}.")
     if outcome == NOT_COMMITTED and result is not None:
@@ -65,7 +65,7 @@ def resolve(
 
 def look_again(item_id: UUID, *, actor: User) -> AgentPlanItem:
     """Ask the tool's reconcile hook now. It never sends the write again."""
-    item = _in_doubt(_find(item_id, actor))
+    item = _in_doubt(find_item(item_id, actor))
     with Runner() as runner:
         finding = look(item.turn, item, runner.run)
     with changing(item.turn_id) as turn:
@@ -77,7 +77,7 @@ def look_again(item_id: UUID, *, actor: User) -> AgentPlanItem:
     return item
 
 
-def _find(item_id: UUID, user: User) -> AgentPlanItem:
+def find_item(item_id: UUID, user: User) -> AgentPlanItem:
     visible = AgentPlanItem.objects.filter(turn__in=AgentTurn.objects.visible_to(user))
     if (item := visible.filter(pk=item_id).first()) is None:
         raise NotFound("There is no such item, or you may not see it.")

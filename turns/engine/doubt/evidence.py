@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import Prefetch, QuerySet
+
 from tools.base import clock
 from tools.base.database import keep_trying
 from turns.engine.events import digest, record
 from turns.engine.locks import changing
 from turns.engine.results import Result
 from turns.engine.scheduling import wake
-from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, UnknownAttempt
+from turns.models import AgentEvent, AgentPlanItem, AgentTurn, Event, ItemStatus, UnknownAttempt
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,20 @@ def late_result(item: AgentPlanItem) -> Result | None:
     reported = item.unknown_attempts.filter(grant=item.grant_id).exclude(late_result_text="")
     late = reported.first()
     return Result(late.late_result_text, late.late_code, late.late_error) if late else None
+
+
+def with_evidence(items: QuerySet[AgentPlanItem]) -> QuerySet[AgentPlanItem]:
+    """Loads the unknown attempts, and all that `last_finding` reads."""
+    findings = AgentEvent.objects.filter(type=Event.DOUBT_REMAINS)
+    return items.select_related("turn__version__agent", "turn__owner").prefetch_related(
+        "unknown_attempts", Prefetch("turn__events", findings, to_attr="findings")
+    )
+
+
+def last_finding(item: AgentPlanItem) -> AgentEvent | None:
+    """Why the latest look left the doubt. The item must come from `with_evidence`."""
+    findings: list[AgentEvent] = vars(item.turn)["findings"]
+    return next((each for each in findings[::-1] if each.data["ordinal"] == item.ordinal), None)
 
 
 def _learn(turn_id: UUID, item_id: UUID, number: int, report: Report | None) -> None:

@@ -15,6 +15,12 @@ def held_turns() -> QuerySet[AgentTurn]:
     return AgentTurn.objects.filter(held_by__gt="")
 
 
+def held_counts() -> dict[str, int]:
+    """How many turns wait, by the name of what holds them."""
+    waiting = held_turns().filter(status__in=PAUSED)
+    return dict(waiting.values_list("held_by").annotate(Count("pk")))
+
+
 def release_held_turns() -> None:
     names = set(held_turns().values_list("held_by", flat=True).distinct())
     for name in names:
