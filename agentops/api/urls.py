@@ -2,7 +2,23 @@ from django.urls import path, re_path
 
 from agentops.api import reference
 from agentops.api.endpoints import unknown_path
-from agentops.api.resources import agents, approvals, artifacts, doubts, events, jobs, me, turns
+from agentops.api.resources import (
+    agents,
+    approvals,
+    artifacts,
+    causes,
+    doubts,
+    events,
+    jobs,
+    limits,
+    me,
+    pauses,
+    questions,
+    services,
+    signals,
+    turns,
+    workers,
+)
 
 app_name = "api"
 urlpatterns = [
@@ -14,6 +30,11 @@ urlpatterns = [
     path("turns/<uuid:id>/events", events.EventList.as_view()),
     path("turns/<uuid:id>/cancel", turns.Cancel.as_view()),
     path("turns/<uuid:id>/retry", turns.Retry.as_view()),
+    path("turns/<uuid:id>/limits", limits.RaiseLimits.as_view()),
+    path("turns/<uuid:id>/owner", turns.Assign.as_view()),
+    path("turns/<uuid:id>/signals/<str:name>", signals.Send.as_view()),
+    path("items", doubts.DoubtList.as_view()),
+    path("items/<uuid:id>", doubts.DoubtDetail.as_view()),
     path("items/<uuid:id>/resolve", doubts.Resolve.as_view()),
     path("items/<uuid:id>/look", doubts.Look.as_view()),
     path("approvals", approvals.RequestList.as_view()),
@@ -22,9 +43,22 @@ urlpatterns = [
     path("approvals/<uuid:id>/reject", approvals.Reject.as_view()),
     path("approvals/<uuid:id>/edit", approvals.Edit.as_view()),
     path("approvals/<uuid:id>/recheck", approvals.Recheck.as_view()),
+    path("questions", questions.QuestionList.as_view()),
+    path("questions/<uuid:id>", questions.QuestionDetail.as_view()),
+    path("questions/<uuid:id>/answer", questions.Answer.as_view()),
+    path("causes", causes.CauseList.as_view()),
+    path("causes/retry", causes.RetryAll.as_view()),
+    path("causes/cancel", causes.CancelAll.as_view()),
+    path("pauses", pauses.PauseList.as_view()),
+    path("pauses/<uuid:id>/resume", pauses.Resume.as_view()),
+    path("services", services.ServiceList.as_view()),
+    path("services/<str:name>/probe", services.Probe.as_view()),
+    path("budgets/<str:agent>", limits.Budget.as_view()),
+    path("workers", workers.ClusterList.as_view()),
     path("artifacts/<uuid:id>", artifacts.Download.as_view(), name="artifact"),
     path("jobs", jobs.JobList.as_view()),
-    path("jobs/<uuid:id>", jobs.JobDetail.as_view()),
+    path("jobs/<uuid:id>", jobs.JobDetail.as_view(), name="job"),
+    path("jobs/<uuid:id>/retry", jobs.RetryJob.as_view()),
     path("me", me.Me.as_view()),
     path("schema", reference.Schema.as_view(), name="schema"),
     path("docs", reference.Docs.as_view(), name="docs"),

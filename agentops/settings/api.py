@@ -32,9 +32,10 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
         "ItemStatus": "turns.models.ItemStatus",
         "JobStatus": "turns.models.JobStatus",
         "RequestStatus": "approvals.models.RequestStatus",
-        "Resolution": ["committed", "not_committed"],
         "Outcome": "turns.models.Outcome",
+        "QuestionStatus": ["open", "answered", "expired", "withdrawn"],
         "TurnStatus": "turns.models.TurnStatus",
+        "WriteOutcome": ["committed", "not_committed"],
     },
     "ENUM_SUFFIX": "",
 }

@@ -11,13 +11,23 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
+from agentops.api.fields import Dollars
 from agentops.api.parsing import Body, Object, Text
 from agentops.api.resources.turns import TurnDetailSerializer
+from tools.base.limits import TurnLimits
 from turns.actions.submit import current_version, submit
 from turns.models import Agent, AgentKind
 from turns.planners.playbook.declaration import loaded_playbooks
 
 KEY_HEADER = "Idempotency-Key"
+
+
+class AgentLimitsSerializer(serializers.Serializer[TurnLimits]):
+    deadline_seconds = serializers.FloatField()
+    steps = serializers.IntegerField()
+    tokens = serializers.IntegerField()
+    cost = Dollars()
+    daily_cost = Dollars("In US dollars, for all of its turns together.")
 
 
 class AgentSerializer(serializers.Serializer[Agent]):
@@ -26,6 +36,11 @@ class AgentSerializer(serializers.Serializer[Agent]):
     description = serializers.CharField(source="current_version.description")
     kind = serializers.ChoiceField(AgentKind.choices, source="current_version.kind")
     version = serializers.IntegerField(source="current_version.number")
+    owner = serializers.CharField(
+        source="current_version.owner_name",
+        help_text="Who answers for its turns. If empty, each turn's requester.",
+    )
+    limits = AgentLimitsSerializer(source="current_version.limits")
 
 
 class AgentDetailSerializer(AgentSerializer):

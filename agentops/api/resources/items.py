@@ -5,7 +5,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from agentops.api.fields import ChoiceOrNull, Dollars
+from agentops.api.fields import ChoiceOrNull, Cost
 from tools.declaration.modes import Mode
 from turns.models import AgentPlanItem, ItemKind, ItemStatus
 
@@ -35,7 +35,7 @@ class ItemSerializer(serializers.Serializer[AgentPlanItem]):
     error = serializers.CharField(help_text="On a committed item, a warning about its result.")
     error_code = serializers.CharField()
     model = serializers.CharField()
-    cost = Dollars()
+    cost = Cost()
     started_at = serializers.DateTimeField(allow_null=True)
     ended_at = serializers.DateTimeField(allow_null=True)
     retry_at = serializers.DateTimeField(

@@ -1,20 +1,20 @@
-import json
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django_filters.rest_framework import FilterSet
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
+from agentops.api.fields import StoredJson
 from agentops.api.filtering import choice_filter
+from agentops.api.parsing import Body
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
 from tools.base.errors import NotFound
+from turns.actions.retry_job import retry_job
 from turns.models import BackgroundJob, JobStatus
 
 
@@ -25,14 +25,17 @@ class JobSerializer(serializers.Serializer[BackgroundJob]):
     attempts = serializers.IntegerField()
     done = serializers.IntegerField()
     total = serializers.IntegerField(allow_null=True)
-    result = serializers.SerializerMethodField()
+    result = StoredJson(source="result_text")
     error = serializers.CharField()
     created_at = serializers.DateTimeField()
     ended_at = serializers.DateTimeField(allow_null=True)
 
-    @extend_schema_field(OpenApiTypes.ANY)
-    def get_result(self, job: BackgroundJob) -> Any:
-        return json.loads(job.result_text) if job.result_text else None
+
+class JobDetailSerializer(JobSerializer):
+    report = serializers.ListField(
+        child=serializers.DictField(),
+        help_text="A row for each thing that it did. Of a bulk action: `turn`, `done`, `message`.",
+    )
 
 
 class JobFilters(FilterSet):  # type: ignore[misc]
@@ -53,13 +56,31 @@ class JobList(ListEndpoint):
     filterset_class = JobFilters
 
     def get_queryset(self) -> QuerySet[BackgroundJob]:
-        return visible_jobs(self.user).order_by("-created_at", "-id")
+        return (
+            visible_jobs(self.user)
+            .defer("arguments_text", "report_text")
+            .order_by("-created_at", "-id")
+        )
 
 
 class JobDetail(Endpoint):
-    @extend_schema(operation_id="get_job", summary="Read a job", responses=JobSerializer)
+    @extend_schema(
+        operation_id="get_job", summary="Read a job, with its report", responses=JobDetailSerializer
+    )
     def get(self, request: Request, id: UUID) -> Response:
         job = visible_jobs(self.user).filter(pk=id).first()
         if job is None:
             raise NotFound("There is no such job.")
-        return Response(JobSerializer(job).data)
+        return Response(JobDetailSerializer(job).data)
+
+
+class RetryJob(Endpoint):
+    @extend_schema(
+        operation_id="retry_job",
+        summary="Retry a failed job from where it stopped",
+        request=None,
+        responses=JobDetailSerializer,
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        self.read(Body)
+        return Response(JobDetailSerializer(retry_job(id, actor=self.user)).data)

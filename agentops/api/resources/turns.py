@@ -9,14 +9,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
-from agentops.api.fields import ChoiceOrNull, Dollars, Username
+from agentops.api.fields import ChoiceOrNull, Cost, Dollars, Username
 from agentops.api.filtering import choice_filter, time_filter
 from agentops.api.parsing import Body, Text
 from agentops.api.resources.items import ItemSerializer
+from turns.actions.assign import assign
 from turns.actions.cancel import cancel
 from turns.actions.lookups import find_turn
 from turns.actions.retry import retry
 from turns.models import AgentTurn, Outcome, TurnStatus, Wait
+
+
+class TurnLimitsSerializer(serializers.Serializer[AgentTurn]):
+    deadline = serializers.DateTimeField()
+    steps = serializers.IntegerField(source="step_limit")
+    tokens = serializers.IntegerField(source="token_limit")
+    cost = Dollars(source="cost_limit")
 
 
 class TurnSerializer(serializers.Serializer[AgentTurn]):
@@ -27,17 +35,21 @@ class TurnSerializer(serializers.Serializer[AgentTurn]):
     agent_version = serializers.IntegerField(source="version.number")
     session = serializers.CharField(source="session.key")
     requester = Username()
+    owner = Username(help_text="Who answers for it.")
     message = serializers.CharField()
     input = serializers.DictField()
     status = serializers.ChoiceField(TurnStatus.choices)
     waiting_for = ChoiceOrNull(Wait)
+    wake_at = serializers.DateTimeField(allow_null=True, help_text="When it goes on by itself.")
     outcome = ChoiceOrNull(Outcome)
     output_text = serializers.CharField()
     error = serializers.CharField()
     error_code = serializers.CharField()
+    error_source = serializers.CharField(help_text="`tool:NAME`, `provider:NAME` or `agent:NAME`.")
     input_tokens = serializers.IntegerField()
     output_tokens = serializers.IntegerField()
-    cost = Dollars()
+    cost = Cost()
+    limits = TurnLimitsSerializer(source="*")
     last_seq = serializers.IntegerField(help_text="The `seq` of its latest event.")
     created_at = serializers.DateTimeField()
     started_at = serializers.DateTimeField(allow_null=True)
@@ -59,8 +71,16 @@ class TurnFilters(FilterSet):  # type: ignore[misc]
     agent = CharFilter("version__agent__name")
     session = CharFilter("session__key", strip=False)
     requester = CharFilter("requester__username")
+    owner = CharFilter("owner__username")
+    waiting_for = choice_filter(Wait)
+    error_code = CharFilter()
+    error_source = CharFilter()
     created_after = time_filter("created_at", "gt")
     created_before = time_filter("created_at", "lt")
+
+
+class NewOwner(Body):
+    owner = Text(help_text="A username.")
 
 
 class Reason(Body):
@@ -79,7 +99,7 @@ class TurnList(ListEndpoint):
 
     def get_queryset(self) -> QuerySet[AgentTurn]:
         turns = AgentTurn.objects.visible_to(self.user).order_by("-created_at", "-id")
-        return turns.select_related("session", "version__agent", "requester")
+        return turns.select_related("session", "version__agent", "requester", "owner")
 
 
 class TurnDetail(Endpoint):
@@ -114,4 +134,16 @@ class Retry(Endpoint):
     )
     def post(self, request: Request, id: UUID) -> Response:
         turn = retry(id, actor=self.user, reason=self.read(Reason)["reason"])
+        return Response(TurnDetailSerializer(turn).data)
+
+
+class Assign(Endpoint):
+    @extend_schema(
+        operation_id="assign",
+        summary="Change who answers for a turn",
+        request=NewOwner,
+        responses=TurnDetailSerializer,
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        turn = assign(id, actor=self.user, owner=self.read(NewOwner)["owner"])
         return Response(TurnDetailSerializer(turn).data)

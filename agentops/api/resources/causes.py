@@ -1,0 +1,76 @@
+"""Turns that are in trouble for the same reason."""
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentops.api.endpoints import Endpoint
+from agentops.api.parsing import Body, Text, refuse_unknown
+from agentops.api.resources.jobs import JobDetailSerializer
+from turns.actions.causes import SharedCause, act_on_all, causes
+from turns.models import BackgroundJob, TurnStatus
+
+
+class SharedCauseSerializer(serializers.Serializer[SharedCause]):
+    status = serializers.ChoiceField(TurnStatus.choices)
+    code = serializers.CharField(help_text="The turns' `error_code`.")
+    source = serializers.CharField(help_text="The turns' `error_source`.")  # type: ignore[assignment]
+    count = serializers.IntegerField()
+    example = serializers.CharField(help_text="The `error` of one of them.")
+    first_at = serializers.DateTimeField()
+    last_at = serializers.DateTimeField()
+    actions = serializers.ListField(
+        child=serializers.CharField(), source="verbs", help_text="`retry`, `cancel` or both."
+    )
+
+
+class SharedCausesSerializer(serializers.Serializer[dict[str, object]]):
+    results = SharedCauseSerializer(many=True)
+    next = serializers.URLField(allow_null=True, help_text="Always null.")
+
+
+class Choice(Body):
+    status = Text(help_text="With `code` and `source`, as the list of causes gives them.")
+    code = Text()
+    source = Text(allow_blank=True)  # type: ignore[assignment]
+    reason = Text(allow_blank=True, help_text="It goes on each turn's timeline.")
+
+
+class CauseList(Endpoint):
+    @extend_schema(
+        operation_id="list_causes",
+        summary="List the 200 causes that most turns share",
+        responses=SharedCausesSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        refuse_unknown(request.query_params, [], kind="parameter")
+        return Response(SharedCausesSerializer({"results": causes(self.user), "next": None}).data)
+
+
+class RetryAll(Endpoint):
+    @extend_schema(
+        operation_id="retry_all",
+        summary="Retry the turns that share a cause",
+        request=Choice,
+        responses={202: JobDetailSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        return _accepted(act_on_all("retry", actor=self.user, **self.read(Choice)))
+
+
+class CancelAll(Endpoint):
+    @extend_schema(
+        operation_id="cancel_all",
+        summary="Cancel the turns that share a cause",
+        request=Choice,
+        responses={202: JobDetailSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        return _accepted(act_on_all("cancel", actor=self.user, **self.read(Choice)))
+
+
+def _accepted(job: BackgroundJob) -> Response:
+    headers = {"Location": reverse("api:job", args=[job.pk])}
+    return Response(JobDetailSerializer(job).data, status=202, headers=headers)
