@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
@@ -164,14 +165,15 @@ class Engine:
         self.install(declared)
         return self.run(declared.name)
 
-    def crash(self, point, *, is_dead=True):
+    def crash(self, point, *, is_dead=True, if_reached=False):
         """Work until a worker reaches the point, lose it there, and take its turn back."""
 
         def die(reached):
             if reached == point:
                 raise Crash
 
-        with mock.patch.object(faults, "listener", die), pytest.raises(Crash):
+        crashing = suppress(Crash) if if_reached else pytest.raises(Crash)
+        with mock.patch.object(faults, "listener", die), crashing:
             self.work()
         for lease in held_leases():
             AgentTurn.objects.filter(pk=lease.row_id).update(lease_expires_at=LONG_AGO)
