@@ -7,14 +7,15 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LOCK := requirements.lock
 
-.PHONY: help install demo test check bench screenshot lock
+.PHONY: help install demo test check chaos bench screenshot lock
 
 help:
 	@echo "make install     Make .venv with agentops and the development tools"
 	@echo "make demo        Serve the demo shop (PORT=$(PORT))"
 	@echo "make test        Run the tests on SQLite, then on PostgreSQL"
 	@echo "make check       Check style, types, layers and migrations"
-	@echo "make bench       Measure latency and idle memory"
+	@echo "make chaos       Run 1,000 turns through kills, freezes and database restarts"
+	@echo "make bench       Measure latency and memory"
 	@echo "make screenshot  Take the README's screenshot again"
 	@echo "make lock        Bring $(LOCK) in line with pyproject.toml"
 
@@ -46,6 +47,9 @@ check: install
 	$(BIN)/lint-imports --no-logo
 	export AGENTOPS_HOME="$$(mktemp -d)" DATABASE_URL= && trap 'rm -r "$$AGENTOPS_HOME"' EXIT && \
 		$(BIN)/mypy && $(BIN)/agentops makemigrations --check --dry-run
+
+chaos: install
+	$(BIN)/python -m tests.chaos
 
 bench: install
 	$(BIN)/python -m tests.benchmarks

@@ -28,6 +28,14 @@ class Faults:
         draft.write_text(with_signal.name)
         draft.replace(self.folder / Point(point))
 
+    def disarm(self, point: Point | str) -> bool:
+        """Return False if a worker had already taken it."""
+        try:
+            (self.folder / Point(point)).unlink()
+        except FileNotFoundError:
+            return False
+        return True
+
     def victim(self, point: Point | str) -> int | None:
         """The process id of the worker that reached the point, once one has."""
         fired = self._fired(point)

@@ -1,0 +1,1 @@
+"""Many turns on PostgreSQL while processes are killed and frozen: `make chaos`."""
