@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.memory import REFUNDS, measure_memory
+from tests.benchmarks.waiting import FEW, MANY, measure_waiting
 from tests.support.postgres import find_programs
 
 ROUNDS = 100
@@ -19,7 +20,7 @@ def main():
         sys.exit("The benchmark needs Linux, which reports PSS, and PostgreSQL's initdb.")
     print(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
-        f"load {os.getloadavg()[0]:.1f} at the start. This takes about three minutes.",
+        f"load {os.getloadavg()[0]:.1f} at the start. This takes about eight minutes.",
         flush=True,
     )
     with tempfile.TemporaryDirectory(prefix="agentops-bench-") as folder:
@@ -29,6 +30,14 @@ def main():
         fresh, used = measure_memory(Path(folder))
         report_memory("Idle demo, just started", fresh)
         report_memory(f"Idle demo, after {REFUNDS} refunds", used)
+        report_waiting(*measure_waiting(Path(folder)))
+
+
+def report_waiting(few, many):
+    print(f"Idle workers, with {FEW} and then {MANY:,} turns waiting")
+    for name, before in vars(few).items():
+        after = getattr(many, name)
+        print(f"  {name:28}{before:6.1f} {after:6.1f}  {after / before:.2f}x")
 
 
 def report_latency(name, samples):
