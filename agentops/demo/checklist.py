@@ -7,9 +7,8 @@ from django.urls import reverse
 
 from agentops.demo import shop
 from agentops.demo.people import OLGA, RITA, SAM, Person
-from approvals.models import ApprovalRequest, RequestStatus, Role, User
+from approvals.models import ApprovalRequest, RequestStatus, Role, User, Verdict
 from approvals.requests.eligibility import visible_requests
-from turns.models import AgentEvent, Event
 
 PLAYBOOK = "refund"
 TOOL = "refund_order"
@@ -31,7 +30,7 @@ class Step:
 def steps() -> list[Step]:
     requests = ApprovalRequest.objects.filter(tool=TOOL)
     has_gone_stale = requests.filter(status=RequestStatus.STALE).exists()
-    was_approved = AgentEvent.objects.filter(type=Event.APPROVAL_GIVEN).exists()
+    was_approved = requests.filter(decisions__verdict=Verdict.APPROVE).exists()
     waiting = requests.pending().order_by("created_at").last()
     return [
         Step(

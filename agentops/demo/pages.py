@@ -11,9 +11,11 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_http_methods, require_safe
 
 from agentops.console.site import site
-from agentops.demo import shop
+from agentops.demo import helpdesk, shop
+from agentops.demo.folder import TEMPLATE
 from approvals.models import ApprovalRequest
 from turns.actions.recheck import recheck_target
+from turns.planners.playbook.declaration import loaded_playbooks
 
 
 class OrderForm(forms.Form):
@@ -25,7 +27,7 @@ class OrderForm(forms.Form):
 
 @require_safe
 def orders(request: HttpRequest) -> HttpResponse:
-    awaited = set(ApprovalRequest.objects.pending().values_list("target", flat=True))
+    awaited = _awaited_targets()
     rows = [(each, _target(each) in awaited) for each in shop.orders()]
     context = {"title": "Shop", "rows": rows, "refunds": shop.refunds()}
     return render(request, "demo/orders.html", site.each_context(request) | context)
@@ -54,6 +56,29 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
             return redirect("demo:orders")
     context = {"title": f"Order {found.id}", "order": found, "form": form, "is_awaited": is_awaited}
     return render(request, "demo/order.html", site.each_context(request) | context)
+
+
+@require_safe
+def tickets(request: HttpRequest) -> HttpResponse:
+    awaited = _awaited_targets()
+    accounts = {each["id"]: each for each in helpdesk.accounts()}
+    context = {
+        "title": "Shop",
+        "rows": [
+            (each, accounts[each["account_id"]], f"ticket {each['id']}" in awaited)
+            for each in helpdesk.tickets()
+        ],
+        "notes": helpdesk.notes(),
+        "outbox": helpdesk.messages(),
+        # A demo home is its user's, so one from before the playbook existed is not given it.
+        "has_playbook": "triage" in loaded_playbooks,
+        "toolkit": TEMPLATE / "toolkits" / "triage.py",
+    }
+    return render(request, "demo/tickets.html", site.each_context(request) | context)
+
+
+def _awaited_targets() -> set[str]:
+    return set(ApprovalRequest.objects.pending().values_list("target", flat=True))
 
 
 def _receipt(order: shop.Order, form: OrderForm, *, is_awaited: bool) -> str:

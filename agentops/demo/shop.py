@@ -1,28 +1,19 @@
-"""The outside system of the demo: orders and refunds, in a SQLite file of their own.
-
-It shares no transaction with the console, just as a real shop would not.
-"""
+"""The outside system of the demo: orders and refunds."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from pathlib import Path
 
-from django.conf import settings
+from agentops.demo.database import Refusal as Refusal  # The toolkit catches `shop.Refusal`.
+from agentops.demo.database import connection, transaction
 
-FILE = "shop.sqlite3"
 ORDERS = """
     SELECT id, customer, items, payment_method, total,
            (SELECT coalesce(sum(amount), 0) FROM refunds WHERE order_id = orders.id)
     FROM orders
 """
 REFUNDS = "SELECT number, order_id, amount, paid_to, reason FROM refunds"
-
-
-class Refusal(Exception):
-    """The shop said no, and changed nothing."""
 
 
 @dataclass(frozen=True)
@@ -49,22 +40,22 @@ class Refund:
 
 
 def orders() -> list[Order]:
-    with _connection() as database:
+    with connection() as database:
         return [_as_order(*row) for row in database.execute(f"{ORDERS} ORDER BY id")]
 
 
 def refunds() -> list[Refund]:
-    with _connection() as database:
+    with connection() as database:
         return [_as_refund(*row) for row in database.execute(f"{REFUNDS} ORDER BY number DESC")]
 
 
 def find_order(order_id: str) -> Order | None:
-    with _connection() as database:
+    with connection() as database:
         return _find_order(database, order_id)
 
 
 def find_refund(key: str) -> Refund | None:
-    with _connection() as database:
+    with connection() as database:
         return _find_refund(database, key)
 
 
@@ -72,7 +63,7 @@ def refund(
     order_id: str, amount: Decimal, *, reason: str, key: str, only_if: Callable[[Order], bool]
 ) -> Refund:
     """Pay once for each key. A key that was already paid returns its first refund."""
-    with _transaction() as database:
+    with transaction() as database:
         if earlier := _find_refund(database, key):
             return earlier
         order = _require_order(database, order_id)
@@ -89,7 +80,7 @@ def refund(
 
 
 def change_order(order_id: str, *, total: Decimal, payment_method: str) -> None:
-    with _transaction() as database:
+    with transaction() as database:
         order = _require_order(database, order_id)
         if total < order.refunded:
             raise Refusal(f"{order.refunded} is already refunded, so the total cannot be less.")
@@ -97,21 +88,6 @@ def change_order(order_id: str, *, total: Decimal, payment_method: str) -> None:
             "UPDATE orders SET total = ?, payment_method = ? WHERE id = ?",
             (_cents(total), payment_method, order_id),
         )
-
-
-@contextmanager
-def _connection() -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(settings.VAR / FILE, isolation_level=None)) as database:
-        if not database.execute("PRAGMA user_version").fetchone()[0]:
-            database.executescript(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
-        yield database
-
-
-@contextmanager
-def _transaction() -> Iterator[sqlite3.Connection]:
-    with _connection() as database, database:
-        database.execute("BEGIN IMMEDIATE")  # So that what we read still holds when we write.
-        yield database
 
 
 def _find_order(database: sqlite3.Connection, order_id: str) -> Order | None:

@@ -18,5 +18,9 @@ def open_demo(url: str) -> str:
         f"The demo's tools, agents and data are in {settings.HOME}",
     ]
     if fault := why_unavailable(settings.DEFAULT_MODEL):
-        lines += ["", "Refunds work without a model. The support agent does not yet:", fault]
+        lines += [
+            "",
+            "Refunds and triage work without a model. The support agent does not yet:",
+            fault,
+        ]
     return "\n".join([*lines, ""])

@@ -121,3 +121,8 @@ def test_the_home_page_asks_for_a_key_only_until_there_is_one(engine, client, mo
     assert "Set ANTHROPIC_API_KEY" in client.get("/admin/").text
     monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key")
     assert "ANTHROPIC_API_KEY" not in client.get("/admin/").text
+
+
+def test_an_approved_triage_ticks_no_step_of_the_refunds_checklist(engine):
+    engine.approve(engine.run("triage", ticket_id="501"))
+    assert ticks() == "....."
