@@ -22,6 +22,8 @@ class ScriptedModel:
         self.api_key = api_key
         """The only key that it accepts. Change it to stage a rotation."""
         self.requests: list[Request] = []
+        self.refused_keys: list[str] = []
+        """The key of each request that it turned away. Those are not in `requests`."""
         self.otherwise: Callable[[Request], Answer] = _out_of_script
         """Answers once the script has run out."""
         self._script: deque[Answer] = deque()
@@ -47,6 +49,7 @@ class ScriptedModel:
 
     def answer(self, request: Request, api_key: str) -> Reply | Failure:
         if api_key != self.api_key:
+            self.refused_keys.append(api_key)
             return Failure(401, "authentication_error", "Invalid API key.")
         self.requests.append(request)
         if fault := _fault_in(request["messages"]):

@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from agentops.management import lifeline
 from agentops.testing import clock, faults
 from agentops.testing.client import Client
 
@@ -38,8 +39,16 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def _with_loopback(hosts: str | None) -> str:
+    """Or the SDK would ask the caller's proxy for the scripted model."""
+    return hosts if hosts == "*" else ",".join(filter(None, [hosts, "127.0.0.1"]))
+
+
 class Stack:
-    """Leaving it ends every process that it started, and their children."""
+    """Leaving it ends every process that it started, and their children.
+
+    If its own process is killed first, they notice and stop.
+    """
 
     def __init__(self, home: Path, environment: Mapping[str, str] | None = None) -> None:
         self.home, self.port = home, free_port()
@@ -51,11 +60,12 @@ class Stack:
             "AGENTOPS_HOME": str(home),
             "AGENTOPS_PASSWORD": PASSWORD,
             "PYTHONUNBUFFERED": "1",
+            "no_proxy": _with_loopback(os.environ.get("no_proxy") or os.environ.get("NO_PROXY")),
             clock.VARIABLE: str(self.clock.path),
             faults.VARIABLE: str(self.faults.folder),
             **(environment or {}),
         }
-        self._started: list[subprocess.Popen[bytes]] = []
+        self._started: dict[subprocess.Popen[bytes], int] = {}  # Each with its lifeline.
 
     def __enter__(self) -> Self:
         return self
@@ -90,16 +100,18 @@ class Stack:
 
     def start(self, *arguments: str, **environment: str) -> subprocess.Popen[bytes]:
         """Start an `agentops` command, in a process group of its own."""
-        with (self.home / "stack.log").open("ab") as log:
+        theirs, ours = os.pipe()
+        with (self.home / "stack.log").open("ab") as log, os.fdopen(theirs):
             process = subprocess.Popen(
                 [*COMMAND, *arguments],
-                env=self.environment | environment,
+                env=self.environment | environment | {lifeline.VARIABLE: str(theirs)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                pass_fds=[theirs],
                 start_new_session=True,
             )
-        self._started.append(process)
+        self._started[process] = ours
         return process
 
     def start_web(self) -> subprocess.Popen[bytes]:
@@ -120,7 +132,7 @@ class Stack:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        self._started.remove(process)
+        os.close(self._started.pop(process))
 
     def wait_for_status(self, client: Client, turn_id: str, *statuses: str) -> Any:
         """Return the turn once it has one of the statuses."""
