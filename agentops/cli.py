@@ -20,6 +20,7 @@ USAGE = """\
 Usage: agentops COMMAND [options]
 
   demo       Serve a small shop to try things on
+  drill      Crash real processes in a scratch home, and check that no harm is done
   init DIR   Write a starter home
   up         Migrate the database, then run web and worker together
   web        Serve the console and the API
@@ -30,7 +31,7 @@ The home is $AGENTOPS_HOME, else the current folder.
 `agentops COMMAND --help` explains one command, and `agentops help` lists Django's too."""
 
 # These read no home, and must not leave a var/ in whatever folder they are run from.
-HOMELESS = {"demo", "help", "init"}
+HOMELESS = {"demo", "drill", "help", "init"}
 
 
 def main() -> None:
