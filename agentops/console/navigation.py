@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.urls import reverse
 
+from agentops.console.questions.rows import open_for
 from approvals.models import Role, User
 from approvals.requests.eligibility import decidable_by
+from turns.actions.resolve import doubts
+
+TURN_PAGES = ["turn", "retry_turn", "turn_limits", "turn_budget", "turn_owner", "signal"]
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,19 @@ def links_for(user: User, route: str) -> list[Link]:
     if user.has_role(Role.REVIEWER):
         routes = ["admin:inbox", "admin:request", "admin:edit_request"]
         links.append(link("Inbox", "inbox", *routes, count=decidable_by(user).pending().count()))
+    if user.questions.exists():
+        routes = ["admin:questions", "admin:question"]
+        links.append(link("Questions", "question", *routes, count=open_for(user).count()))
     if user.has_role(Role.OPERATOR):
-        links.append(link("Turns", "activity", "admin:turns", "admin:turn", "admin:retry_turn"))
-        links.append(link("Jobs", "layers", "admin:jobs"))
+        unknown = doubts(user).count()
+        links += [
+            link("Turns", "activity", "admin:turns", *(f"admin:{each}" for each in TURN_PAGES)),
+            link("Outcome unknown", "alert", "admin:doubts", "admin:doubt", count=unknown),
+            link("Failures", "failure", "admin:failures", "admin:cause"),
+            link("Pauses and outages", "pause", "admin:pauses"),
+            link("Workers", "server", "admin:workers"),
+            link("Jobs", "layers", "admin:jobs", "admin:job"),
+        ]
     links.append(link("Agents", "agent", "admin:agents", "admin:agent", "admin:new_task"))
     if user.has_role(Role.ADMIN):
         links.append(link("People", "people", "admin:people", "admin:person", "admin:add_person"))

@@ -1,12 +1,12 @@
 """Pages of a list, without counting the whole of it."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
-Row = TypeVar("Row", bound=Model)
+Row = TypeVar("Row")
 
 PAGE_SIZE = 50
 
@@ -18,7 +18,7 @@ class Page(Generic[Row]):
     has_next: bool
 
 
-def page_of(rows: QuerySet[Row], request: HttpRequest) -> Page[Row]:
+def page_of(rows: "QuerySet[Any, Row] | list[Row]", request: HttpRequest) -> Page[Row]:
     """The page that `?page=` names, or else the first."""
     asked = request.GET.get("page", "")
     number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 8 else 1

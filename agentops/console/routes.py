@@ -3,16 +3,22 @@
 from agentops.console.account import views as account
 from agentops.console.agents import views as agents
 from agentops.console.decision import views as decision
+from agentops.console.doubts import views as doubts
+from agentops.console.failures import views as failures
 from agentops.console.home import views as home
 from agentops.console.inbox import views as inbox
 from agentops.console.jobs import views as jobs
 from agentops.console.my_requests import views as my_requests
 from agentops.console.new_task import views as new_task
+from agentops.console.pauses import views as pauses
 from agentops.console.people import views as people
+from agentops.console.questions import views as questions
 from agentops.console.screen import View
 from agentops.console.tokens import views as tokens
+from agentops.console.turn import steering
 from agentops.console.turn import views as turn
 from agentops.console.turn_list import views as turn_list
+from agentops.console.workers import views as workers
 
 ROUTES: list[tuple[str, View, str]] = [
     ("", home.show, "index"),
@@ -24,14 +30,31 @@ ROUTES: list[tuple[str, View, str]] = [
     ("requests/<uuid:key>/reject/", decision.reject_request, "reject_request"),
     ("requests/<uuid:key>/edit/", decision.edit_request, "edit_request"),
     ("requests/<uuid:key>/recheck/", decision.recheck_request, "recheck_request"),
+    ("questions/", questions.show_all, "questions"),
+    ("questions/<uuid:key>/", questions.show, "question"),
     ("turns/", turn_list.show, "turns"),
     ("turns/<uuid:key>/", turn.show, "turn"),
     ("turns/<uuid:key>/cancel/", turn.cancel_turn, "cancel_turn"),
     ("turns/<uuid:key>/retry/", turn.retry_turn, "retry_turn"),
+    ("turns/<uuid:key>/limits/", steering.change_limits, "turn_limits"),
+    ("turns/<uuid:key>/budget/", steering.change_budget, "turn_budget"),
+    ("turns/<uuid:key>/owner/", steering.change_owner, "turn_owner"),
+    ("turns/<uuid:key>/signals/<str:name>/", steering.signal, "signal"),
     ("turns/<uuid:key>/artifacts/<uuid:artifact_key>/", turn.download, "artifact"),
+    ("unknown/", doubts.show_all, "doubts"),
+    ("unknown/<uuid:key>/", doubts.show, "doubt"),
+    ("unknown/<uuid:key>/look/", doubts.look, "look_again"),
+    ("failures/", failures.show_all, "failures"),
+    ("failures/cause/", failures.show, "cause"),
+    ("pauses/", pauses.show, "pauses"),
+    ("pauses/<uuid:key>/resume/", pauses.resume_pause, "resume"),
+    ("services/<str:name>/probe/", pauses.probe_service, "probe"),
+    ("workers/", workers.show, "workers"),
     ("agents/", agents.show_all, "agents"),
     ("agents/<str:name>/", agents.show, "agent"),
-    ("jobs/", jobs.show, "jobs"),
+    ("jobs/", jobs.show_all, "jobs"),
+    ("jobs/<uuid:key>/", jobs.show, "job"),
+    ("jobs/<uuid:key>/retry/", jobs.retry, "retry_job"),
     ("people/", people.show_all, "people"),
     ("people/add/", people.add, "add_person"),
     ("people/<int:key>/", people.change, "person"),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.views.decorators.http import require_http_methods
 
 from agentops.console.errors.views import refusal_page
@@ -18,6 +18,11 @@ class SignedInRequest(HttpRequest):
     """The site lets only people with a role reach a screen."""
 
     user: User
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """A form's data. Unlike `request.POST or None`, it binds a form that was sent empty."""
+    return request.POST if request.method == "POST" else None
 
 
 def screen(*methods: str) -> Callable[[View], View]:

@@ -7,16 +7,17 @@ from django.utils.safestring import SafeString
 
 from agentops.console.navigation import Link, links_for
 from approvals.models import User
+from turns.models import Pause
 
 register = template.Library()
 
-# The statuses of turns, items, requests and jobs, and outcomes. One word has one look everywhere.
+# Every status and outcome. One word has one look everywhere.
 LOOKS = {
-    ("good", "check"): {"completed", "committed", "approved", "done"},
+    ("good", "check"): {"completed", "committed", "approved", "done", "answered", "alive"},
     ("busy", "activity"): {"running"},
-    ("waiting", "clock"): {"awaiting_approval", "pending", "proposed", "waiting"},
-    ("waiting", "alert"): {"stale", "partly_done"},
-    ("bad", "alert"): {"needs_operator", "in_doubt", "unknown"},
+    ("waiting", "clock"): {"awaiting_approval", "pending", "proposed", "waiting", "open"},
+    ("waiting", "alert"): {"stale", "partly_done", "flagged", "recovering"},
+    ("bad", "alert"): {"needs_operator", "in_doubt", "unknown", "outage", "silent"},
     ("bad", "cross"): {"failed", "rejected", "declined", "not_done"},
     ("quiet", "clock"): {"created", "planned", "queued", "expired"},
     ("quiet", "edit"): {"superseded"},
@@ -31,6 +32,11 @@ def navigation(context: Context) -> list[Link]:
     if request is None or not isinstance(user, User) or not user.roles:
         return []
     return links_for(user, request.resolver_match.view_name if request.resolver_match else "")
+
+
+@register.simple_tag
+def pauses_in_force() -> list[Pause]:
+    return list(Pause.objects.filter(resumed_at=None).select_related("paused_by"))
 
 
 @register.simple_tag

@@ -1,5 +1,6 @@
 """Showing values from users, models and tools exactly, and never as markup."""
 
+import json
 import re
 from collections.abc import Iterable
 from itertools import groupby
@@ -56,6 +57,12 @@ def exactly(value: object) -> SafeString:
         return format_html('<span class="number">{}</span>', canonical.spell(value))
     words = {"null": "not set", "true": "yes", "false": "no"}
     return format_html('<span class="word">{}</span>', words.get(canonical.spell(value), "empty"))
+
+
+@register.filter
+def stored(text: str) -> SafeString:
+    """The same, for JSON that is kept as text."""
+    return exactly(json.loads(text))
 
 
 def _joined(parts: Iterable[SafeString]) -> SafeString:

@@ -16,13 +16,19 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
 @register.filter
 def ago(moment: datetime) -> SafeString:
     seconds = (clock.now() - moment).total_seconds()
-    return _time(moment, f"{_roughly(seconds)} ago" if seconds >= MINUTE else "just now")
+    return _time(moment, f"{roughly(seconds)} ago" if seconds >= MINUTE else "just now")
 
 
 @register.filter
 def left(moment: datetime) -> SafeString:
     seconds = (moment - clock.now()).total_seconds()
-    return _time(moment, f"{_roughly(seconds)} left" if seconds > 0 else "no time left")
+    return _time(moment, f"{roughly(seconds)} left" if seconds > 0 else "no time left")
+
+
+@register.filter
+def due(moment: datetime) -> SafeString:
+    seconds = (moment - clock.now()).total_seconds()
+    return _time(moment, f"in {roughly(seconds)}" if seconds >= 1 else "now")
 
 
 @register.filter
@@ -38,10 +44,16 @@ def time_of_day(moment: datetime) -> SafeString:
 @register.filter
 def until(start: datetime, end: datetime) -> str:
     seconds = (end - start).total_seconds()
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else _roughly(seconds)
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else roughly(seconds)
 
 
-def _roughly(seconds: float) -> str:
+@register.filter
+def so_far(start: datetime) -> str:
+    return roughly(max(0, (clock.now() - start).total_seconds()))
+
+
+@register.filter
+def roughly(seconds: float) -> str:
     for size, unit, from_count in ((DAY, "days", 2), (HOUR, "h", 2), (MINUTE, "min", 1)):
         if seconds >= size * from_count:
             return f"{seconds / size:.0f} {unit}"

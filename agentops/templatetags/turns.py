@@ -1,15 +1,38 @@
 """A turn in a few words, the same on every screen."""
 
 from django import template
+from django.template import Context
 from django.utils.safestring import SafeString
 
-from agentops.console.turn.waiting import waits_for
+from agentops.console.failures.wording import headline
+from agentops.console.turn import waiting
+from agentops.console.workers.fleet import Fleet
 from agentops.templatetags.console import badge
 from tools.base.text import shorten
+from turns.engine.limits import dollars
 from turns.models import AgentTurn, Outcome, TurnStatus
+from turns.models.service import in_words
 
 register = template.Library()
-register.filter(waits_for)
+register.filter(dollars)
+register.filter(headline)
+register.filter(in_words)
+register.filter(waiting.moment)
+
+
+@register.simple_tag(takes_context=True)
+def fleet(context: Context) -> Fleet:
+    """Read once for a page, however many turns it lists."""
+    kept = vars(context["request"])
+    if "fleet" not in kept:
+        kept["fleet"] = Fleet.now()
+    found: Fleet = kept["fleet"]
+    return found
+
+
+@register.simple_tag(takes_context=True)
+def waits_for(context: Context, turn: AgentTurn) -> str:
+    return waiting.waits_for(turn, fleet(context))
 
 
 @register.filter

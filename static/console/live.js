@@ -21,7 +21,7 @@ class LivePage {
 
   start() {
     if (this.indicator.dataset.socket) this.connect();
-    setInterval(() => this.poll(), POLL_MS);
+    setInterval(() => this.poll(), Number(this.indicator.dataset.every) || POLL_MS);
     addEventListener("online", () => this.refresh());
     addEventListener("offline", () => this.refresh());
     document.addEventListener("visibilitychange", () => document.hidden || this.refresh());

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, UUIDFilter
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
@@ -37,10 +38,14 @@ class FindingSerializer(serializers.Serializer[AgentEvent]):
 
 
 class DoubtSerializer(ItemSerializer):
+    url = serializers.SerializerMethodField(help_text="The path of its console page.")
     agent = serializers.CharField(source="turn.version.agent.name")
     doubted_since = serializers.DateTimeField(allow_null=True)
     unknown_attempts = UnknownAttemptSerializer(many=True)
     last_finding = serializers.SerializerMethodField()
+
+    def get_url(self, item: AgentPlanItem) -> str:
+        return reverse("admin:doubt", args=[item.pk])
 
     @extend_schema_field(FindingSerializer(allow_null=True))
     def get_last_finding(self, item: AgentPlanItem) -> Any:

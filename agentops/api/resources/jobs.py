@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django_filters.rest_framework import FilterSet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
@@ -20,6 +21,7 @@ from turns.models import BackgroundJob, JobStatus
 
 class JobSerializer(serializers.Serializer[BackgroundJob]):
     id = serializers.UUIDField()
+    url = serializers.SerializerMethodField(help_text="The path of its console page.")
     title = serializers.CharField()
     status = serializers.ChoiceField(JobStatus.choices)
     attempts = serializers.IntegerField()
@@ -29,6 +31,9 @@ class JobSerializer(serializers.Serializer[BackgroundJob]):
     error = serializers.CharField()
     created_at = serializers.DateTimeField()
     ended_at = serializers.DateTimeField(allow_null=True)
+
+    def get_url(self, job: BackgroundJob) -> str:
+        return reverse("admin:job", args=[job.pk])
 
 
 class JobDetailSerializer(JobSerializer):

@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, UUIDFilter
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
@@ -17,6 +18,7 @@ from turns.models.question import QuestionQuerySet
 
 class QuestionSerializer(serializers.Serializer[Question]):
     id = serializers.UUIDField()
+    url = serializers.SerializerMethodField(help_text="The path of its console page.")
     turn = serializers.UUIDField(source="item.turn_id")
     item = serializers.UUIDField(source="item_id")
     assignee = Username()
@@ -27,6 +29,9 @@ class QuestionSerializer(serializers.Serializer[Question]):
     refusal = serializers.CharField(help_text="Why the last answer would not do.")
     created_at = serializers.DateTimeField()
     expires_at = serializers.DateTimeField(source="item.timeout_at", allow_null=True)
+
+    def get_url(self, question: Question) -> str:
+        return reverse("admin:question", args=[question.pk])
 
 
 class QuestionFilters(FilterSet):  # type: ignore[misc]

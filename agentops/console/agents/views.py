@@ -3,8 +3,10 @@ from django.shortcuts import render
 
 from agentops.console.agents.catalogue import Offer, offers
 from agentops.console.screen import SignedInRequest, screen
+from agentops.console.turn.limits import Usage
 from approvals.models import Role
 from turns.actions.submit import current_version
+from turns.engine.limits import today
 
 
 @screen("GET")
@@ -15,9 +17,14 @@ def show_all(request: SignedInRequest) -> HttpResponse:
 @screen("GET")
 def show(request: SignedInRequest, name: str) -> HttpResponse:
     version = current_version(name)
+    spent, budget = today(version.agent)
+    oversees = request.user.has_role(Role.OPERATOR) or request.user.has_role(Role.ADMIN)
     context = {
         "title": version.agent.title,
         "offer": Offer(version.agent, version),
-        "shows_prompt": request.user.has_role(Role.OPERATOR) or request.user.has_role(Role.ADMIN),
+        "shows_prompt": oversees,
+        "limits": version.limits,
+        "spend": Usage.of_dollars("Spent today", spent, budget) if oversees and budget else None,
+        "is_raised": budget != version.limits.daily_cost,
     }
     return render(request, "console/agents/agent.html", context)

@@ -8,12 +8,15 @@ from django.shortcuts import render
 
 from agentops.console.agents.catalogue import offers
 from agentops.console.inbox.rows import waiting_for
+from agentops.console.questions.rows import open_for
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import listed_turns
+from agentops.console.workers.fleet import Fleet
 from approvals.models import Role, User
 from approvals.requests.eligibility import decidable_by, reviewers
 from tools.base import clock
-from turns.models import AgentTurn, TurnStatus
+from turns.actions.resolve import doubts
+from turns.models import AgentTurn, BackgroundJob, JobStatus, Pause, Question, Service, TurnStatus
 
 FEW = 5
 
@@ -24,6 +27,8 @@ def show(request: SignedInRequest) -> HttpResponse:
     context = {
         "title": f"Hello, {user.first_name or user.username}",
         "is_demo": settings.DEMO,
+        "questions": open_for(user)[:FEW],
+        "owned": listed_turns(user).filter(owner=user).exclude(requester=user)[:FEW],
         **{role.value: section(user) for role, section in SECTIONS.items() if user.has_role(role)},
     }
     return render(request, "console/home.html", context)
@@ -45,6 +50,12 @@ def _for_operator(user: User) -> dict[str, Any]:
         "counts": counts,
         "unfinished": sum(counts.values()),
         "failed": AgentTurn.objects.filter(failed).count(),
+        "unknown": doubts(user).count(),
+        "pauses": Pause.objects.filter(resumed_at=None).count(),
+        "outages": Service.objects.filter(allowance__isnull=False).count(),
+        "fleet": Fleet.now(),
+        "questions": Question.objects.open().count(),
+        "failed_jobs": BackgroundJob.objects.filter(status=JobStatus.FAILED).count(),
         "stuck": listed_turns(user).filter(status=TurnStatus.NEEDS_OPERATOR)[:FEW],
         "turns": listed_turns(user)[: FEW * 2],
     }

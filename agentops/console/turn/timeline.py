@@ -3,57 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
 
-from approvals.models import ApprovalRequest, Cause
-from turns.models import AgentEvent, AgentPlanItem, Event
+from agentops.console.turn.sentences import SENTENCES, VARIANTS
+from approvals.models import ApprovalRequest, Cause, User
+from turns.engine.limits import dollars
+from turns.models import AgentEvent, AgentPlanItem, Event, ItemKind
 
-# The tone of each event's dot, and its sentence.
-SENTENCES: dict[str, tuple[str, str]] = {
-    Event.TURN_SUBMITTED: ("busy", "{actor} submitted the task."),
-    Event.TURN_DUE: ("quiet", "The turn became ready for a worker."),
-    Event.TURN_STARTED: ("quiet", "A worker started the turn."),
-    Event.TURN_PAUSED: ("quiet", "The turn paused, and freed its worker."),
-    Event.TURN_RESUMED: ("quiet", "A worker resumed the turn."),
-    Event.TURN_COMPLETED: ("good", "The turn completed."),
-    Event.TURN_FAILED: ("bad", "The turn failed."),
-    Event.TURN_CANCELLED: ("bad", "The turn was cancelled."),
-    Event.TURN_RETRIED: ("busy", "{actor} retried the turn."),
-    Event.CANCEL_REQUESTED: ("waiting", "{actor} asked to cancel the turn."),
-    Event.WORKER_LOST: ("bad", "The worker was lost."),
-    Event.MODEL_STARTED: ("quiet", "The model was asked{again}."),
-    Event.MODEL_COMPLETED: ("good", "The model answered."),
-    Event.MODEL_FAILED: ("bad", "The model call failed."),
-    Event.TOOL_PROPOSED: ("quiet", "The agent proposed a call of {tool}."),
-    Event.TOOL_STARTED: ("busy", "“{step}” began{again}."),
-    Event.TOOL_PROGRESS: ("quiet", "“{step}” has done {progress}."),
-    Event.TOOL_COMPLETED: ("good", "“{step}” finished."),
-    Event.TOOL_FAILED: ("bad", "“{step}” failed."),
-    Event.TOOL_IN_DOUBT: ("bad", "It is not known whether “{step}” happened."),
-    Event.ITEM_CANCELLED: ("quiet", "“{step}” was cancelled before it ran."),
-    Event.APPROVAL_REQUESTED: ("waiting", "Approval was requested for “{step}”.{cause}"),
-    Event.APPROVAL_GIVEN: ("good", "{actor} approved “{step}”."),
-    Event.APPROVAL_REJECTED: ("bad", "{actor} rejected “{step}”."),
-    Event.APPROVAL_EDITED: ("waiting", "{actor} edited “{step}”."),
-    Event.APPROVAL_EXPIRED: ("bad", "Nobody decided “{step}” in time."),
-    Event.APPROVAL_STALE: ("waiting", "The request for “{step}” went stale.{cause}"),
-    Event.APPROVAL_WITHDRAWN: ("quiet", "The request for “{step}” was withdrawn.{cause}"),
-    Event.GRANT_VOIDED: ("waiting", "The approval of “{step}” no longer holds.{cause}"),
-    Event.RECHECK_REQUESTED: ("quiet", "{actor} asked to check the facts of “{step}” again."),
-    Event.LIMITS_RAISED: ("busy", "{actor} raised the turn's limits."),
-    Event.OWNER_CHANGED: ("quiet", "{actor} changed the turn's owner."),
-    Event.ATTEMPT_ENDED: ("quiet", "The unknown attempt at “{step}” is no longer running."),
-    Event.LATE_RESULT: ("waiting", "The unknown attempt at “{step}” reported back."),
-    Event.DOUBT_REMAINS: ("bad", "It is still not known whether “{step}” happened."),
-    Event.DOUBT_RESOLVED: ("good", "{actor} found out whether “{step}” happened."),
-    Event.WAIT_STARTED: ("waiting", "The turn began to wait: {step}"),
-    Event.WAIT_ENDED: ("good", "The wait is over: {step}"),
-    Event.WAIT_TIMED_OUT: ("bad", "The wait timed out: {step}"),
-    Event.QUESTION_ANSWERED: ("good", "{actor} answered “{step}”."),
-    Event.ANSWER_REFUSED: ("bad", "The answer to “{step}” would not do."),
-    Event.SIGNAL_RECEIVED: ("busy", "{actor} sent a signal."),
-    Event.VALUE_RECORDED: ("quiet", "“{step}” was recorded."),
-    Event.VALUE_FAILED: ("bad", "“{step}” failed."),
-}
+UNKNOWN_CODES = ("exception", "timeout", "worker_lost")
+"""An attempt at a write that ends with one of these did not fail: it may have happened."""
 
 
 @dataclass(frozen=True)
@@ -71,27 +31,78 @@ def timeline(
 ) -> list[Line]:
     items_by_ordinal = {item.ordinal: item for item in items}
     requests_by_id = {str(request.pk): request for request in requests}
+    owner_ids = [event.data["owner"] for event in events if event.type == Event.OWNER_CHANGED]
+    owners = User.objects.in_bulk(owner_ids)
     lines = []
     for event in events:
-        item = items_by_ordinal.get(event.data.get("ordinal", -1))
-        request = requests_by_id.get(event.data.get("request", ""))
-        tone, sentence = SENTENCES.get(event.type, ("quiet", "{wording}."))
-        lines.append(Line(event, tone, sentence.format_map(_words(event, item, request)), request))
+        data = event.data
+        item = items_by_ordinal.get(data.get("ordinal", -1))
+        request = requests_by_id.get(data.get("request", ""))
+        plain = SENTENCES.get(event.type, ("quiet", "{wording}."))
+        tone, sentence = VARIANTS.get(event.type, {}).get(_variant(event, data, item), plain)
+        words = _words(event, data, item)
+        # A request keeps its words, while an edit changes the item's.
+        words.update(step=request or item, owner=owners.get(data.get("owner"), "someone"))
+        lines.append(Line(event, tone, sentence.format_map(words), request))
     return lines
 
 
+def _variant(event: AgentEvent, data: dict[str, Any], item: AgentPlanItem | None) -> str:
+    match event.type:
+        case Event.TOOL_STARTED if data.get("resend"):
+            return "resend"
+        case Event.TOOL_COMPLETED if event.note:
+            return "flagged"
+        case Event.TOOL_FAILED | Event.MODEL_FAILED | Event.ITEM_CANCELLED if "attempt" in data:
+            is_unknown = item and item.writes and data["code"] in UNKNOWN_CODES
+            return "unknown" if is_unknown else "attempt"
+        case Event.LATE_RESULT if "result_digest" in data:
+            return "result"
+        case Event.DOUBT_REMAINS if event.actor:
+            return "asked"
+        case Event.WAIT_STARTED | Event.WAIT_ENDED | Event.WAIT_TIMED_OUT if item:
+            return item.kind
+    return str(data.get("by") or data.get("waiting_for") or data.get("cause") or "")
+
+
 def _words(
-    event: AgentEvent, item: AgentPlanItem | None, request: ApprovalRequest | None
+    event: AgentEvent, data: dict[str, Any], item: AgentPlanItem | None
 ) -> dict[str, object]:
-    data = event.data
     attempt, cause, total = data.get("attempt", 1), data.get("cause"), data.get("total")
+    awaited = (item.arguments or {}) if item and item.kind == ItemKind.SIGNAL else data
+    retry_at = _time(data.get("retry_at"), event)
     return defaultdict(
         str,
         wording=event.wording,
         actor=event.actor or "The system",
         tool=item.tool if item else "a tool",
-        step=request or item,  # A request keeps its words, while an edit changes the item's.
+        name=awaited.get("name", ""),
+        attempt=attempt,
         again=f" (attempt {attempt})" if attempt > 1 else "",
+        retry=retry_at and f" The next is due at {retry_at}.",
+        look=retry_at and f" The next look is at {retry_at}.",
+        until=_time(data.get("until"), event),
+        verdict="happened" if data.get("outcome") == "committed" else "did not happen",
+        raised=_raised(event, data) if event.type == Event.LIMITS_RAISED else "",
         cause=f" {Cause(cause).label}." if cause in Cause.values else "",
         progress=f"{data.get('done', 'some')}{'' if total is None else f' of {total}'}",
     )
+
+
+def _raised(event: AgentEvent, data: dict[str, Any]) -> str:
+    limits = {
+        "deadline": _time(data.get("deadline"), event),
+        "step limit": "steps" in data and f"{data['steps']:,}",
+        "token limit": "tokens" in data and f"{data['tokens']:,}",
+        "cost limit": "cost" in data and dollars(Decimal(data["cost"])),
+    }
+    return " and ".join(f"the {name} to {value}" for name, value in limits.items() if value)
+
+
+def _time(text: str | None, event: AgentEvent) -> str:
+    """The timeline gives the event's day and the time zone."""
+    if not text:
+        return ""
+    time = datetime.fromisoformat(text).astimezone(event.at.tzinfo)
+    is_same_day = time.date() == event.at.date()
+    return f"{time:%H:%M:%S}" if is_same_day else f"{time.day} {time:%b %Y, %H:%M}"

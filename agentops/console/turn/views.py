@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -7,15 +8,19 @@ from django.utils.http import content_disposition_header
 
 from agentops.console.errors.views import status_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.console.turn.limits import BudgetForm, LimitsForm, usage_of
+from agentops.console.turn.mismatch import mismatch_of
+from agentops.console.turn.plan import plan
 from agentops.console.turn.timeline import timeline
 from approvals.models import ApprovalRequest, RequestStatus, Role
 from approvals.people.accounts import require_role
 from approvals.requests.eligibility import approvers
 from tools.base.errors import Conflict, Invalid
 from turns.actions.cancel import cancel, may_cancel
-from turns.actions.lookups import find_turn
+from turns.actions.lookups import find_turn, may_steer
 from turns.actions.retry import items_to_reopen, retry, retry_refusal
-from turns.models import AgentPlanItem, Draft, ItemStatus, TurnStatus
+from turns.engine.limits import today
+from turns.models import AgentPlanItem, AgentTurn, Draft, ItemStatus, Service, TurnStatus, Wait
 
 
 @screen("GET")
@@ -27,22 +32,43 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     requests = list(ApprovalRequest.objects.filter(link__turn=turn).order_by("created_at"))
     pending = [each for each in requests if each.current_status == RequestStatus.PENDING]
     is_stuck = turn.status in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR)
+    lines = timeline(events, items, requests)
+    steps = plan(turn, items, lines, user)
     context = {
         "title": f"{turn.version.agent.title} {turn.reference}",
         "turn": turn,
         "socket": f"/ws/turns/{turn.pk}?after={turn.last_seq}&drafts=1",
-        "items": items,
+        "steps": steps,
+        "effects": [step for step in steps if step.is_effect],
+        "flagged": [step.item for step in steps if step.is_flagged],
+        "waits": [step for step in steps if step.is_waiting],
+        "mismatch": mismatch_of(turn, items),
+        "usage": usage_of(turn, len(items)),
+        "kept_signals": turn.signals.filter(taken_by=None).select_related("sender")[:20],
         "in_doubt": [item for item in items if item.status == ItemStatus.IN_DOUBT],
         "pending": [(each, list(approvers(each))) for each in pending],
-        "timeline": timeline(events, items, requests),
+        "timeline": lines,
         "draft": Draft.objects.filter(turn=turn).first(),
         "artifacts": turn.artifacts.defer("content").order_by("created_at"),
         "may_cancel": may_cancel(turn, user) and not (turn.has_ended or turn.cancel_requested_at),
         "offers_retry": is_stuck and user.has_role(Role.OPERATOR),
         "retry_refusal": retry_refusal(turn),
         "may_resubmit": turn.requester_id == user.pk and user.has_role(Role.STAFF),
+        "may_signal": may_steer(turn, user),
+        **(_for_operator(turn) if user.has_role(Role.OPERATOR) else {}),
     }
     return render(request, "console/turn/turn.html", context)
+
+
+def _for_operator(turn: AgentTurn) -> dict[str, Any]:
+    context: dict[str, Any] = {"is_operator": True}
+    if turn.waiting_for == Wait.OUTAGE:
+        context["service"] = Service.objects.filter(name=turn.held_by).first()
+    if turn.waiting_for == Wait.OPERATOR:
+        context["limits_form"] = LimitsForm.for_stop(turn)
+        if turn.error_code == "daily_budget":
+            context["budget_form"] = BudgetForm.above(*today(turn.version.agent))
+    return context
 
 
 @screen("POST")

@@ -4,7 +4,7 @@ from django import forms
 from django.db.models import Exists, OuterRef, Q
 
 from approvals.models import User
-from turns.models import Agent, AgentPlanItem, AgentTurn, Outcome, TurnStatus
+from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus, Outcome, TurnStatus
 from turns.models.turn import TurnQuerySet
 
 UNFINISHED = "unfinished"
@@ -31,8 +31,10 @@ class TurnFilters(forms.Form):
     agent = forms.ModelChoiceField(
         Agent.objects.all(), required=False, to_field_name="name", empty_label="Any agent"
     )
+    owner = forms.ChoiceField(required=False, choices=[("", "Any owner"), ("me", "Owned by me")])
+    failed_step = forms.CharField(required=False, max_length=64, widget=forms.HiddenInput)
 
-    def narrow(self, turns: TurnQuerySet) -> TurnQuerySet:
+    def narrow(self, turns: TurnQuerySet, user: User) -> TurnQuerySet:
         """A wrong filter matches nothing, so that a full list never passes for a filtered one."""
         if not self.is_valid():
             return turns.none()
@@ -43,6 +45,11 @@ class TurnFilters(forms.Form):
             turns = turns.filter(outcome=asked["outcome"])
         if asked["agent"]:
             turns = turns.filter(version__agent=asked["agent"])
+        if asked["owner"]:
+            turns = turns.filter(owner=user)
+        if tool := asked["failed_step"]:
+            steps = AgentPlanItem.objects.filter(turn=OuterRef("pk"), status=ItemStatus.FAILED)
+            turns = turns.filter(Exists(steps.filter(tool=tool)))
         return turns.filter(_matching(asked["q"])) if asked["q"] else turns
 
 

@@ -73,6 +73,11 @@ def test_every_screen_sends_a_visitor_to_the_login_page(route):
         ("/admin/new/refund/", "sam"),
         ("/admin/inbox/", "rita"),
         ("/admin/jobs/", "olga"),
+        ("/admin/unknown/", "olga"),
+        ("/admin/failures/", "olga"),
+        ("/admin/failures/cause/?status=failed&code=timeout", "olga"),
+        ("/admin/pauses/", "olga"),
+        ("/admin/workers/", "olga"),
         ("/admin/people/", "ada"),
         ("/admin/people/add/", "ada"),
     ],
@@ -86,7 +91,7 @@ def test_the_navigation_offers_what_the_roles_allow(refund, sam, rita, olga, ada
     assert [visit(user, "/admin/")["navigation"].text for user in (sam, rita, olga, ada)] == [
         "Home My requests Agents",
         "Home Inbox 1 Agents",
-        "Home Turns Jobs Agents",
+        "Home Turns Outcome unknown Failures Pauses and outages Workers Jobs Agents",
         "Home Agents People",
     ]
 

@@ -1,0 +1,1 @@
+"""Writes whose outcome is unknown: the queue, and the page that settles one."""

@@ -1,0 +1,1 @@
+"""Turns grouped by what went wrong, and acting on a whole group."""

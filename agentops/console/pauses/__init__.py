@@ -1,0 +1,1 @@
+"""What holds calls back: operators' pauses, and open circuits."""

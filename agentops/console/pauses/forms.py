@@ -1,0 +1,26 @@
+from typing import Any
+
+from django import forms
+
+from agentops.console.action_form import ActionForm, Prose
+from turns.actions.pause import pausable
+from turns.models import PauseScope
+
+
+def _choices() -> list[Any]:
+    groups = [
+        (f"{scope.label}s", [(f"{scope}:{name}", name) for name in pausable(scope)])
+        for scope in (PauseScope.TOOL, PauseScope.AGENT)
+    ]
+    return [(PauseScope.WRITES.value, "All writes"), *(each for each in groups if each[1])]
+
+
+class PauseForm(ActionForm):
+    what = forms.ChoiceField(
+        choices=_choices,
+        label="What to pause",
+        error_messages={"invalid_choice": "Choose one of the options."},
+    )
+    reason = Prose(
+        required=False, label="Reason (optional)", help_text="Everyone in the console sees it."
+    )

@@ -1,0 +1,54 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from agentops.console.paging import page_of
+from agentops.console.pauses.forms import PauseForm
+from agentops.console.screen import SignedInRequest, posted, screen
+from approvals.models import Role
+from approvals.people.accounts import require_role
+from turns.actions.pause import pause, probe, resume
+from turns.engine.holds.pauses import PREFIX
+from turns.engine.holds.releasing import held_counts
+from turns.models import Pause, Service
+
+
+@screen("GET", "POST")
+def show(request: SignedInRequest) -> HttpResponse:
+    require_role(request.user, Role.OPERATOR, to="see pauses and outages")
+
+    def begin(what: str, reason: str) -> Pause:
+        scope, _, name = what.partition(":")
+        return pause(scope, name, actor=request.user, reason=reason)
+
+    form = PauseForm(posted(request), initial={"what": request.GET.get("what")})
+    if form.send(begin):
+        return redirect("admin:pauses")
+    held = held_counts()
+    pauses = Pause.objects.select_related("paused_by", "resumed_by")
+    troubled = Q(allowance__isnull=False) | Q(failures__gt=0) | Q(name__in=held)
+    services = Service.objects.filter(troubled).order_by("name")
+    context = {
+        "title": "Pauses and outages",
+        "form": form,
+        "in_force": [(p, held.get(f"{PREFIX}{p.pk}", 0)) for p in pauses.filter(resumed_at=None)],
+        "services": [(each, held.get(each.name, 0)) for each in services],
+        "page": page_of(pauses.exclude(resumed_at=None).order_by("-resumed_at", "pk"), request),
+    }
+    return render(request, "console/pauses/pauses.html", context, status=form.status)
+
+
+@screen("POST")
+def resume_pause(request: SignedInRequest, key: UUID) -> HttpResponse:
+    messages.success(request, f"Resumed {resume(key, actor=request.user)}.")
+    return redirect("admin:pauses")
+
+
+@screen("POST")
+def probe_service(request: SignedInRequest, name: str) -> HttpResponse:
+    service = probe(name, actor=request.user)
+    messages.info(request, f"The next call to {service} goes now, as a probe.")
+    return redirect("admin:pauses")

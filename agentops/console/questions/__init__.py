@@ -1,0 +1,1 @@
+"""Questions that turns put to people, and the form that answers one."""

@@ -1,0 +1,56 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from agentops.console.errors.views import status_of
+from agentops.console.paging import page_of
+from agentops.console.questions.rows import listed_questions, open_for
+from agentops.console.schema_form.form import SchemaForm
+from agentops.console.screen import SignedInRequest, screen
+from tools.base.errors import Conflict, Invalid
+from turns.actions.answer import answer, find_question
+from turns.models import AgentTurn
+
+
+@screen("GET")
+def show_all(request: SignedInRequest) -> HttpResponse:
+    questions, tab = listed_questions(request.user), request.GET.get("show")
+    if tab == "others":
+        shown = questions.open().exclude(assignee=request.user).order_by("item__timeout_at", "pk")
+    elif tab == "closed":
+        shown = questions.exclude(pk__in=questions.open()).order_by("-created_at", "pk")
+    else:
+        shown, tab = open_for(request.user), "mine"
+    context = {
+        "title": "Questions",
+        "tab": tab,
+        "page": page_of(shown, request),
+        "was_ever_asked": questions.filter(assignee=request.user).exists(),
+    }
+    return render(request, "console/questions/list.html", context)
+
+
+@screen("GET", "POST")
+def show(request: SignedInRequest, key: UUID) -> HttpResponse:
+    user, status = request.user, 200
+    question = find_question(key, user)
+    if request.method != "POST":
+        form = SchemaForm.of_query(question.schema, request.GET)
+    elif (form := SchemaForm.of_post(question.schema, request.POST)).is_sent:
+        try:
+            answer(key, actor=user, value=form.values().get("answer"))
+            return redirect("admin:question", key)
+        except (Conflict, Invalid) as refusal:
+            form.show(refusal)
+            status = status_of(refusal)
+    turn = question.item.turn
+    context = {
+        "title": "Question",
+        "question": question,
+        "turn": turn,
+        "form": form,
+        "offers_form": question.assignee == user and (question.status == "open" or status != 200),
+        "sees_turn": AgentTurn.objects.visible_to(user).filter(pk=turn.pk).exists(),
+    }
+    return render(request, "console/questions/question.html", context, status=status)

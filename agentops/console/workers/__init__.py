@@ -1,0 +1,1 @@
+"""The worker clusters, as their heartbeats report them."""

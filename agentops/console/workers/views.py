@@ -1,0 +1,29 @@
+from django.db.models import Count, Min, Q
+from django.db.models.functions import Now
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from agentops.console.paging import page_of
+from agentops.console.screen import SignedInRequest, screen
+from agentops.console.workers.fleet import Fleet
+from approvals.models import Role
+from approvals.people.accounts import require_role
+from turns.models import AgentTurn, WorkerCluster
+
+
+@screen("GET")
+def show(request: SignedInRequest) -> HttpResponse:
+    require_role(request.user, Role.OPERATOR, to="see the workers")
+    fleet = Fleet.now()
+    clusters = WorkerCluster.objects.with_liveness().annotate(now=Now())
+    context = {
+        "title": "Workers",
+        "fleet": fleet,
+        "page": page_of(clusters.order_by("-is_alive", "-started_at", "pk"), request),
+        "due": AgentTurn.objects.filter(due_at__isnull=False).aggregate(
+            count=Count("pk"),
+            since=Min("due_at"),
+            too_new=Count("pk", filter=Q(state_version__gt=fleet.state_version)),
+        ),
+    }
+    return render(request, "console/workers.html", context)
