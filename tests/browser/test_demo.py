@@ -10,9 +10,10 @@ pytestmark = [pytest.mark.browser, pytest.mark.processes, pytest.mark.once]
 PATIENCE_MS = 30_000
 
 
-def test_one_person_follows_the_checklist_to_a_refund_and_a_stale_request(browser, tmp_path):
+def test_the_home_page_leads_to_a_refund_a_stale_request_and_a_triage(browser, tmp_path):
     with RunningDemo(tmp_path) as demo:
         follow_the_checklist(browser.new_page(), demo)
+        triage_a_ticket(browser.new_page(), browser.new_page(), demo)
     assert "Traceback" not in demo.printed
 
 
@@ -74,3 +75,24 @@ def follow_the_checklist(page, demo):
     change = page.get_by_role("row", name="Payment method")
     expect(change.get_by_role("cell")).to_have_text(["Visa ending 1881", "Gift card 7731"])
     assert complaints == []
+
+
+def triage_a_ticket(staff, reviewer, demo):
+    for page, role in ((staff, "staff"), (reviewer, "reviewer")):
+        page.goto(demo.url)
+        demo.log_in(page, role)
+    staff.get_by_role("link", name="triage a support ticket").click()
+    staff.get_by_role("link", name="Triage ticket 501").click()
+    staff.get_by_role("button", name="Submit").click()
+
+    for action in ("Add a high-priority CRM note to ticket 501", "Send the reply to ticket 501"):
+        reviewer.get_by_role("link", name="Inbox").first.click()
+        reviewer.get_by_role("link", name=action).click()
+        reviewer.get_by_role("button", name=re.compile("^Approve")).click()
+    reply = "sent the reply to mei@example.com"
+    expect(staff.get_by_role("main")).to_contain_text(reply, timeout=PATIENCE_MS)
+
+    staff.get_by_role("link", name="Shop").click()
+    staff.get_by_role("link", name="Helpdesk").click()
+    expect(staff.get_by_role("region", name="CRM notes")).to_contain_text("A delivery question")
+    expect(staff.get_by_role("region", name="Messages sent")).to_contain_text("Dear Mei Tanaka")
