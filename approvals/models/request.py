@@ -1,5 +1,6 @@
 import json
 import uuid
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
@@ -119,6 +120,16 @@ class ApprovalRequest(models.Model):
     @property
     def facts(self) -> dict[str, Any]:
         return dict(json.loads(self.facts_text))
+
+    @cached_property
+    def editor_ids(self) -> set[int]:
+        """Everyone whose edit may live on in these arguments."""
+        ids: set[int] = set()
+        request: ApprovalRequest | None = self
+        while request and request.editor_id:
+            ids.add(request.editor_id)
+            request = request.replaces
+        return ids
 
     @property
     def is_overdue(self) -> bool:

@@ -14,7 +14,7 @@ def refusal(request: ApprovalRequest, user: User, verdict: Verdict) -> Forbidden
     if user.pk == request.requester_id:
         message = "You asked for this, so another reviewer must decide it."
         return Forbidden(message, code="own_request")
-    if user.pk == request.editor_id and verdict == Verdict.APPROVE:
+    if user.pk in request.editor_ids and verdict == Verdict.APPROVE:
         return Forbidden("You edited this, so another reviewer must approve it.", code="own_edit")
     return None
 
@@ -26,7 +26,7 @@ def reviewers() -> QuerySet[User]:
 
 def approvers(request: ApprovalRequest) -> QuerySet[User]:
     """Everyone who could approve the request now."""
-    return reviewers().exclude(pk__in=filter(None, [request.requester_id, request.editor_id]))
+    return reviewers().exclude(pk__in=[request.requester_id, *request.editor_ids])
 
 
 def decidable_by(user: User) -> RequestQuerySet:

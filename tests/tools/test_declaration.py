@@ -154,3 +154,15 @@ def test_backoff_grows_within_its_bounds_and_is_jittered():
 @pytest.mark.parametrize(("asked", "least"), [(90, 90), ("90", 90), ("soon", 1), ("nan", 1)])
 def test_a_retry_is_never_sooner_than_the_service_asked(asked, least):
     assert least <= Retry().delay(1, asked) <= max(least, 2)
+
+
+def test_no_field_of_a_model_is_lost_between_the_review_and_the_run():
+    class Parcel(BaseModel):
+        note: str = Field("none", exclude=True)
+        to: str = Field(validation_alias="recipient", serialization_alias="who")
+
+    @tool
+    def send(parcel: Parcel) -> None: ...
+
+    text = send.parameters.normalize({"parcel": {"note": "fragile", "recipient": "Kim"}})
+    assert text == '{"parcel":{"note":"fragile","recipient":"Kim"}}'

@@ -230,3 +230,19 @@ def test_one_confirmation_covers_the_same_call_in_its_session_until_it_expires(e
     clock.advance(hours=73)
     assert engine.run("read", session="one", name="a").status == "awaiting_approval"
     assert opened == ["a", "a", "b"]
+
+
+def test_a_later_edit_does_not_free_an_earlier_editor_to_approve(engine, rita, ravi):
+    request = engine.request(engine.run("refund", order_id="1042", amount="10"))
+    for editor, notify in [(rita, True), (ravi, False)]:
+        arguments = {"order_id": "1042", "amount": "9000", "notify": notify}
+        request = edit(
+            request.pk, reviewer=editor, seen_hash=request.action_hash, arguments=arguments
+        )
+    with pytest.raises(Forbidden, match="You edited this"):
+        approve(request.pk, reviewer=rita, seen_hash=request.action_hash)
+
+
+def test_a_reason_keeps_its_lines_and_loses_a_browsers_carriage_returns(engine, sam):
+    turn = engine.run("refund", order_id="1042", amount="10")
+    assert cancel(turn.pk, actor=sam, reason="Wrong.\r\nSorry").error == "Wrong.\nSorry"

@@ -259,3 +259,30 @@ def test_hashed_event_data_holds_no_content(engine):
     engine.approve(turn)
     data = json.dumps([event.data for event in turn.events.all()])
     assert [word for word in ("Private", "private-order", "987.65", "Kim") if word in data] == []
+
+
+def test_an_approval_that_the_facts_hook_turned_away_is_not_revived_by_a_retry(
+    engine, olga, outside
+):
+    def refuse():
+        raise ToolError("The order has shrunk.")
+
+    turn, refund_order = engine.run("refund", **REFUND), loaded_tools["refund_order"]
+    hook = refund_order.facts_hook
+    refund_order.facts(refuse)
+    engine.approve(turn)
+    refund_order.facts_hook = hook
+
+    retry(turn.pk, actor=olga)
+    engine.work(turn)
+    assert (turn.status, outside.refunds) == ("awaiting_approval", [])
+
+
+def test_a_recheck_reaches_a_write_that_waits_behind_another(engine, model, rita, outside):
+    model.script([call("refund_order", {**REFUND, "order_id": each}) for each in "ab"])
+    turn = engine.run("support", "Refund both")
+    first, second = engine.pending(turn)
+    outside.set("balance-b", 1)
+    recheck(second.pk, actor=rita)
+    engine.work(first, second)
+    assert (first.status, second.status, len(engine.pending(turn))) == ("pending", "stale", 2)

@@ -12,7 +12,7 @@ from decimal import Decimal, InvalidOperation
 from enum import Enum
 from typing import Any, NoReturn
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
 from tools.base.errors import FieldError, Invalid
@@ -40,18 +40,31 @@ def loads(text: str | bytes) -> Any:
     """Read JSON from outside. A number that a float would round becomes a Decimal."""
     try:
         value = json.loads(
-            text, parse_float=_number, parse_constant=_constant, object_pairs_hook=_object
+            text,
+            parse_int=_integer,
+            parse_float=_number,
+            parse_constant=_constant,
+            object_pairs_hook=_object,
         )
     except RecursionError:
         _too_deep(())
-    except (ValueError, InvalidOperation) as error:
+    except ValueError as error:
         raise Invalid(f"This is not valid JSON: {error}", code="invalid_json") from None
     _plain(value, (), limits().json_depth)
     return value
 
 
+def _integer(text: str) -> int:
+    if len(text.lstrip("-")) > MOST_DIGITS:
+        _too_long(())
+    return int(text)
+
+
 def _number(text: str) -> float | Decimal:
-    exact, rounded = Decimal(text), float(text)
+    try:
+        exact, rounded = Decimal(text), float(text)
+    except InvalidOperation:
+        _too_long(())
     return rounded if Decimal(repr(rounded)) == exact else exact
 
 
@@ -92,7 +105,7 @@ def _plain_number(value: int | float | Decimal, path: Path) -> object:
     else:
         too_long = isinstance(value, Decimal) and abs(value.adjusted()) >= MOST_DIGITS
     if too_long:
-        _refuse(path, f"The number has more than {MOST_DIGITS} digits.")
+        _too_long(path)
     return format(value, "f") if isinstance(value, Decimal) else value
 
 
@@ -114,14 +127,31 @@ def _plain_collection(value: Any, path: Path, depth_left: int) -> object:
 
 
 def _unwrap(value: object, path: Path) -> object:
+    if isinstance(value, Secret | SecretStr | SecretBytes):
+        _refuse(path, "A secret would be written as asterisks, and lost.")
     try:
         if isinstance(value, BaseModel):
-            return value.model_dump(by_alias=True, round_trip=True, warnings=False)
+            return _fields_of(value)
         if dataclasses.is_dataclass(value):
             return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
         return to_jsonable_python(value)
     except Exception:
         _refuse(path, f"A value of type {type(value).__name__} cannot be written as JSON.")
+
+
+def _fields_of(model: BaseModel) -> object:
+    """Not `model_dump`, which may leave out or reword what the function must get back."""
+    if isinstance(model, RootModel):
+        return model.root
+    fields = {
+        alias if isinstance(alias := field.validation_alias, str) else name: getattr(model, name)
+        for name, field in type(model).model_fields.items()
+    }
+    return fields | (model.model_extra or {})
+
+
+def _too_long(path: Path) -> NoReturn:
+    _refuse(path, f"A number has more than {MOST_DIGITS} digits.")
 
 
 def _too_deep(path: Path) -> NoReturn:

@@ -41,7 +41,7 @@ def may_steer(turn: AgentTurn, user: User) -> bool:
 
 def clean_reason(reason: str, *, missing: str = "", field: str = "reason") -> str:
     """`missing` is the message for a blank one. Without it, the reason is optional."""
-    reason = reason.strip()
+    reason = reason.replace("\r\n", "\n").strip()  # As a browser sends line breaks.
     if missing and not reason:
         raise Invalid.field(field, missing)
     if len(reason) > LONGEST_REASON:

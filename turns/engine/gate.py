@@ -21,7 +21,7 @@ from turns.engine import outcomes
 from turns.engine.doubt import verdicts
 from turns.engine.doubt.evidence import late_result
 from turns.engine.events import digest
-from turns.engine.facts import context_for, read_facts
+from turns.engine.facts import FactsUnavailable, context_for, read_facts
 from turns.engine.holds import capacity, circuits
 from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
@@ -193,6 +193,10 @@ class Gate:
         if item.request and tool and tool.version != item.request.tool_version:
             drop(self.turn, item, Cause.TOOL_CHANGED)
         if isinstance(obstacle, Refused):
+            # What was approved no longer passes, and must not come back to life with a retry.
+            if getattr(item.request, "grant", None):
+                is_about_facts = isinstance(obstacle, FactsUnavailable)
+                drop(self.turn, item, Cause.FACTS_CHANGED if is_about_facts else Cause.NOT_NEEDED)
             outcomes.fail(self.turn, item, obstacle.code, error)
         else:
             policy, after = loaded_tools[item.tool].retry, obstacle.retry_after

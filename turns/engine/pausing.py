@@ -25,7 +25,9 @@ def pause_for(
     hold = next((holds[item.pk] for item in items if item.pk in holds), None)
     waits = [item for item in items if item.kind in WAITING_FOR]
     expiries = [request.expires_at for request in map(pending_request, items) if request]
-    behind = [item for item in items if needs_approval(item)][1:]  # Writes run in order.
+    # Writes run in order, so an approved one has nothing to retry until it is the first.
+    behind = [item for item in items if needs_approval(item)][1:]
+    behind = [item for item in behind if not pending_request(item)]
     ahead = [item for item in items if item.pk not in holds and item not in behind]
     retries = [item.retry_at for item in ahead if item.retry_at]
     if any(each <= clock.now() for each in retries):

@@ -63,6 +63,8 @@ class Steps:
                 self.journal.write(partial(waits.advance, self.turn, call, check_answer))
             elif call not in just_asked and not (is_write and is_write_blocked):
                 self._advance(call)
+            elif call not in just_asked and pending_request(call) and self.is_ready(call):
+                self._attempt(call, self._gate.admit(call, may_start=False))  # Is it stale?
             self.check(calls)
             # Writes run in the proposed order. Reads do not wait for them.
             is_write_blocked |= is_write and not call.is_settled

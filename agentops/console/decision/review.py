@@ -75,7 +75,9 @@ class Review:
 
     @property
     def approvers_of_an_edit(self) -> list[User]:
-        edit = ApprovalRequest(requester_id=self.request.requester_id, editor=self.viewer)
+        edit = ApprovalRequest(
+            requester_id=self.request.requester_id, editor=self.viewer, replaces=self.request
+        )
         return list(approvers(edit))
 
     @cached_property
