@@ -4,7 +4,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.urls import is_valid_path
 from django.views.decorators.http import require_http_methods
 
 from agentops.console.errors.views import refusal_page
@@ -31,12 +34,23 @@ def screen(*methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def presenting(request: HttpRequest, **parameters: Any) -> HttpResponse:
+            if request.method != "POST" and "GET" not in methods:
+                return _back_to_its_page(request)
             try:
                 return view(request, **parameters)
             except Refused as refusal:
                 return refusal_page(request, refusal)
 
-        allowed = [*methods, "HEAD"] if "GET" in methods else [*methods]
-        return require_http_methods(allowed)(presenting)
+        return require_http_methods(list({*methods, "GET", "HEAD"}))(presenting)
 
     return decorate
+
+
+def _back_to_its_page(request: HttpRequest) -> HttpResponse:
+    """A form that is sent after the login has lapsed comes back from the login page as a GET."""
+    messages.warning(request, "Nothing was changed. If you had just sent a form, send it again.")
+    path = request.path.rstrip("/")
+    while path := path.rpartition("/")[0]:
+        if is_valid_path(f"{path}/"):
+            return redirect(f"{path}/")
+    return redirect("admin:index")

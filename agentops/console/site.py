@@ -5,7 +5,8 @@ the actions that the screens call.
 """
 
 from django.contrib.admin import AdminSite
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, path
 
 from agentops.console.account.forms import LoginForm
@@ -21,10 +22,13 @@ class ConsoleSite(AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         return isinstance(request.user, User) and bool(request.user.roles)
 
+    def _leave(self, request: HttpRequest) -> HttpResponse:
+        return self.logout(request) if request.method == "POST" else redirect("admin:index")
+
     def get_urls(self) -> list[URLPattern | URLResolver]:
         return [
             path("login/", self.login, name="login"),
-            path("logout/", self.admin_view(self.logout), name="logout"),
+            path("logout/", self.admin_view(self._leave), name="logout"),
             *(path(at, self.admin_view(view), name=name) for at, view, name in ROUTES),
         ]
 

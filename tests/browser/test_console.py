@@ -167,3 +167,27 @@ def test_no_page_is_wider_than_a_phone(log_in, stack):
     for path in [*paths, asked["url"] + "edit/"]:
         rita.goto(path)
         assert rita.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_an_operator_settles_the_write_of_a_worker_that_was_killed(stack, log_in, asked, outside):
+    olga, sam = log_in("olga", "/admin/unknown/"), log_in("sam", f"/admin/turns/{asked['turn']}/")
+    stack.faults.arm("write_returned")
+    stack.rita.approve(asked)
+    expect(sam.locator("#wait")).to_contain_text("Waiting for an operator to say what happened.")
+    assert stack.faults.victim("write_returned")
+
+    olga.reload()
+    olga.get_by_role("link", name="Refund 240.00 on order 1042").click()
+    is_live(olga)
+    expect(olga.locator("#attempt-1")).to_contain_text("The worker stopped")
+    olga.get_by_label("It happened").check()
+    olga.get_by_label("How you know").fill("The refund is in the shop's books.")
+    olga.get_by_text("Add its result").click()
+    olga.get_by_label("Its result").fill('{"refunded": "240.00"}')
+    olga.get_by_role("button", name="Record the outcome").click()
+
+    expect(olga.locator("#verdict")).to_contain_text("It happened.")
+    expect(sam.locator("#status")).to_have_text("Completed")
+    assert outside.refunds == [("1042", "240.00")]
+    olga.get_by_role("link", name="Workers").click()
+    expect(olga.locator("#clusters")).to_contain_text("Alive")

@@ -26,7 +26,7 @@ class ClusterSerializer(serializers.Serializer[WorkerCluster]):
 
 
 @extend_schema_view(
-    get=extend_schema(operation_id="list_workers", summary="List the worker clusters, newest first")
+    get=extend_schema(operation_id="list_workers", summary="List the worker clusters")
 )
 class ClusterList(ListEndpoint):
     queryset = WorkerCluster.objects.none()
@@ -34,4 +34,4 @@ class ClusterList(ListEndpoint):
 
     def get_queryset(self) -> QuerySet[WorkerCluster]:
         require_role(self.user, Role.OPERATOR, to="see the workers")
-        return WorkerCluster.objects.with_liveness().order_by("-started_at", "name")
+        return WorkerCluster.objects.with_liveness().order_by("name")

@@ -10,7 +10,7 @@ from agentops.console.decision.review import Review
 from agentops.console.errors.views import status_of
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.screen import SignedInRequest, screen
-from approvals.models import Verdict
+from approvals.models import ApprovalRequest, Verdict
 from approvals.requests.eligibility import refusal
 from tools.base.errors import Conflict, Forbidden, Invalid, Refused
 from tools.declaration.registry import loaded_tools
@@ -33,8 +33,7 @@ def approve_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
         approve(key, reviewer=request.user, seen_hash=_seen_hash(request))
     except (Conflict, Forbidden) as problem:
-        # A double click is no fault: the first click did what the second asks for.
-        if not request.user.decisions.filter(request=key, verdict=Verdict.APPROVE).exists():
+        if not _is_double_click(request, key, Verdict.APPROVE):
             return _page(request, key, PAGE, problem)
     return redirect("admin:request", key)
 
@@ -49,7 +48,8 @@ def reject_request(request: SignedInRequest, key: UUID) -> HttpResponse:
         fault = problem.fields[0].message
         return _page(request, key, PAGE, problem, reason=reason, stop=stop, reason_fault=fault)
     except (Conflict, Forbidden) as problem:
-        return _page(request, key, PAGE, problem, reason=reason, stop=stop)
+        if not _is_double_click(request, key, Verdict.REJECT, reason=reason.strip()):
+            return _page(request, key, PAGE, problem, reason=reason, stop=stop)
     return redirect("admin:request", key)
 
 
@@ -69,6 +69,9 @@ def edit_request(request: SignedInRequest, key: UUID) -> HttpResponse:
             new = edit(key, reviewer=request.user, seen_hash=seen_hash, arguments=arguments)
             return redirect("admin:request", new.pk)
         except Refused as error:
+            if isinstance(error, Conflict) and _is_double_click(request, key, Verdict.EDIT):
+                messages.info(request, "You had already edited it. This is the result.")
+                return redirect("admin:request", ApprovalRequest.objects.get(replaces=key).pk)
             form.show(error)
             problem = error
     address = reverse("admin:edit_request", args=[key])
@@ -83,6 +86,11 @@ def recheck_request(request: SignedInRequest, key: UUID) -> HttpResponse:
         return _page(request, key, PAGE, problem)
     messages.info(request, "A worker will read the facts again. Any change will show here.")
     return redirect("admin:request", key)
+
+
+def _is_double_click(request: SignedInRequest, key: UUID, verdict: Verdict, **same: str) -> bool:
+    """That is no fault: the first click did what the second asks for."""
+    return request.user.decisions.filter(request=key, verdict=verdict, **same).exists()
 
 
 def _seen_hash(request: SignedInRequest) -> str:

@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -13,7 +14,7 @@ from approvals.models import Role
 from approvals.people.accounts import require_role
 from tools.base.errors import KeyReused, NotFound, Refused
 from turns.actions.lookups import find_turn
-from turns.actions.submit import current_version, submit
+from turns.actions.submit import AlreadyUnderWay, current_version, submit
 from turns.models import AgentVersion
 
 MESSAGE_ONLY: Schema = {
@@ -23,6 +24,7 @@ MESSAGE_ONLY: Schema = {
         "message": {"type": "string", "description": "Say what you need, in your own words."}
     },
 }
+CONFIRMED = "again-"
 SENT_BEFORE = "You already sent this form with other answers. Submit again to make a new request."
 
 
@@ -42,6 +44,9 @@ def fill_in(request: SignedInRequest, name: str) -> HttpResponse:
         except KeyReused:
             form.problems.append(SENT_BEFORE)
             key, status = uuid.uuid4().hex, 409
+        except AlreadyUnderWay as twin:
+            form.problems.append(f"{twin} Submit again if you want a second one.")
+            key, status = f"{CONFIRMED}{uuid.uuid4().hex}", 409
         except Refused as refusal:
             form.show(refusal)
             status = status_of(refusal)
@@ -68,7 +73,7 @@ def _prefilled(request: SignedInRequest, schema: Schema) -> SchemaForm:
 def _submit(
     request: SignedInRequest, version: AgentVersion, form: SchemaForm, key: str
 ) -> HttpResponse:
-    values = form.values()
+    values = _trimmed(form.values())
     turn = submit(
         version.agent.name,
         session_key=request.POST.get("~session") or key,
@@ -76,6 +81,16 @@ def _submit(
         message="" if version.schema else values.pop("message"),
         input=values,
         idempotency_key=key,
+        unless_under_way=not key.startswith(CONFIRMED),  # Going back shows the form with a new key.
     ).turn
     messages.success(request, f"Submitted. Your reference is {turn.reference}.")
     return redirect("admin:turn", turn.pk)
+
+
+def _trimmed(value: Any) -> Any:
+    """A pasted id often brings a space along. Text of several lines stays as it is."""
+    if isinstance(value, dict):
+        return {key: _trimmed(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_trimmed, value))
+    return value.strip(" \t") if isinstance(value, str) and "\n" not in value else value

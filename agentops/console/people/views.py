@@ -8,7 +8,7 @@ from agentops.console.people.forms import NewPersonForm, PersonForm
 from agentops.console.screen import SignedInRequest, screen
 from approvals.models import Role, User
 from approvals.people.accounts import create_user, require_role
-from tools.base.errors import Invalid
+from tools.base.errors import Forbidden, Invalid
 
 FORM_PAGE = "console/people/person.html"
 
@@ -43,6 +43,8 @@ def add(request: SignedInRequest) -> HttpResponse:
 def change(request: SignedInRequest, key: int) -> HttpResponse:
     require_role(request.user, Role.ADMIN, to="manage people")
     person = get_object_or_404(User, pk=key)
+    if person.is_superuser and not request.user.is_superuser:
+        raise Forbidden("Only a superuser can change a superuser's account.")
     context = {"title": str(person), "person": person}
     form = PersonForm(request.POST or None, instance=person, admin=request.user)
     if form.is_valid():

@@ -51,6 +51,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "turn": turn,
         "form": form,
         "offers_form": question.assignee == user and (question.status == "open" or status != 200),
+        "may_be_refused": question.status == "answered" and not question.item.is_settled,
         "sees_turn": AgentTurn.objects.visible_to(user).filter(pk=turn.pk).exists(),
     }
     return render(request, "console/questions/question.html", context, status=status)

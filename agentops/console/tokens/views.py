@@ -16,6 +16,9 @@ class TokenForm(forms.Form):
 @screen("GET", "POST")
 def show(request: SignedInRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), ""
+    live = request.user.tokens.filter(revoked_at=None)
+    if form.is_valid() and live.filter(name=form.cleaned_data["name"]).exists():
+        form.add_error("name", "You already have a token of that name. Revoke it, or use another.")
     if form.is_valid():
         # Shown in this answer and not after a redirect, so that it is never stored.
         secret = issue_token(request.user, name=form.cleaned_data["name"])
@@ -24,7 +27,7 @@ def show(request: SignedInRequest) -> HttpResponse:
         "title": "API tokens",
         "form": form,
         "secret": secret,
-        "tokens": request.user.tokens.filter(revoked_at=None),
+        "tokens": live,
     }
     return render(request, "console/tokens.html", context, status=400 if form.errors else 200)
 

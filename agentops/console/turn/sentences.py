@@ -46,7 +46,7 @@ SENTENCES: dict[str, tuple[str, str]] = {
     Event.QUESTION_ANSWERED: ("good", "{actor} answered “{step}”."),
     Event.ANSWER_REFUSED: ("bad", "The answer to “{step}” was refused, so it is open again."),
     Event.SIGNAL_RECEIVED: ("busy", "{actor} sent the signal {name}."),
-    Event.VALUE_RECORDED: ("quiet", "The value of “{step}” was recorded."),
+    Event.VALUE_RECORDED: ("quiet", "“{step}” was recorded for replay."),
     Event.VALUE_FAILED: ("bad", "“{step}” failed."),
 }
 

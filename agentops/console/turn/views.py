@@ -111,7 +111,8 @@ def _on_retry(item: AgentPlanItem, is_reopened: bool) -> str:
         return "Reused, and does not run again"
     if not item.writes:
         return "Runs again"
-    if item.grant_id and item.error_code != "rejected":
+    grant = getattr(item.request, "grant", None) or item.grant
+    if grant and not grant.voided_at and item.error_code != "rejected":
         return "Runs again if its approval still holds, and otherwise needs a new one"
     return "Needs an approval before it runs"
 

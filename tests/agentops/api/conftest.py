@@ -1,6 +1,7 @@
 import pytest
 
 from tests.agentops.api.caller import Caller
+from tests.agentops.trouble import trouble  # noqa: F401
 
 
 @pytest.fixture

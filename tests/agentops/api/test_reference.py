@@ -21,14 +21,19 @@ def test_the_schema_is_valid_and_leaves_nothing_to_guesswork(tmp_path):
     call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
 
 
-def test_real_answers_fit_the_schema(api, engine, model, root):
+def test_real_answers_fit_the_schema(api, engine, model, root, trouble):
     model.script(call("refund_order", {"order_id": "7", "amount": "40"}), "Done")
     turn = engine.run("support", "Refund order 7")
     engine.approve(turn)
+    trouble.of_every_kind()
     schema = as_json_schema(openapi())
+    routes = ["turns", "turns/{id}", "turns/{id}/events", "approvals", "agents/{agent}", "me"]
+    routes += ["items", "causes", "pauses", "services", "questions", "workers", "budgets/{agent}"]
 
-    for route in ("turns", "turns/{id}", "turns/{id}/events", "approvals", "agents/{agent}", "me"):
-        answer = api(root).get(route.format(id=turn.pk, agent="support")).json()
+    for route in routes:
+        query = "?status=in_doubt" if route == "items" else ""
+        answer = api(root).get(route.format(id=turn.pk, agent="support") + query).json()
+        assert answer.get("results") != []
         content = schema["paths"][f"/api/v1/{route}"]["get"]["responses"]["200"]["content"]
         shape = content["application/json"]["schema"]
         jsonschema.validate(answer, {**shape, "components": schema["components"]})

@@ -1,6 +1,7 @@
 import pytest
 
 from agentops.sdk import Run, playbook
+from tests.agentops.trouble import trouble  # noqa: F401
 
 
 @pytest.fixture

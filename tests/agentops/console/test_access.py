@@ -108,7 +108,7 @@ def test_no_record_has_an_add_change_or_delete_page_even_for_a_superuser(refund,
 def test_opening_an_actions_address_changes_nothing(refund, asked, root):
     paths = [request_path(asked, verb) for verb in ("approve", "reject", "recheck")]
     for path in [*paths, turn_path(refund, "cancel")]:
-        assert client_of(root).get(path, {"~hash": asked.action_hash}).status_code == 405
+        assert client_of(root).get(path, {"~hash": asked.action_hash}).status_code == 302
 
 
 def test_every_page_keeps_to_the_content_security_policy(refund, asked, root):
