@@ -51,5 +51,5 @@ def links_for(user: User, route: str) -> list[Link]:
     if user.has_role(Role.ADMIN):
         links.append(link("People", "people", "admin:people", "admin:person", "admin:add_person"))
     if settings.DEMO:
-        links.append(link("Shop", "shop", "demo:orders", "demo:order"))
+        links.append(link("Shop", "shop", "demo:orders", "demo:order", "demo:tickets"))
     return links

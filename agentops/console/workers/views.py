@@ -1,4 +1,4 @@
-from django.db.models import Count, Min, Q
+from django.db.models import Count, F, Min, Q
 from django.db.models.functions import Now
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -19,7 +19,7 @@ def show(request: SignedInRequest) -> HttpResponse:
     context = {
         "title": "Workers",
         "fleet": fleet,
-        "page": page_of(clusters.order_by("-is_alive", "-started_at", "pk"), request),
+        "page": page_of(clusters.order_by(F("is_alive").desc(), "-started_at", "pk"), request),
         "due": AgentTurn.objects.filter(due_at__isnull=False).aggregate(
             count=Count("pk"),
             since=Min("due_at"),

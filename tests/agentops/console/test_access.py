@@ -109,6 +109,11 @@ def test_opening_an_actions_address_changes_nothing(refund, asked, root):
     paths = [request_path(asked, verb) for verb in ("approve", "reject", "recheck")]
     for path in [*paths, turn_path(refund, "cancel")]:
         assert client_of(root).get(path, {"~hash": asked.action_hash}).status_code == 302
+    assert refund.events.last().type == "turn_paused"
+
+
+def test_only_a_superuser_changes_a_superuser(ada, root):
+    assert client_of(ada).get(f"/admin/people/{root.pk}/").status_code == 403
 
 
 def test_every_page_keeps_to_the_content_security_policy(refund, asked, root):
