@@ -86,7 +86,9 @@ def _receipt(order: shop.Order, form: OrderForm, *, is_awaited: bool) -> str:
         return f"Order {order.id} is as it was."
     if is_awaited:
         return format_html(
-            'Changed order {}. Its request no longer holds. <a href="{}">Back to the checklist</a>',
+            "Changed order {}. Its request no longer holds, and a new one replaces it. If the "
+            "order can no longer bear that refund, the turn fails instead: then submit a smaller "
+            'one, and change the order again. <a href="{}">Back to the checklist</a>',
             order.id,
             reverse("admin:index"),
         )

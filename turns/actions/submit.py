@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
 from tools.base import canonical, clock
-from tools.base.errors import Forbidden, Invalid, KeyReused, NotFound, suggestion
+from tools.base.errors import Conflict, Forbidden, Invalid, KeyReused, NotFound, suggestion
 from tools.base.limits import limits
 from tools.base.text import is_storable, shorten, storable, visible
 from tools.declaration.parameters import within_limit
@@ -18,6 +18,10 @@ from turns.engine.locks import save_turn
 from turns.engine.scheduling import join_queue
 from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, Event, SessionContext
 from turns.planners.playbook.declaration import loaded_playbooks
+
+
+class AlreadyUnderWay(Conflict):
+    code = "already_under_way"
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ def submit(
     message: str = "",
     input: Mapping[str, Any] | None = None,
     idempotency_key: str = "",
+    unless_under_way: bool = False,
 ) -> Submission:
     """Queue a turn. The same `idempotency_key` from the same person returns the first turn."""
     require_role(requester, Role.STAFF, to="submit a task")
@@ -57,6 +62,8 @@ def submit(
         idempotency_key=idempotency_key,
         submission_digest=fingerprint if idempotency_key else "",
     )
+    if unless_under_way:
+        _refuse_a_twin(turn)
     try:
         _store(turn, session_key)
     except IntegrityError:  # The same key arrived twice at once, and the other one won.
@@ -74,6 +81,15 @@ def current_version(agent_name: str) -> AgentVersion:
         message = f"There is no agent named '{visible(shorten(agent_name, 64))}'.{hint}"
         raise NotFound(message, code="unknown_agent")
     return agent.current_version
+
+
+def _refuse_a_twin(turn: AgentTurn) -> None:
+    twins = turn.requester.turns.unfinished().exclude(idempotency_key=turn.idempotency_key)
+    twin = twins.filter(
+        version__agent=turn.version.agent_id, message=turn.message, input_text=turn.input_text
+    ).first()
+    if twin:
+        raise AlreadyUnderWay(f"You already asked for exactly this, as {twin.reference}.")
 
 
 def _owner(version: AgentVersion) -> User | None:
