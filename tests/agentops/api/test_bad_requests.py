@@ -32,7 +32,7 @@ BODIES = {
     "deep": (nested(70), "invalid", "limits.json_depth"),
     "very deep": (nested(200_000), "invalid", "limits.json_depth"),
     "huge exponent": (b'{"input": {"a": 1e999999}}', "invalid", "more than 1000 digits"),
-    "endless integer": (b'{"input": {"a": %s}}' % (b"9" * 5000), "invalid_json", "digits"),
+    "endless integer": (b'{"input": {"a": %s}}' % (b"9" * 5000), "invalid", "1000 digits"),
     "number as message": (b'{"message": 5}', "invalid", "message: This must be a string"),
     "list as input": (b'{"input": [1]}', "invalid", "input: This must be a JSON object"),
     "misspelt field": (b'{"mesage": "Hi"}', "invalid", "Did you mean 'message'?"),
