@@ -38,7 +38,7 @@ class Mismatch:
 
 def mismatch_of(turn: AgentTurn, items: Sequence[AgentPlanItem]) -> Mismatch | None:
     stated = STATED.fullmatch(turn.error) if turn.error_code == "playbook_changed" else None
-    if stated is None or turn.has_ended:
+    if stated is None or not turn.waiting_for:
         return None
     item, tool = items[int(stated["ordinal"]) - 1], stated["tool"]
     before, after = _by_name(item.proposed_text, stated["arguments"] or "{}")

@@ -42,6 +42,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "effects": [step for step in steps if step.is_effect],
         "flagged": [step.item for step in steps if step.is_flagged],
         "waits": [step for step in steps if step.is_waiting],
+        "obstacle": _obstacle(turn),
         "mismatch": mismatch_of(turn, items),
         "usage": usage_of(turn, len(items)),
         "kept_signals": turn.signals.filter(taken_by=None).select_related("sender")[:20],
@@ -58,6 +59,12 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         **(_for_operator(turn) if user.has_role(Role.OPERATOR) else {}),
     }
     return render(request, "console/turn/turn.html", context)
+
+
+def _obstacle(turn: AgentTurn) -> str:
+    """A woken turn keeps its old error until a worker takes it. A doubt has its own words."""
+    is_current = turn.waiting_for or turn.cancel_requested_at
+    return turn.error if is_current and turn.error_code != "outcome_unknown" else ""
 
 
 def _for_operator(turn: AgentTurn) -> dict[str, Any]:

@@ -160,6 +160,8 @@ def test_an_operator_raises_the_limit_that_a_turn_stopped_at(engine, trouble, sa
     page = page.press(RAISE)
 
     assert "olga raised the step limit to 4." in page["timeline"].text
+    assert "reached its limit" in seen["wait"].text
+    assert "reached its limit" not in page["wait"].text
     engine.work(turn)
     assert turn.status == "completed"
 
