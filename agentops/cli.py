@@ -26,6 +26,7 @@ Usage: agentops COMMAND [options]
   web        Serve the console and the API
   worker     Run turns
   adduser    Add a person, with roles
+  rotate_keys  Put all secrets under a new encryption key
 
 The home is $AGENTOPS_HOME, else the current folder.
 `agentops COMMAND --help` explains one command, and `agentops help` lists Django's too."""

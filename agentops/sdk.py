@@ -1,5 +1,7 @@
 """All that a toolkit imports."""
 
+from pydantic import SecretStr
+
 from tools.declaration.context import ToolContext
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.retry import Retry
@@ -13,6 +15,7 @@ __all__ = [
     "Retry",
     "Retryable",
     "Run",
+    "SecretStr",
     "StepFailed",
     "TimedOut",
     "ToolContext",

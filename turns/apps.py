@@ -9,6 +9,13 @@ class TurnsConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(self._protect_records, sender=self)
+        # These need the models.
+        from approvals.people.accounts import people_changed
+        from approvals.rules.changing import rules_changed
+        from turns.actions.recheck import recheck_all_later
+
+        people_changed.connect(recheck_all_later)
+        rules_changed.connect(recheck_all_later)
 
     def _protect_records(self, **_: object) -> None:
         protect(self.get_model("AgentEvent"), erasable="note")

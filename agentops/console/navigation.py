@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from agentops.console.questions.rows import open_for
 from approvals.models import Role, User
-from approvals.requests.eligibility import decidable_by
+from approvals.requests.visibility import awaiting
 from turns.actions.resolve import doubts
 
 TURN_PAGES = ["turn", "retry_turn", "turn_limits", "turn_budget", "turn_owner", "signal"]
@@ -33,7 +33,7 @@ def links_for(user: User, route: str) -> list[Link]:
         links.append(link("My requests", "send", "admin:my_requests"))
     if user.has_role(Role.REVIEWER):
         routes = ["admin:inbox", "admin:request", "admin:edit_request"]
-        links.append(link("Inbox", "inbox", *routes, count=decidable_by(user).pending().count()))
+        links.append(link("Inbox", "inbox", *routes, count=awaiting(user).count()))
     if user.questions.exists():
         routes = ["admin:questions", "admin:question"]
         links.append(link("Questions", "question", *routes, count=open_for(user).count()))

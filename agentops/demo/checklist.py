@@ -8,7 +8,7 @@ from django.urls import reverse
 from agentops.demo import shop
 from agentops.demo.people import OLGA, RITA, SAM, Person
 from approvals.models import ApprovalRequest, RequestStatus, Role, User, Verdict
-from approvals.requests.eligibility import visible_requests
+from approvals.requests.visibility import visible_requests
 
 PLAYBOOK = "refund"
 TOOL = "refund_order"

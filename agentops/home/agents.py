@@ -28,13 +28,14 @@ class FrontMatter(SettingsTable):
     tools: list[str] = []
     limits: TurnLimits = TurnLimits()
     owner: str = Field(default="", max_length=150)
+    team: str = Field(default="", max_length=120)
 
     @field_validator("tools", mode="before")
     @classmethod
     def _commas_will_do(cls, tools: Any) -> Any:
         return tools.replace(",", " ").split() if isinstance(tools, str) else tools
 
-    @field_validator("description", "owner")
+    @field_validator("description", "owner", "team")
     @classmethod
     def _storable(cls, text: str) -> str:
         if not is_storable(text):
@@ -90,7 +91,7 @@ def _read_agent(home: Path, source: str, tools: Collection[str]) -> AgentFile:
         limits_text=front.limits.model_dump_json(exclude_unset=True),
         owner_name=front.owner,
     )
-    return AgentFile(name, source, definition)
+    return AgentFile(name, source, definition, front.team)
 
 
 def split_front_matter(source: str, text: str) -> tuple[dict[str, Any], str]:

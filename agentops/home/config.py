@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Self, get_args
+from typing import Annotated, Any, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
@@ -45,6 +45,8 @@ class Config(SettingsTable):
     circuits: CircuitSettings = CircuitSettings()
     approvals: ApprovalSettings = ApprovalSettings()
     limits: Limits = Limits()
+    rules: list[Any] = []
+    """Checked once the tools that they name are loaded."""
     web: WebSettings = WebSettings()
 
     @field_validator("providers")

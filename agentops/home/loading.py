@@ -4,10 +4,16 @@ import json
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 
 from agentops.home.agents import read_agents
+from agentops.home.config import FILE
 from agentops.home.errors import HomeError
+from agentops.home.rules import read_rules
 from agentops.home.toolkits import import_toolkits
+from approvals.rules.changing import load_file_rules, lock_book
+from approvals.rules.spec import RuleSpec
+from tools.base.errors import Invalid
 from tools.declaration.registry import loaded_tools
 from turns.actions.publish import AgentFile, Definition, publish_files
 from turns.models import AgentKind
@@ -16,8 +22,19 @@ from turns.toolkits.ask import ask
 
 
 def load_home(home: Path | None = None) -> None:
-    """Make the home's tools and playbooks known to this process, and publish its agents."""
-    publish_files(read_home(home or settings.HOME))
+    """Make the home's code known to this process, and publish its agents and rules."""
+    agents = read_home(home := home or settings.HOME)
+    publish_home(agents, read_rules(home, agents))
+
+
+@transaction.atomic
+def publish_home(agents: list[AgentFile], rules: list[RuleSpec]) -> None:
+    lock_book()  # One process at a time, as each goes on to take many locks.
+    publish_files(agents)
+    try:
+        load_file_rules(rules, source=FILE)
+    except Invalid as error:
+        raise HomeError(FILE, str(error)) from None
 
 
 def read_home(home: Path) -> list[AgentFile]:
@@ -47,4 +64,4 @@ def as_agent(playbook: Playbook, source: str) -> AgentFile:
         owner_name=playbook.owner,
         code_digest=playbook.code_digest,
     )
-    return AgentFile(playbook.name, source, definition)
+    return AgentFile(playbook.name, source, definition, playbook.team)

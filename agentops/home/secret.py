@@ -1,6 +1,7 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def secret_key(var: Path) -> str:
     path = var / "secret_key"
     place = VARIABLE if os.environ.get(VARIABLE) else str(path)
     try:
-        key = os.environ.get(VARIABLE) or _read_or_make(path)
+        key = os.environ.get(VARIABLE) or read_or_make(path, lambda: secrets.token_urlsafe(48))
     except OSError as error:
         raise HomeError(place, f"Cannot use this file: {error.strerror}.") from None
     if len(key) < SHORTEST:
@@ -23,11 +24,11 @@ def secret_key(var: Path) -> str:
     return key
 
 
-def _read_or_make(path: Path) -> str:
+def read_or_make(path: Path, make: Callable[[], str]) -> str:
     if not path.exists():
         # Linked into place, so that processes that start together agree on one whole key.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(secrets.token_urlsafe(48) + "\n")
+            draft.write(make() + "\n")
             draft.flush()
             os.fsync(draft.fileno())
             with suppress(FileExistsError):

@@ -12,7 +12,7 @@ from agentops.api.resources.events import EventSerializer
 from agentops.live.marks import inbox_mark
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
-from approvals.requests.eligibility import decidable_by
+from approvals.requests.visibility import decidable_by
 from tools.base.errors import NotFound
 from turns.engine.events import INBOX
 from turns.models import AgentEvent, AgentTurn

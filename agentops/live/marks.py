@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Sum
 from django.db.models.functions import Length
 
 from approvals.models import ApprovalRequest
@@ -21,7 +21,12 @@ def read_marks(topics: Collection[str]) -> dict[str, object]:
 
 
 def inbox_mark(requests: RequestQuerySet) -> object:
-    """One that closes lowers the count, unless another opened, which is then the newest."""
-    return requests.pending().aggregate(
-        Count("pk", distinct=True), Max("created_at"), Max("decisions__pk")
+    """The newest of all is part of it, so that one which opens and closes still leaves a trace."""
+    newest = requests.order_by("-created_at").values_list("pk", flat=True).first()
+    pending = requests.pending().aggregate(
+        Count("pk", distinct=True),
+        Max("decisions__pk"),
+        Sum("owner"),
+        Count("stages__escalated_at"),
     )
+    return newest, pending

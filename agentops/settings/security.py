@@ -3,11 +3,14 @@
 from datetime import timedelta
 from urllib.parse import urlsplit
 
+from agentops.home.keys import EncryptionKeys
 from agentops.home.secret import secret_key
 from agentops.settings.home import CONFIG, VAR
 
 DEBUG = False
 SECRET_KEY = secret_key(VAR)
+ENCRYPTION_KEYS = EncryptionKeys(VAR / "encryption_keys")
+ENCRYPTION_KEYS.read()  # A bad one stops the start.
 
 _public = urlsplit(CONFIG.web.public_url)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *CONFIG.web.allowed_hosts]

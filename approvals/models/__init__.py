@@ -1,18 +1,33 @@
+from approvals.models.absence import Absence
 from approvals.models.decision import ApprovalDecision, Verdict
 from approvals.models.grant import ApprovalGrant
 from approvals.models.request import ApprovalRequest, Cause, RequestStatus
-from approvals.models.token import ApiToken
+from approvals.models.rule import Rule, RuleBook, RuleVersion, VersionStatus
+from approvals.models.stage import ApprovalStage, Seat
+from approvals.models.token import ApiToken, Scope
+from approvals.models.trail import Change, TrailEntry, TrailHead
 from approvals.models.user import Role, User, UserRole
 
 __all__ = [
+    "Absence",
     "ApiToken",
     "ApprovalDecision",
     "ApprovalGrant",
     "ApprovalRequest",
+    "ApprovalStage",
     "Cause",
+    "Change",
     "RequestStatus",
     "Role",
+    "Rule",
+    "RuleBook",
+    "RuleVersion",
+    "Scope",
+    "Seat",
+    "TrailEntry",
+    "TrailHead",
     "User",
     "UserRole",
     "Verdict",
+    "VersionStatus",
 ]

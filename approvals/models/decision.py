@@ -15,7 +15,7 @@ class Verdict(models.TextChoices):
 
 
 class ApprovalDecision(models.Model):
-    """One person's vote on one request, with the hash that they were shown."""
+    """One person's vote on one request, with the hash that they were shown. See also `Seat`."""
 
     request = models.ForeignKey(ApprovalRequest, models.PROTECT, related_name="decisions")
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="decisions")
@@ -28,7 +28,6 @@ class ApprovalDecision(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [
-            models.UniqueConstraint(fields=["request", "reviewer"], name="decision_one_a_person"),
             one_of("verdict", Verdict, name="decision_verdict_known"),
             models.CheckConstraint(
                 condition=Q(stops_turn=False) | Q(verdict="reject"), name="decision_stop_rejects"

@@ -17,6 +17,7 @@ class ApprovalGrant(models.Model):
     subject = models.UUIDField(
         null=True, blank=True, help_text="The one item that it covers. None covers all in scope."
     )
+    rule = models.CharField(max_length=120, blank=True, help_text="That gave it, if no person did.")
     created_at = models.DateTimeField(default=clock.now)
     expires_at = models.DateTimeField()
     used_at = models.DateTimeField(null=True, blank=True)

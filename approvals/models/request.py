@@ -3,11 +3,13 @@ import uuid
 from functools import cached_property
 from typing import Any, Self
 
+from django.contrib.auth.models import Group
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from approvals.models.user import User
+from approvals.rules.terms import Terms
 from tools.base import clock
 from tools.base.states import checked_move, one_of
 from tools.declaration.modes import Mode
@@ -35,6 +37,8 @@ class Cause(models.TextChoices):
 
     FACTS_CHANGED = "facts_changed", _("The facts changed")
     TOOL_CHANGED = "tool_changed", _("The tool changed")
+    RULES_CHANGED = "rules_changed", _("The rules now ask for another approval")
+    REVOKED = "revoked", _("The approval was revoked")
     EDITED = "edited", _("A reviewer edited the arguments")
     GRANT_EXPIRED = "grant_expired", _("The approval expired before it was used")
     APPROVER_INELIGIBLE = "approver_ineligible", _("The approver may no longer approve")
@@ -58,7 +62,7 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
 
 
 class ApprovalRequest(models.Model):
-    """One exact action, frozen for review. Only its status ever changes."""
+    """One exact action, frozen for review. Only its status and who sees to it ever change."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     subject = models.UUIDField(help_text="What waits for the decision. Opaque to this layer.")
@@ -79,6 +83,27 @@ class ApprovalRequest(models.Model):
     irreversible = models.BooleanField(default=False)
 
     requester = models.ForeignKey(User, models.PROTECT, related_name="+")
+    co_requesters = models.ManyToManyField(
+        User,
+        blank=True,
+        related_name="+",
+        help_text="Others who caused it, and count as its requester.",
+    )
+    team = models.ForeignKey(Group, models.PROTECT, null=True, blank=True, related_name="+")
+    terms_text = models.TextField(help_text="What the rules asked for, as JSON.")
+    requester_may_approve = models.BooleanField(
+        default=False, help_text="From the terms, for queries."
+    )
+    owner = models.ForeignKey(
+        User,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="None while it is pending: nobody is eligible, and an operator has it.",
+    )
+    is_claimed = models.BooleanField(default=False, help_text="The owner took it on themselves.")
+    remind_at = models.DateTimeField(null=True, blank=True)
     editor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     replaces = models.OneToOneField(
         "self", models.PROTECT, null=True, blank=True, related_name="replaced_by"
@@ -120,6 +145,18 @@ class ApprovalRequest(models.Model):
     @property
     def facts(self) -> dict[str, Any]:
         return dict(json.loads(self.facts_text))
+
+    @property
+    def terms(self) -> Terms:
+        return Terms.model_validate_json(self.terms_text)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.current_status == RequestStatus.PENDING
+
+    @cached_property
+    def requester_ids(self) -> set[int]:
+        return {self.requester_id, *self.co_requesters.values_list("pk", flat=True)}
 
     @cached_property
     def editor_ids(self) -> set[int]:

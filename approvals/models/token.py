@@ -1,9 +1,19 @@
 import uuid
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from approvals.models.user import User
 from tools.base import clock
+
+
+class Scope(models.TextChoices):
+    READ = "read", _("Read")
+    SUBMIT = "submit", _("Submit, cancel, signal and answer")
+    DECIDE = "decide", _("Approve, reject and edit")
+    OPERATE = "operate", _("Retry, settle, pause and raise limits")
+    ADMIN = "admin", _("Manage rules, people and tokens")
+    ON_BEHALF_OF = "on_behalf_of", _("Submit for other people")
 
 
 class ApiToken(models.Model):
@@ -15,6 +25,8 @@ class ApiToken(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=16, help_text="The first characters, to recognise it by.")
     created_at = models.DateTimeField(default=clock.now)
+    scopes = models.JSONField(default=list)
+    expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

@@ -1,12 +1,30 @@
+"""Accounts, their roles and their groups. Every change goes on the trail."""
+
 from collections.abc import Iterable
 
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 
-from approvals.models import Role, User
+from approvals.audit.trail import record_change
+from approvals.models import Change, Role, User, UserRole
 from tools.base.errors import FieldError, Forbidden, Invalid
+
+people_changed = Signal()
+"""Who may decide what is no longer the same: now, or from its argument `at`."""
+
+
+def require_role(user: User, role: Role, *, to: str) -> None:
+    if not user.has_role(role):
+        raise Forbidden(f"You need the {role.value} role to {to}. An admin can give it to you.")
+
+
+def holders_of(role: Role) -> QuerySet[User]:
+    named = UserRole.objects.filter(role=role).values("user")
+    return User.objects.filter(Q(pk__in=named) | Q(is_superuser=True), is_active=True)
 
 
 @transaction.atomic
@@ -16,13 +34,80 @@ def create_user(
     password: str,
     roles: Iterable[str],
     groups: Iterable[str] = (),
+    actor: User | None = None,
     **profile: str,
 ) -> User:
+    """Here and below, no `actor` means the system: a command, or single sign-on."""
+    _require_admin(actor)
     user = User(username=User.normalize_username(username), **profile)
-    user.set_password(password)
+    _save(user, password)
+    record_change(Change.USER_ADDED, user.username, actor=actor)
+    set_roles(user, roles, actor=actor)
+    set_groups(user, groups, actor=actor)
+    return user
+
+
+@transaction.atomic
+def change_user(
+    user: User, *, actor: User | None = None, password: str = "", **profile: str | bool
+) -> None:
+    """`profile` may hold first_name, last_name, email and is_active."""
+    _require_admin(actor, over=user)
+    if actor == user and not profile.get("is_active", True):
+        raise Invalid.field("is_active", "Only another admin can turn off your account.")
+    stored = User.objects.get(pk=user.pk)
+    changed = {name: value for name, value in profile.items() if getattr(stored, name) != value}
+    if not (changed or password):
+        return
+    vars(user).update(changed)
+    vars(user).pop("roles", None)
+    _save(user, password or None)
+    detail = changed | ({"password": "set"} if password else {})
+    record_change(Change.USER_CHANGED, user.username, actor=actor, **detail)
+    if "is_active" in changed:
+        people_changed.send(User)
+
+
+@transaction.atomic
+def set_roles(user: User, roles: Iterable[str], *, actor: User | None = None) -> None:
+    _require_admin(actor, over=user)
+    wanted = {Role(role).value for role in roles}
+    if actor == user and Role.ADMIN not in wanted and not user.is_superuser:
+        raise Invalid.field("roles", "Only another admin can take away your admin role.")
+    held = set(user.user_roles.values_list("role", flat=True))
+    user.user_roles.exclude(role__in=wanted).delete()
+    for role in wanted - held:
+        user.user_roles.get_or_create(role=role)
+    vars(user).pop("roles", None)
+    _record_difference(Change.ROLES_CHANGED, user, actor, held, wanted)
+
+
+@transaction.atomic
+def set_groups(user: User, names: Iterable[str], *, actor: User | None = None) -> None:
+    """A group that does not exist is made."""
+    _require_admin(actor, over=user)
+    wanted = {name.strip() for name in names}
+    if not all(0 < len(name) <= 120 and name.isprintable() for name in wanted):
+        raise Invalid.field("group", "A group's name has 1 to 120 printable characters.")
+    held = set(user.groups.values_list("name", flat=True))
+    user.groups.set([Group.objects.get_or_create(name=name)[0] for name in wanted])
+    _record_difference(Change.GROUPS_CHANGED, user, actor, held, wanted)
+
+
+def _require_admin(actor: User | None, *, over: User | None = None) -> None:
+    if actor:
+        require_role(actor, Role.ADMIN, to="manage people")
+        if over and over.is_superuser and not actor.is_superuser:
+            raise Forbidden("Only a superuser can change a superuser's account.")
+
+
+def _save(user: User, password: str | None) -> None:
+    if password is not None:
+        user.set_password(password)
     try:
         user.full_clean()
-        validate_password(password, user)
+        if password is not None:
+            validate_password(password, user)
     except ValidationError as error:
         faults = (
             error.message_dict if hasattr(error, "error_dict") else {"password": error.messages}
@@ -30,23 +115,13 @@ def create_user(
         fields = [FieldError((name,), " ".join(texts)) for name, texts in faults.items()]
         raise Invalid(fields=fields) from None
     user.save()
-    set_roles(user, roles)
-    for name in groups:
-        if not 0 < len(name.strip()) <= 150:
-            raise Invalid.field("group", "A group's name has 1 to 150 characters.")
-        user.groups.add(Group.objects.get_or_create(name=name.strip())[0])
-    return user
 
 
-@transaction.atomic
-def set_roles(user: User, roles: Iterable[str]) -> None:
-    wanted = {Role(role) for role in roles}
-    user.user_roles.exclude(role__in=wanted).delete()
-    for role in wanted:
-        user.user_roles.get_or_create(role=role)
-    vars(user).pop("roles", None)
-
-
-def require_role(user: User, role: Role, *, to: str) -> None:
-    if not user.has_role(role):
-        raise Forbidden(f"You need the {role.value} role to {to}. An admin can give it to you.")
+def _record_difference(
+    change: Change, user: User, actor: User | None, before: set[str], after: set[str]
+) -> None:
+    if before != after:
+        record_change(
+            change, user.username, actor=actor, added=after - before, removed=before - after
+        )
+        people_changed.send(User)

@@ -1,42 +1,97 @@
-"""Who may see a request, and who may decide it."""
+"""Who may decide a request. Superusers are no exception to any of it."""
 
 from django.db.models import Q, QuerySet
 
-from approvals.models import ApprovalRequest, Role, User, Verdict
-from approvals.models.request import RequestQuerySet
-from tools.base.errors import Forbidden
-
-
-def refusal(request: ApprovalRequest, user: User, verdict: Verdict) -> Forbidden | None:
-    """Why this person may not give this verdict, if they may not. Superusers are no exception."""
-    if not user.has_role(Role.REVIEWER):
-        return Forbidden("Only a reviewer can decide this.", code="not_a_reviewer")
-    if user.pk == request.requester_id:
-        message = "You asked for this, so another reviewer must decide it."
-        return Forbidden(message, code="own_request")
-    if user.pk in request.editor_ids and verdict == Verdict.APPROVE:
-        return Forbidden("You edited this, so another reviewer must approve it.", code="own_edit")
-    return None
+from approvals.models import Absence, ApprovalRequest, ApprovalStage, Role, User, Verdict
+from approvals.people.accounts import holders_of
+from tools.base.errors import Conflict, Forbidden, Refused
 
 
 def reviewers() -> QuerySet[User]:
-    holds_role = Q(user_roles__role=Role.REVIEWER) | Q(is_superuser=True)
-    return User.objects.filter(holds_role, is_active=True).distinct()
+    return holders_of(Role.REVIEWER)
+
+
+def members(stage: ApprovalStage) -> QuerySet[User]:
+    """The reviewers that a stage names in their own right."""
+    if stage.group_id is None:
+        return reviewers()
+    groups = [stage.group_id, stage.escalates_to_id] if stage.escalated_at else [stage.group_id]
+    return reviewers().filter(groups__in=groups)
+
+
+def barred(request: ApprovalRequest, verdict: Verdict = Verdict.APPROVE) -> set[int]:
+    """Whoever caused the request, and for an approval whoever edited it."""
+    ids: set[int] = set() if request.requester_may_approve else request.requester_ids
+    if verdict == Verdict.APPROVE and not request.terms.editor_may_approve:
+        return ids | request.editor_ids
+    return ids
+
+
+def candidates(stage: ApprovalStage, *, without: set[int]) -> dict[int, int]:
+    """The id of each person who could speak for the stage, and of whom they would count as."""
+    own = set(members(stage).values_list("pk", flat=True)) - without
+    absences = Absence.objects.current().filter(stand_in__in=reviewers())
+    standing_in = {
+        stand_in: absent
+        for stand_in, absent in absences.values_list("stand_in", "user")
+        if absent in own and stand_in not in without
+    }
+    return standing_in | {each: each for each in own}
+
+
+def free_seats(request: ApprovalRequest, stage: ApprovalStage) -> dict[int, int]:
+    """As `candidates`, less those who already count in the stage's track, in either capacity."""
+    seated = request.seats.filter(track=stage.track).values_list("reviewer", "person")
+    return candidates(stage, without=barred(request) | {each for pair in seated for each in pair})
+
+
+def seats_for(request: ApprovalRequest, user: User) -> list[tuple[ApprovalStage, int]]:
+    """The open stages that this person's approval would count towards, and as whom."""
+    open_stages = [stage for stage in request.stages.all() if stage.is_open]
+    found = [(stage, free_seats(request, stage).get(user.pk)) for stage in open_stages]
+    return [(stage, person) for stage, person in found if person]
 
 
 def approvers(request: ApprovalRequest) -> QuerySet[User]:
     """Everyone who could approve the request now."""
-    return reviewers().exclude(pk__in=[request.requester_id, *request.editor_ids])
+    open_stages = [stage for stage in request.stages.all() if stage.is_open]
+    return User.objects.filter(
+        pk__in={pk for each in open_stages for pk in free_seats(request, each)}
+    )
 
 
-def decidable_by(user: User) -> RequestQuerySet:
-    """The requests that are, or were, this person's to decide."""
+def refusal(request: ApprovalRequest, user: User, verdict: Verdict) -> Refused | None:
+    """Why this person may not give this verdict. Anyone in any stage may reject or edit."""
     if not user.has_role(Role.REVIEWER):
-        return ApprovalRequest.objects.none()
-    return ApprovalRequest.objects.exclude(requester=user)
+        return Forbidden("Only a reviewer can decide this.", code="not_a_reviewer")
+    if user.pk in (uninvolved := barred(request, Verdict.REJECT)):
+        message = "You asked for this, so another reviewer must decide it."
+        return Forbidden(message, code="own_request")
+    if user.pk in barred(request, verdict):
+        return Forbidden("You edited this, so another reviewer must approve it.", code="own_edit")
+    needs_seat = verdict == Verdict.APPROVE and request.is_pending
+    if needs_seat and seats_for(request, user):
+        return None
+    stages = list(request.stages.select_related("group"))
+    if not any(user.pk in candidates(stage, without=uninvolved) for stage in stages):
+        return Forbidden(f"This is not yours to decide. {_needs(stages)}", code="not_eligible")
+    if not needs_seat:
+        return None
+    absent = Absence.objects.current().filter(stand_in=user).values("user")
+    if request.seats.filter(Q(reviewer=user) | Q(person=user) | Q(person__in=absent)).exists():
+        return Conflict(f"Your approval already counts. {_needs(stages)}", code="already_counted")
+    return Forbidden(f"It is not your turn to approve. {_needs(stages)}", code="not_your_stage")
 
 
-def visible_requests(user: User) -> RequestQuerySet:
-    if user.has_role(Role.OPERATOR) or user.has_role(Role.REVIEWER):
-        return ApprovalRequest.objects.all()
-    return ApprovalRequest.objects.filter(requester=user)
+def has_lost_an_approver(request: ApprovalRequest) -> bool:
+    """Whether an approval came from someone who could no longer give it."""
+    return not all(
+        reviewers().filter(pk=seat.reviewer_id).exists()
+        and members(seat.stage).filter(pk=seat.person_id).exists()
+        for seat in request.seats.select_related("stage")
+    )
+
+
+def _needs(stages: list[ApprovalStage]) -> str:
+    waiting = [str(stage) for stage in stages if stage.is_open]
+    return f"It needs {' and '.join(waiting)}." if waiting else ""

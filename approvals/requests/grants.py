@@ -2,41 +2,44 @@
 
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import Q
 
-from approvals.models import ApprovalGrant, ApprovalRequest, Cause, RequestStatus, Verdict
+from approvals.models import ApprovalGrant, ApprovalRequest, Cause, RequestStatus
 from approvals.requests.action import Action
-from approvals.requests.eligibility import refusal
+from approvals.requests.eligibility import has_lost_an_approver
+from approvals.rules.judging import Ruling
 from tools.base import clock
 from tools.declaration.modes import Mode
 
 REQUEST_ENDS_AS: dict[str, RequestStatus] = {
     Cause.FACTS_CHANGED: RequestStatus.STALE,
     Cause.TOOL_CHANGED: RequestStatus.STALE,
+    Cause.RULES_CHANGED: RequestStatus.STALE,
     Cause.GRANT_EXPIRED: RequestStatus.EXPIRED,
 }
 
 
-def issue_grant(request: ApprovalRequest) -> ApprovalGrant:
+def issue_grant(request: ApprovalRequest, *, rule: str = "") -> ApprovalGrant:
+    is_reusable = request.mode == Mode.CONFIRM_ONCE and not rule
     return ApprovalGrant.objects.create(
         request=request,
         action_hash=request.action_hash,
         scope=request.scope,
-        subject=None if request.mode == Mode.CONFIRM_ONCE else request.subject,
-        expires_at=clock.after(settings.APPROVALS.expires_seconds),
+        subject=None if is_reusable else request.subject,
+        rule=rule,
+        expires_at=clock.after(request.terms.expires_seconds),
     )
 
 
 def covering_grant(
-    action: Action, *, subject: UUID, scope: UUID, own_only: bool = False
+    action: Action, ruling: Ruling, *, subject: UUID, scope: UUID, own_only: bool = False
 ) -> ApprovalGrant | None:
     """A grant that permits this action now. `own_only` ignores those given for other subjects."""
     covers = Q(request__subject=subject) if own_only else Q(subject=subject) | Q(subject=None)
     candidates = ApprovalGrant.objects.filter(
         covers, scope=scope, action_hash=action.hash, voided_at=None
     ).select_related("request")
-    return next((each for each in candidates if lapse(each, action) is None), None)
+    return next((each for each in candidates if lapse(each, action, ruling) is None), None)
 
 
 def change(request: ApprovalRequest, action: Action) -> Cause | None:
@@ -48,7 +51,17 @@ def change(request: ApprovalRequest, action: Action) -> Cause | None:
     return Cause.FACTS_CHANGED if same_tool and same_arguments else Cause.TOOL_CHANGED
 
 
-def lapse(grant: ApprovalGrant, action: Action) -> Cause | None:
+def outdated(request: ApprovalRequest, action: Action, ruling: Ruling) -> Cause | None:
+    """Why a pending request must be asked anew. Votes are kept unless the terms have tightened."""
+    if cause := change(request, action):
+        return cause
+    then, now = request.terms, ruling.terms
+    if not then.satisfy(now) or not (now.satisfy(then) or request.seats.exists()):
+        return Cause.RULES_CHANGED
+    return Cause.APPROVER_INELIGIBLE if has_lost_an_approver(request) else None
+
+
+def lapse(grant: ApprovalGrant, action: Action, ruling: Ruling) -> Cause | None:
     """Why the grant does not permit this action now, if it does not."""
     if grant.voided_at:
         return Cause(grant.void_cause)
@@ -56,10 +69,11 @@ def lapse(grant: ApprovalGrant, action: Action) -> Cause | None:
         return cause
     if grant.expires_at <= clock.now():
         return Cause.GRANT_EXPIRED
-    votes = grant.request.decisions.filter(verdict=Verdict.APPROVE).select_related("reviewer")
-    if not votes or any(refusal(grant.request, vote.reviewer, Verdict.APPROVE) for vote in votes):
-        return Cause.APPROVER_INELIGIBLE
-    return None
+    if grant.rule:
+        return None if ruling.allowed_by else Cause.RULES_CHANGED
+    if ruling.denial or not grant.request.terms.satisfy(ruling.terms):
+        return Cause.RULES_CHANGED
+    return Cause.APPROVER_INELIGIBLE if has_lost_an_approver(grant.request) else None
 
 
 def use(grant: ApprovalGrant) -> None:

@@ -1,10 +1,19 @@
-from approvals.models import ApprovalDecision, ApprovalRequest, RequestStatus, User, Verdict
-from approvals.requests.eligibility import refusal
+from datetime import datetime
+
+from approvals.models import (
+    ApprovalDecision,
+    ApprovalRequest,
+    ApprovalStage,
+    RequestStatus,
+    User,
+    Verdict,
+)
+from approvals.requests.eligibility import refusal, seats_for
 from approvals.requests.grants import issue_grant
-from tools.base.errors import Conflict
+from tools.base import clock
+from tools.base.errors import Conflict, Forbidden
 
 CLOSES_AS = {
-    Verdict.APPROVE: RequestStatus.APPROVED,
     Verdict.REJECT: RequestStatus.REJECTED,
     Verdict.EDIT: RequestStatus.SUPERSEDED,
 }
@@ -18,14 +27,24 @@ TOO_LATE = {
 }
 
 
+def check_pending(request: ApprovalRequest) -> None:
+    if request.current_status != RequestStatus.PENDING:
+        raise Conflict(TOO_LATE[request.current_status], code="not_pending")
+
+
 def check_vote(request: ApprovalRequest, reviewer: User, verdict: Verdict, seen_hash: str) -> None:
     if refused := refusal(request, reviewer, verdict):
         raise refused
-    if request.current_status != RequestStatus.PENDING:
-        raise Conflict(TOO_LATE[request.current_status], code="not_pending")
+    check_pending(request)
     if seen_hash != request.action_hash:
         message = "That hash is not this request's action. Review it again."
         raise Conflict(message, code="hash_mismatch")
+
+
+def needs_fresh_login(request: ApprovalRequest, logged_in_at: datetime | None) -> bool:
+    if (most := request.terms.fresh_login_seconds) is None:
+        return False
+    return logged_in_at is None or (clock.now() - logged_in_at).total_seconds() > most
 
 
 def vote(
@@ -36,8 +55,13 @@ def vote(
     seen_hash: str,
     reason: str = "",
     stops_turn: bool = False,
+    logged_in_at: datetime | None = None,
 ) -> ApprovalDecision:
+    """One no is enough. A yes closes the request once it completes every track."""
     check_vote(request, reviewer, verdict, seen_hash)
+    if verdict == Verdict.APPROVE and needs_fresh_login(request, logged_in_at):
+        message = "A rule asks you to log in again, in the console, before you approve this."
+        raise Forbidden(message, code="fresh_login_required")
     decision = request.decisions.create(
         reviewer=reviewer,
         verdict=verdict,
@@ -45,7 +69,27 @@ def vote(
         reason=reason,
         stops_turn=stops_turn,
     )
-    request.close(CLOSES_AS[verdict])
-    if verdict == Verdict.APPROVE:
+    if verdict != Verdict.APPROVE:
+        request.close(CLOSES_AS[verdict])
+        return decision
+    for stage, person in seats_for(request, reviewer):
+        _seat(decision, stage, person)
+    if not request.stages.filter(met_at=None).exists():
+        request.close(RequestStatus.APPROVED)
         issue_grant(request)
     return decision
+
+
+def _seat(decision: ApprovalDecision, stage: ApprovalStage, person: int) -> None:
+    request = decision.request
+    stage.seats.create(
+        decision=decision,
+        request=request,
+        track=stage.track,
+        reviewer=decision.reviewer,
+        person_id=person,
+    )
+    if stage.seats.count() >= stage.quorum:
+        track = request.stages.filter(track=stage.track)
+        track.filter(position=stage.position).update(met_at=clock.now())
+        track.filter(position=stage.position + 1).update(opened_at=clock.now())

@@ -8,11 +8,13 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from django.conf import settings
 
 from agentops.home.loading import as_agent, load_home
 from agentops.sdk import Run, StepFailed, playbook, tool
 from agentops.testing import MovableClock, ScriptedModel
 from approvals.models import ApprovalRequest
+from approvals.rules.changing import load_file_rules
 from tests.support.outside import Outside
 from tools.base import clock as product_clock
 from tools.base import faults
@@ -20,13 +22,15 @@ from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Runner
 from tools.declaration.tool import Tool
 from turns.actions.approve import approve
-from turns.actions.publish import publish
+from turns.actions.publish import AgentFile, Definition, publish
+from turns.actions.rules import checked
 from turns.actions.submit import submit
 from turns.engine.driver import drive
 from turns.engine.events import verify_chain
 from turns.engine.holds.releasing import release_held_turns
 from turns.engine.leases import claim, held_leases, revoke
 from turns.engine.scheduling import fire_timers
+from turns.jobs.running import claim_job, run_job
 from turns.models import AgentTurn
 from turns.planners.playbook.declaration import loaded_playbooks
 from turns.providers.settings import ProviderSettings
@@ -133,6 +137,22 @@ class Engine:
         request = self.pending(turn)[0]
         approve(request.pk, reviewer=by or self.reviewer, seen_hash=request.action_hash)
         self.work(turn)
+
+    def publish_agent(self, name, *, tools, team=""):
+        definition = Definition("model", prompt="Help.", model=settings.DEFAULT_MODEL, tools=tools)
+        publish(AgentFile(name, f"agents/{name}.md", definition, team))
+
+    def rules(self, *rules):
+        """Put these rules in force, as agentops.toml would. They are named Rule 1, Rule 2..."""
+        named = [{"name": f"Rule {at}", **rule} for at, rule in enumerate(rules, start=1)]
+        load_file_rules([checked(each) for each in named], source="agentops.toml")
+
+    def run_jobs(self, *turns):
+        """Run the jobs that are due, then work. A job's thread sees only committed rows."""
+        while job := claim_job():
+            with Runner() as runner:
+                run_job(job, runner)
+        self.work(*turns)
 
     def attempt(self, function, *, reconcile=None, facts=None, **options):
         """Run a function as a turn's only tool, approved if it needs that."""

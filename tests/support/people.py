@@ -5,7 +5,7 @@ import pytest
 
 from agentops.testing.stack import PASSWORD
 from approvals.models import User
-from approvals.people.accounts import set_roles
+from approvals.people.accounts import set_groups, set_roles
 
 __all__ = ["ada", "olga", "ravi", "rita", "root", "sam", "sue"]
 
@@ -56,3 +56,9 @@ def ada(db):
 @pytest.fixture
 def root(db):
     return UserFactory(username="root", is_superuser=True, is_staff=True)
+
+
+def reviewer(name, *groups):
+    user = UserFactory(username=name, holds=["reviewer"])
+    set_groups(user, groups)
+    return user

@@ -208,4 +208,4 @@ def test_a_waiting_request_sets_no_timer_once_its_facts_are_back(engine, clock, 
     tool.facts_hook = hook
     clock.advance(minutes=1)
     engine.work(turn)
-    assert turn.wake_at == request.expires_at
+    assert turn.wake_at == request.remind_at

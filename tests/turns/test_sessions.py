@@ -40,7 +40,7 @@ def test_a_retried_turn_queues_last(engine, model, olga):
 def test_a_waiting_turn_holds_nothing(engine):
     turn = engine.run("refund", **REFUND)
     assert (turn.lease_owner, turn.lease_expires_at, turn.due_at) == ("", None, None)
-    assert turn.wake_at == engine.request(turn).expires_at
+    assert turn.wake_at == engine.request(turn).remind_at
 
 
 def test_a_session_belongs_to_its_first_requester(engine, sue):

@@ -17,6 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from tools.base.errors import FieldError, Invalid
 from tools.base.limits import limits
+from tools.base.secrets import vault
 from tools.base.text import encodable, shorten, visible
 
 Path = tuple[str | int, ...]
@@ -127,8 +128,10 @@ def _plain_collection(value: Any, path: Path, depth_left: int) -> object:
 
 
 def _unwrap(value: object, path: Path) -> object:
-    if isinstance(value, Secret | SecretStr | SecretBytes):
-        _refuse(path, "A secret would be written as asterisks, and lost.")
+    if isinstance(value, SecretStr):
+        return vault().seal(value.get_secret_value())
+    if isinstance(value, Secret | SecretBytes):
+        _refuse(path, "Declare a secret as SecretStr.")
     try:
         if isinstance(value, BaseModel):
             return _fields_of(value)

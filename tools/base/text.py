@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from tools.base.secrets import scrub
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NOT_PLAIN = re.compile(r"[^\x20-\x7e\n]")
@@ -57,6 +59,6 @@ def describe(error: BaseException) -> str:
 
 def message_of(error: BaseException) -> str:
     try:
-        return shorten(storable(str(error)), 4000)
+        return shorten(storable(scrub(str(error))), 4000)
     except Exception:
         return ""

@@ -1,6 +1,7 @@
 """A function's parameters as a JSON schema and a validator. Tools and playbooks share it."""
 
 import inspect
+import json
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
@@ -11,8 +12,10 @@ from pydantic_core import ErrorDetails
 from tools.base import canonical
 from tools.base.errors import DeclarationError, FieldError, Invalid, suggestion
 from tools.base.limits import limits
+from tools.base.secrets import scrub, vault
 from tools.base.text import describe, shorten, visible
 from tools.declaration.annotations import type_hints
+from tools.declaration.schemas import has_secrets, map_secrets
 
 MOST_ERRORS = 20
 
@@ -39,6 +42,11 @@ class Parameters:
             cause = str(error).split(". ")[0].splitlines()[0]
             message = f"The parameters of {owner} must have types that JSON can carry. {cause}."
             raise DeclarationError(message) from None
+        self.has_secrets = has_secrets(self.schema)
+
+    def sealed(self, arguments: Any) -> Any:
+        """JSON data, valid or not, with each secret parameter's value sealed."""
+        return map_secrets(self.schema, arguments, vault().seal) if self.has_secrets else arguments
 
     def normalize(self, arguments: object) -> str:
         """Validate, fill defaults and coerce. Return the canonical text of the final values."""
@@ -52,7 +60,9 @@ class Parameters:
         return text
 
     def parse(self, text: str) -> dict[str, Any]:
-        """Typed keyword arguments for the function."""
+        """Typed keyword arguments for the function. Only a secret parameter's value is revealed."""
+        if self.has_secrets:
+            text = canonical.spell(map_secrets(self.schema, json.loads(text), vault().reveal))
         try:
             values = self._model.model_validate_json(text, extra="forbid")
         except ValidationError as error:
@@ -73,7 +83,7 @@ class Parameters:
         if fault["type"] == "extra_forbidden":
             hint = suggestion(str(path[0]), self.names) if len(path) == 1 else ""
             return FieldError(path, f"There is no such field.{hint}")
-        return FieldError(path, visible(fault["msg"].removeprefix("Value error, ")))
+        return FieldError(path, visible(scrub(fault["msg"].removeprefix("Value error, "))))
 
 
 def within_limit(text: str) -> str:

@@ -5,6 +5,7 @@ one database connection that the tool cannot disturb.
 """
 
 import asyncio
+import contextvars
 import inspect
 import queue
 import threading
@@ -18,6 +19,8 @@ from django.db import close_old_connections, connections
 
 TICK_SECONDS = 0.1
 GRACE_SECONDS = 0.5
+
+_Call = tuple[Callable[[], Any], contextvars.Context]
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Runner:
     def __init__(self) -> None:
         self.is_stuck = False
         """A call overran and still runs. Only the end of the process can stop it."""
-        self._calls: queue.SimpleQueue[Callable[[], Any] | None] = queue.SimpleQueue()
+        self._calls: queue.SimpleQueue[_Call | None] = queue.SimpleQueue()
         self._endings: queue.SimpleQueue[Ending] = queue.SimpleQueue()
         self._task: asyncio.Task[Any] | None = None
         self._threads = _Threads()
@@ -77,7 +80,7 @@ class Runner:
     ) -> Ending:
         """Make the call, and `tick` while it runs. `stop` is set when its time is up."""
         deadline = time.monotonic() + timeout
-        self._calls.put(call)
+        self._calls.put((call, contextvars.copy_context()))
         while (left := deadline - time.monotonic()) > 0:
             if ending := self._wait(min(left, TICK_SECONDS)):
                 return ending
@@ -108,11 +111,14 @@ class Runner:
     def _serve(self) -> None:
         with asyncio.Runner() as loop:
             loop.get_loop().set_default_executor(self._threads)
-            while call := self._calls.get():
+            while taken := self._calls.get():
+                call, context = taken
                 try:
-                    value = call()
+                    value = context.run(call)
                     ending = Ending(
-                        loop.run(self._await(value)) if inspect.isawaitable(value) else value
+                        loop.run(self._await(value), context=context)
+                        if inspect.isawaitable(value)
+                        else value
                     )
                 except BaseException as error:  # A tool's sys.exit() ends the call, not the worker.
                     ending = Ending(error=error)

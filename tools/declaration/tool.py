@@ -12,6 +12,7 @@ from django.db.models import TextChoices
 
 from tools.base import canonical
 from tools.base.errors import DeclarationError, Invalid, suggestion
+from tools.base.secrets import scrub_json
 from tools.declaration.context import ToolContext
 from tools.declaration.modes import Flow, Mode
 from tools.declaration.parameters import Parameters, typed_parameters, within_limit
@@ -164,7 +165,7 @@ class Tool(Generic[P, R]):
 
 def facts_text(facts: object) -> str:
     """The canonical text of what a facts hook returned."""
-    text = within_limit(canonical.dumps(facts))
+    text = scrub_json(within_limit(canonical.dumps(facts)))
     if not text.startswith("{"):
         raise Invalid(f"A facts hook must return a dict, not {type(facts).__name__}.")
     return text

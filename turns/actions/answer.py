@@ -7,8 +7,10 @@ from jsonschema.exceptions import best_match
 from approvals.models import User
 from tools.base import canonical
 from tools.base.errors import Conflict, FieldError, Forbidden, Invalid, NotFound
+from tools.base.secrets import vault
 from tools.base.text import shorten, visible
 from tools.declaration.parameters import within_limit
+from tools.declaration.schemas import map_secrets
 from turns.engine.events import digest, record
 from turns.engine.locks import changing
 from turns.engine.scheduling import wake
@@ -26,8 +28,10 @@ def answer(question_id: UUID, *, actor: User, value: object) -> Question:
     question = find_question(question_id, actor)
     if question.assignee_id != actor.pk:
         raise Forbidden(f"This question is for {question.assignee}.", code="not_your_question")
-    text = within_limit(canonical.dumps(value))
-    _check(question, json.loads(text))
+    given = {"answer": json.loads(within_limit(canonical.dumps(value)))}
+    _check(question, given["answer"])
+    with question.item.turn.session.vault():
+        text = canonical.dumps(map_secrets(question.schema, given, vault().seal)["answer"])
     with changing(question.item.turn_id) as turn:
         question = find_question(question_id, actor)
         if question.status != "open":

@@ -1,19 +1,32 @@
+from datetime import datetime
 from uuid import UUID
 
-from approvals.models import ApprovalRequest, User, Verdict
+from approvals.models import ApprovalRequest, RequestStatus, User, Verdict
 from approvals.requests.voting import vote
 from turns.actions.lookups import find_request, reread
 from turns.engine.events import record
 from turns.engine.locks import changing
 from turns.engine.scheduling import wake
+from turns.engine.tending import find_owner
 from turns.models import Event
 
 
-def approve(request_id: UUID, *, reviewer: User, seen_hash: str) -> ApprovalRequest:
+def approve(
+    request_id: UUID, *, reviewer: User, seen_hash: str, logged_in_at: datetime | None = None
+) -> ApprovalRequest:
+    """Add one approval. `logged_in_at` is when this person last proved who they are, if known."""
     request = find_request(request_id, reviewer)
     with changing(request.link.turn_id) as turn:
         request, item = reread(request)
-        vote(request, reviewer=reviewer, verdict=Verdict.APPROVE, seen_hash=seen_hash)
+        decision = vote(
+            request,
+            reviewer=reviewer,
+            verdict=Verdict.APPROVE,
+            seen_hash=seen_hash,
+            logged_in_at=logged_in_at,
+        )
+        is_granted = request.status == RequestStatus.APPROVED
+        for_another = decision.seats.exclude(person=reviewer).values_list("person", flat=True)
         record(
             turn,
             Event.APPROVAL_GIVEN,
@@ -21,6 +34,10 @@ def approve(request_id: UUID, *, reviewer: User, seen_hash: str) -> ApprovalRequ
             item=item,
             request=str(request.pk),
             action_hash=seen_hash,
+            granted=is_granted,
+            stands_in_for=for_another.first(),
         )
+        if not is_granted:
+            find_owner(turn, item, request)
         wake(turn)
     return request

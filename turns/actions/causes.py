@@ -71,7 +71,13 @@ def act_on_all(
         raise Conflict("No turn has this cause any more.", code="no_such_cause")
     title = f"{verb.capitalize()} {len(seen):,} turn{'s' * (len(seen) > 1)}: {code}"
     return enqueue_job(
-        title, f"{__name__}.act_on_each", verb=verb, turns=seen, actor=actor.pk, reason=reason
+        title,
+        f"{__name__}.act_on_each",
+        actor,
+        verb=verb,
+        turns=seen,
+        actor=actor.pk,
+        reason=reason,
     )
 
 
@@ -95,4 +101,4 @@ def act_on_each(
 
 def _troubled(user: User) -> QuerySet[AgentTurn]:
     require_role(user, Role.OPERATOR, to="see failures by cause")
-    return AgentTurn.objects.filter(status__in=TROUBLED).exclude(error_code="")
+    return AgentTurn.objects.operated_by(user).filter(status__in=TROUBLED).exclude(error_code="")

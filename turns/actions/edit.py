@@ -15,6 +15,7 @@ from turns.engine.events import record
 from turns.engine.facts import FactsUnavailable, context_for, read_facts
 from turns.engine.locks import changing
 from turns.engine.requests import ask
+from turns.engine.ruling import rule_on
 from turns.engine.scheduling import wake
 from turns.models import Event
 
@@ -25,9 +26,13 @@ def edit(
     """Replace all the arguments. Return the new request, which someone else must approve."""
     request = find_request(request_id, reviewer)
     check_vote(request, reviewer, Verdict.EDIT, seen_hash)  # Before any hook runs on their behalf.
-    action = _edited_action(request, arguments)
+    with request.link.turn.session.vault():
+        action = _edited_action(request, arguments)
     with changing(request.link.turn_id) as turn:
         request, item = reread(request)
+        ruling = rule_on(turn, item, loaded_tools[action.tool], action)
+        if ruling.denial:
+            raise Invalid(f"The edit was not saved. {ruling.denial}", code="denied")
         vote(request, reviewer=reviewer, verdict=Verdict.EDIT, seen_hash=seen_hash)
         record(
             turn,
@@ -37,7 +42,7 @@ def edit(
             request=str(request.pk),
             action_hash=seen_hash,
         )
-        replacement = ask(turn, item, action, cause=Cause.EDITED, editor=reviewer)
+        replacement = ask(turn, item, action, ruling.terms, cause=Cause.EDITED, editor=reviewer)
         wake(turn)
     return replacement
 

@@ -3,8 +3,9 @@
 from uuid import UUID
 
 from approvals.models import ApprovalRequest, Role, User
-from approvals.requests.eligibility import visible_requests
-from tools.base.errors import Invalid, NotFound
+from approvals.people.accounts import require_role
+from approvals.requests.visibility import visible_requests
+from tools.base.errors import Forbidden, Invalid, NotFound
 from tools.base.text import is_storable
 from turns.models import AgentPlanItem, AgentTurn
 
@@ -36,7 +37,19 @@ def reread(request: ApprovalRequest) -> tuple[ApprovalRequest, AgentPlanItem]:
 
 
 def may_steer(turn: AgentTurn, user: User) -> bool:
-    return user.pk in (turn.requester_id, turn.owner_id) or user.has_role(Role.OPERATOR)
+    return user.pk in (turn.requester_id, turn.submitted_by_id, turn.owner_id) or operates(
+        turn, user
+    )
+
+
+def operates(turn: AgentTurn, user: User) -> bool:
+    return AgentTurn.objects.operated_by(user).filter(pk=turn.pk).exists()
+
+
+def require_operator(turn: AgentTurn, user: User, *, to: str) -> None:
+    require_role(user, Role.OPERATOR, to=to)
+    if not operates(turn, user):
+        raise Forbidden(f"Only an operator in this agent's team can {to}.", code="not_your_team")
 
 
 def clean_reason(reason: str, *, missing: str = "", field: str = "reason") -> str:

@@ -3,8 +3,10 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
-from approvals.models import Role, User
+from approvals.audit.trail import record_change
+from approvals.models import Change, Role, User
 from approvals.people.accounts import require_role
 from tools.base import clock
 from tools.base.errors import Invalid, NotFound, suggestion
@@ -16,6 +18,7 @@ from turns.engine.holds.releasing import release
 from turns.models import Agent, Pause, PauseScope, Service
 
 
+@transaction.atomic
 def pause(scope: str, name: str = "", *, actor: User, reason: str = "") -> Pause:
     """Pausing what is already paused returns that pause."""
     require_role(actor, Role.OPERATOR, to="pause work")
@@ -23,23 +26,36 @@ def pause(scope: str, name: str = "", *, actor: User, reason: str = "") -> Pause
         raise Invalid.field("scope", f"Use one of: {', '.join(PauseScope.values)}.")
     if scope == PauseScope.WRITES and name:
         raise Invalid.field("name", "A pause of all writes takes no name.")
-    if scope != PauseScope.WRITES and name not in (known := pausable(scope)):
+    if scope != PauseScope.WRITES and name not in (known := pausable(scope, actor)):
         hint = suggestion(name, known)
         raise Invalid.field("name", f"No {scope} is named '{visible(shorten(name, 64))}'.{hint}")
     new = {"paused_by": actor, "reason": clean_reason(reason)}
-    return Pause.objects.get_or_create(scope=scope, name=name, resumed_at=None, defaults=new)[0]
+    paused, is_new = Pause.objects.get_or_create(
+        scope=scope, name=name, resumed_at=None, defaults=new
+    )
+    if is_new:
+        record_change(Change.PAUSED, str(paused), actor=actor, reason=paused.reason)
+    return paused
 
 
-def pausable(scope: str) -> list[str]:
+def visible_pauses(user: User) -> QuerySet[Pause]:
+    """Tools belong to no team, so a pause of one, or of all writes, concerns everyone."""
+    own = Agent.objects.visible_to(user).values("name")
+    return Pause.objects.filter(~Q(scope=PauseScope.AGENT) | Q(name__in=own))
+
+
+def pausable(scope: str, user: User) -> list[str]:
     if scope == PauseScope.TOOL:
         return sorted(loaded_tools)
-    return list(Agent.objects.values_list("name", flat=True))
+    return list(Agent.objects.visible_to(user).values_list("name", flat=True))
 
 
 def resume(pause_id: UUID, *, actor: User) -> Pause:
     require_role(actor, Role.OPERATOR, to="resume work")
-    pauses = Pause.objects.filter(pk=pause_id)
-    pauses.filter(resumed_at=None).update(resumed_at=clock.now(), resumed_by=actor)
+    pauses = visible_pauses(actor).filter(pk=pause_id)
+    with transaction.atomic():
+        if pauses.filter(resumed_at=None).update(resumed_at=clock.now(), resumed_by=actor):
+            record_change(Change.RESUMED, str(pauses.get()), actor=actor)
     if (resumed := pauses.first()) is None:
         raise NotFound("There is no such pause.")
     release(f"{PREFIX}{resumed.pk}")  # The first of them. The watchdog wakes the rest.

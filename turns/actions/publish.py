@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
+from django.contrib.auth.models import Group
 from django.db import transaction
 
+from approvals.audit.trail import record_change
+from approvals.models import ApprovalRequest, Change
+from approvals.people.accounts import people_changed
 from turns.models import Agent, AgentKind
 
 
@@ -28,6 +32,7 @@ class AgentFile:
     name: str
     source: str
     definition: Definition
+    team: str = ""
 
 
 @transaction.atomic
@@ -37,7 +42,10 @@ def publish_files(files: Sequence[AgentFile]) -> None:
     for file in sorted(files, key=lambda each: each.name):
         publish(file)
     gone = Agent.objects.exclude(source="").exclude(name__in=[file.name for file in files])
-    gone.update(current_version=None)
+    for agent in gone.exclude(current_version=None).select_for_update(no_key=True):
+        agent.current_version = None
+        agent.save()
+        record_change(Change.AGENT_REMOVED, agent.name)
 
 
 @transaction.atomic
@@ -48,5 +56,13 @@ def publish(file: AgentFile) -> None:
     latest = agent.versions.order_by("-number").first()
     if latest is None or any(getattr(latest, name) != value for name, value in fields.items()):
         latest = agent.versions.create(number=latest.number + 1 if latest else 1, **fields)
-    agent.current_version, agent.source = latest, file.source
+    team = Group.objects.get_or_create(name=file.team)[0] if file.team else None
+    has_moved, is_changed = agent.team != team, agent.current_version != latest
+    agent.current_version, agent.source, agent.team = latest, file.source, team
     agent.save()
+    if has_moved:  # Its history moves with it.
+        ApprovalRequest.objects.filter(link__turn__version__agent=agent).update(team=team)
+        people_changed.send(Agent)
+    if has_moved or is_changed:
+        detail = {"version": latest.number, "source": file.source, "team": file.team}
+        record_change(Change.AGENT_CHANGED, agent.name, actor=None, **detail)

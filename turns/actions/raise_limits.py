@@ -5,13 +5,14 @@ from uuid import UUID
 
 from django.db import transaction
 
-from approvals.models import Role, User
+from approvals.audit.trail import record_change
+from approvals.models import Change, Role, User
 from approvals.people.accounts import require_role
 from tools.base import clock
 from tools.base.errors import Conflict, Invalid, NotFound
 from tools.base.limits import DAY, MOST_DAYS, MOST_DOLLARS, MOST_STEPS, MOST_TOKENS
 from tools.base.text import storable
-from turns.actions.lookups import clean_reason, find_turn
+from turns.actions.lookups import clean_reason, find_turn, require_operator
 from turns.engine import limits
 from turns.engine.events import record
 from turns.engine.holds.releasing import release
@@ -33,8 +34,7 @@ def raise_limits(
     reason: str = "",
 ) -> AgentTurn:
     """Raise any of a turn's limits. If it had stopped at one, it goes on."""
-    find_turn(turn_id, actor)
-    require_role(actor, Role.OPERATOR, to="raise a limit")
+    require_operator(find_turn(turn_id, actor), actor, to="raise a limit")
     reason = clean_reason(reason)
     if (deadline, steps, tokens, cost) == (None, None, None, None):
         raise Invalid("Give a new deadline, steps, tokens or cost.", code="nothing_changed")
@@ -67,7 +67,7 @@ def raise_limits(
 def raise_budget(agent_name: str, *, actor: User, daily_cost: Decimal) -> DailySpend:
     """For today alone. The agent's file sets the budget of every other day."""
     require_role(actor, Role.OPERATOR, to="raise a budget")
-    if (agent := Agent.objects.filter(name=storable(agent_name)).first()) is None:
+    if (agent := Agent.objects.visible_to(actor).filter(name=storable(agent_name)).first()) is None:
         raise NotFound("There is no such agent.", code="unknown_agent")
     with transaction.atomic():
         day = limits.lock_spend(agent.pk)
@@ -75,6 +75,7 @@ def raise_budget(agent_name: str, *, actor: User, daily_cost: Decimal) -> DailyS
         day.raised_to = _dollars("daily_cost", max(spent, budget or spent), daily_cost)
         day.raised_by = actor
         day.save()
+        record_change(Change.BUDGET_RAISED, agent.name, actor=actor, daily_cost=day.raised_to)
     release(f"{limits.BUDGET}{agent.pk}")
     return day
 

@@ -10,7 +10,7 @@ from approvals.requests.grants import invalidate
 from tools.base.errors import Conflict, Invalid, NotFound
 from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Runner
-from turns.actions.lookups import clean_reason
+from turns.actions.lookups import clean_reason, require_operator
 from turns.engine.doubt import verdicts
 from turns.engine.doubt.evidence import late_result
 from turns.engine.doubt.looking import look
@@ -26,7 +26,8 @@ COMMITTED, NOT_COMMITTED = "committed", "not_committed"
 def doubts(user: User) -> QuerySet[AgentPlanItem]:
     """The operators' queue, oldest first. An item with a `retry_at` may yet settle by itself."""
     require_role(user, Role.OPERATOR, to="see unknown outcomes")
-    return AgentPlanItem.objects.filter(status=ItemStatus.IN_DOUBT).order_by("started_at")
+    in_doubt = AgentPlanItem.objects.filter(status=ItemStatus.IN_DOUBT)
+    return in_doubt.filter(turn__in=AgentTurn.objects.operated_by(user)).order_by("started_at")
 
 
 def resolve(
@@ -45,7 +46,8 @@ def resolve(
     if outcome == NOT_COMMITTED and result is not None:
         raise Invalid.field("result", "What did not happen has no result.")
     note = clean_reason(note, field="note", missing="Say how you know, for the record.")
-    stated = _stated_result(item, result)
+    with item.turn.session.vault():
+        stated = _stated_result(item, result)
     with changing(item.turn_id) as turn:
         item = _in_doubt(item, seen_attempts)
         late = late_result(item)
@@ -66,7 +68,7 @@ def resolve(
 def look_again(item_id: UUID, *, actor: User) -> AgentPlanItem:
     """Ask the tool's reconcile hook now. It never sends the write again."""
     item = _in_doubt(find_item(item_id, actor))
-    with Runner() as runner:
+    with Runner() as runner, item.turn.session.vault():
         finding = look(item.turn, item, runner.run)
     with changing(item.turn_id) as turn:
         item = _in_doubt(item, item.attempts)
@@ -81,7 +83,7 @@ def find_item(item_id: UUID, user: User) -> AgentPlanItem:
     visible = AgentPlanItem.objects.filter(turn__in=AgentTurn.objects.visible_to(user))
     if (item := visible.filter(pk=item_id).first()) is None:
         raise NotFound("There is no such item, or you may not see it.")
-    require_role(user, Role.OPERATOR, to="settle an unknown outcome")
+    require_operator(item.turn, user, to="settle an unknown outcome")
     return item
 
 

@@ -2,10 +2,9 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from approvals.models import Role, User
-from approvals.people.accounts import require_role
+from approvals.models import User
 from tools.base.errors import Conflict
-from turns.actions.lookups import clean_reason, find_turn
+from turns.actions.lookups import clean_reason, find_turn, require_operator
 from turns.engine.endings import TURN_FAILED
 from turns.engine.events import record
 from turns.engine.limits import TURN_LIMIT_CODES
@@ -37,8 +36,7 @@ def retry(
     turn_id: UUID, *, actor: User, reason: str = "", seen_seq: int | None = None
 ) -> AgentTurn:
     """Go on from the step that failed. With `seen_seq`, only if there was no event since."""
-    find_turn(turn_id, actor)
-    require_role(actor, Role.OPERATOR, to="retry a turn")
+    require_operator(find_turn(turn_id, actor), actor, to="retry a turn")
     reason = clean_reason(reason)
     with changing(turn_id, with_session=True) as turn:
         if seen_seq not in (None, turn.last_seq):

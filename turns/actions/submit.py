@@ -1,4 +1,4 @@
-import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +10,10 @@ from approvals.people.accounts import require_role
 from tools.base import canonical, clock
 from tools.base.errors import Conflict, Forbidden, Invalid, KeyReused, NotFound, suggestion
 from tools.base.limits import limits
+from tools.base.secrets import vault
 from tools.base.text import is_storable, shorten, storable, visible
 from tools.declaration.parameters import within_limit
+from tools.declaration.schemas import map_secrets
 from turns.actions.lookups import check_idempotency_key
 from turns.engine.events import digest, record
 from turns.engine.locks import save_turn
@@ -30,6 +32,14 @@ class Submission:
     is_new: bool
 
 
+@dataclass(frozen=True)
+class _Asked:
+    agent_name: str
+    session_key: str
+    message: str
+    body: str
+
+
 def submit(
     agent_name: str,
     *,
@@ -39,48 +49,55 @@ def submit(
     input: Mapping[str, Any] | None = None,
     idempotency_key: str = "",
     unless_under_way: bool = False,
+    proxy: User | None = None,
 ) -> Submission:
-    """Queue a turn. The same `idempotency_key` from the same person returns the first turn."""
-    require_role(requester, Role.STAFF, to="submit a task")
+    """Queue a turn. The same `idempotency_key` from the same caller returns the first turn.
+
+    A `proxy` submits on the requester's behalf. Both must be allowed to, and neither may approve.
+    """
+    caller = proxy or requester
+    require_role(caller, Role.STAFF, to="submit a task")
     _check_texts(session_key, message, idempotency_key)
-    body = canonical.dumps(input or {})
-    fingerprint = _fingerprint(storable(agent_name), session_key, message, body)
-    if earlier := _earlier(requester, idempotency_key, fingerprint):
+    asked = _Asked(storable(agent_name), session_key, message, canonical.dumps(input or {}))
+    if earlier := _earlier(caller, requester, idempotency_key, asked):
         return earlier
-    version = current_version(agent_name)
+    version = current_version(agent_name, caller)
+    if proxy and not (requester.has_role(Role.STAFF) and _may_use(requester, version)):
+        raise Invalid.field("on_behalf_of", "Name a member of staff who may use this agent.")
     allowed = version.limits
     turn = AgentTurn(
         version=version,
         requester=requester,
+        submitted_by=caller,
         owner=_owner(version) or requester,
         deadline=clock.after(allowed.deadline_seconds),
         step_limit=allowed.steps,
         token_limit=allowed.tokens,
         cost_limit=allowed.cost,
         message=message,
-        input_text=_normalize(version, message, input or {}),
         idempotency_key=idempotency_key,
-        submission_digest=fingerprint if idempotency_key else "",
     )
-    if unless_under_way:
-        _refuse_a_twin(turn)
     try:
-        _store(turn, session_key)
+        _store(turn, asked, input or {}, unless_under_way)
     except IntegrityError:  # The same key arrived twice at once, and the other one won.
-        if earlier := _earlier(requester, idempotency_key, fingerprint):
+        if earlier := _earlier(caller, requester, idempotency_key, asked):
             return earlier
         raise
     return Submission(turn, is_new=True)
 
 
-def current_version(agent_name: str) -> AgentVersion:
-    agents = Agent.objects.exclude(current_version=None)
+def current_version(agent_name: str, user: User) -> AgentVersion:
+    agents = Agent.objects.visible_to(user).exclude(current_version=None)
     agent = agents.select_related("current_version").filter(name=storable(agent_name)).first()
     if agent is None or agent.current_version is None:
         hint = suggestion(agent_name, agents.values_list("name", flat=True))
         message = f"There is no agent named '{visible(shorten(agent_name, 64))}'.{hint}"
         raise NotFound(message, code="unknown_agent")
     return agent.current_version
+
+
+def _may_use(user: User, version: AgentVersion) -> bool:
+    return Agent.objects.visible_to(user).filter(pk=version.agent_id).exists()
 
 
 def _refuse_a_twin(turn: AgentTurn) -> None:
@@ -98,18 +115,26 @@ def _owner(version: AgentVersion) -> User | None:
 
 
 @transaction.atomic
-def _store(turn: AgentTurn, session_key: str) -> None:
+def _store(
+    turn: AgentTurn, asked: _Asked, input: Mapping[str, Any], unless_under_way: bool
+) -> None:
     turn.session, _ = SessionContext.objects.get_or_create(
-        agent_id=turn.version.agent_id, key=session_key, defaults={"owner": turn.requester}
+        agent_id=turn.version.agent_id, key=asked.session_key, defaults={"owner": turn.requester}
     )
     if turn.session.owner_id != turn.requester_id:
         message = "That session belongs to someone else. Choose another key."
         raise Forbidden(message, code="not_your_session")
+    with turn.session.vault():
+        turn.input_text = _normalize(turn.version, turn.message, input)
+    turn.submission_digest = _fingerprint(turn, asked) if turn.idempotency_key else ""
+    if unless_under_way:
+        _refuse_a_twin(turn)
     join_queue(turn)
     record(
         turn,
         Event.TURN_SUBMITTED,
-        actor=turn.requester,
+        actor=turn.submitted_by,
+        requester=turn.requester_id,
         version=turn.version_id,
         message_digest=digest(turn, turn.message),
         input_digest=digest(turn, turn.input_text),
@@ -139,14 +164,15 @@ def _normalize(version: AgentVersion, message: str, input: Mapping[str, Any]) ->
     return playbook.parameters.normalize(input)
 
 
-def _fingerprint(*parts: str) -> str:
-    return hashlib.sha256(canonical.spell(parts).encode()).hexdigest()
+def _fingerprint(turn: AgentTurn, asked: _Asked) -> str:
+    """With secrets sealed first, so that a guess at one cannot be tested against it."""
+    with turn.session.vault():
+        body = map_secrets(turn.version.schema or {}, json.loads(asked.body), vault().seal)
+    return digest(turn, canonical.spell([asked.agent_name, asked.session_key, asked.message, body]))
 
 
-def _earlier(requester: User, idempotency_key: str, fingerprint: str) -> Submission | None:
-    if not idempotency_key:
-        return None
-    turn = requester.turns.filter(idempotency_key=idempotency_key).first()
-    if turn and turn.submission_digest != fingerprint:
+def _earlier(caller: User, requester: User, key: str, asked: _Asked) -> Submission | None:
+    turn = caller.submitted_turns.filter(idempotency_key=key).first() if key else None
+    if turn and (turn.requester, turn.submission_digest) != (requester, _fingerprint(turn, asked)):
         raise KeyReused("That idempotency key was already used for a different request.")
     return Submission(turn, is_new=False) if turn else None

@@ -36,8 +36,13 @@ def drive(
     should_yield: Callable[[], bool] = lambda: False,
 ) -> None:
     faults.reach(faults.Point.CLAIMED)
-    journal = Journal(turn)
-    steps = Steps(journal, runner, should_yield)
+    steps = Steps(Journal(turn), runner, should_yield)
+    with turn.session.vault():
+        _drive(steps, planner)
+
+
+def _drive(steps: Steps, planner: Planner) -> None:
+    journal, turn = steps.journal, steps.turn
     try:
         while turn.status == TurnStatus.RUNNING:
             try:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from django.db.models import F
 
-from approvals.models import ApprovalGrant, Cause, RequestStatus
+from approvals.models import ApprovalGrant, Cause
 from approvals.requests import grants
 from approvals.requests.action import Action
-from approvals.requests.differences import differences
 from tools.base import canonical, faults
 from tools.base.errors import Forbidden, Invalid, Refused, suggestion
-from tools.base.text import message_of, shorten, visible
+from tools.base.text import message_of, visible
 from tools.declaration.errors import Retryable
+from tools.declaration.modes import Flow
 from tools.declaration.parameters import within_limit
 from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Ending
@@ -26,11 +26,11 @@ from turns.engine.holds import capacity, circuits
 from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
 from turns.engine.journal import Journal
-from turns.engine.requests import ask, drop, pending_request
+from turns.engine.permission import Permission
+from turns.engine.requests import deny, drop
+from turns.engine.ruling import label_session, rule_on
 from turns.models import AgentKind, AgentPlanItem, AgentTurn, AgentVersion, ItemStatus
 from turns.models.item import UNSTARTED
-
-MOST_STALE_REQUESTS = 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def needs_approval(item: AgentPlanItem) -> bool:
 
 def _reads_facts(item: AgentPlanItem) -> bool:
     tool = loaded_tools.get(item.tool)
-    return bool(tool and tool.facts_hook and needs_approval(item))
+    return bool(tool and tool.facts_hook)
 
 
 class Gate:
@@ -91,7 +91,7 @@ class Gate:
             message = f"The arguments are not valid. {error}"
             raise Invalid(message, code="invalid_arguments") from None
         facts_text = "{}"
-        if needs_approval(item):
+        if tool.facts_hook:
             context = context_for(self.turn, item, attempt=item.attempts + 1)
             facts_text = read_facts(tool, arguments_text, context, self.run)
             faults.reach(faults.Point.FACTS_READ)
@@ -109,6 +109,8 @@ class Gate:
             grants.use(grant)
         item.grant, item.mode = grant, action.mode
         item.arguments_text, item.summary = action.arguments_text, action.wording.summary
+        item.is_untrusted = Flow.UNTRUSTED in tool.flows
+        label_session(self.turn, item, tool)
         outcomes.begin(
             self.turn,
             item,
@@ -128,10 +130,14 @@ class Gate:
         if item.retry_at:  # Its backoff is over, whatever it waits for next.
             item.move_to(ItemStatus(item.status))
             item.save()
-        grant = None
-        if needs_approval(item):
+        grant, ruling = None, rule_on(self.turn, item, tool, action)
+        if ruling.denial:
+            deny(self.turn, item, action, ruling)
+            return None
+        if needs_approval(item) or ruling.needs_person:
             _check_still_permitted(self.turn, tool)
-            if not (grant := self._grant_or_ask(item, action)):
+            permission = Permission(self.turn, item, action, ruling)
+            if not (grant := permission.obtain(is_about_to_start=may_start)):
                 return None
         return self.start(item, tool, action, grant) if may_start else None
 
@@ -140,53 +146,6 @@ class Gate:
         if late := late_result(item):
             verdicts.happened(self.turn, item, late, source="late_result")
         return late is not None
-
-    def _grant_or_ask(self, item: AgentPlanItem, action: Action) -> ApprovalGrant | None:
-        cause = self._drop_what_lapsed(item, action)
-        grant = grants.covering_grant(
-            action,
-            subject=item.pk,
-            scope=self.turn.session_id,
-            own_only=self._is_contested(item, action),
-        )
-        if grant:
-            if pending_request(item):  # The same confirm-once action was approved meanwhile.
-                drop(self.turn, item, Cause.NOT_NEEDED)
-            return grant
-        if item.stale_requests >= MOST_STALE_REQUESTS:
-            item.move_to(ItemStatus.PLANNED, code="facts_unstable", error=_unstable(item, action))
-            item.save()
-        elif not pending_request(item):
-            ask(self.turn, item, action, cause=cause or (Cause.RETRIED if item.request else ""))
-        return None
-
-    def _drop_what_lapsed(self, item: AgentPlanItem, action: Action) -> Cause | None:
-        """End the item's request or grant if it is not for this action now. Return why."""
-        grant: ApprovalGrant | None = getattr(item.request, "grant", None)
-        if grant and grant.voided_at:
-            return Cause(grant.void_cause)
-        if grant:
-            cause = grants.lapse(grant, action)
-        else:
-            request = pending_request(item)
-            cause = grants.change(request, action) if request else None
-        if cause:
-            drop(self.turn, item, cause)
-            item.stale_requests = item.stale_requests + 1 if cause == Cause.FACTS_CHANGED else 0
-        return cause
-
-    def _is_contested(self, item: AgentPlanItem, action: Action) -> bool:
-        """No earlier grant covers a call that is in doubt, or that a reviewer has since refused."""
-        if item.request and item.request.status == RequestStatus.REJECTED:
-            return True
-        if item.grant and item.grant.void_cause == Cause.DID_NOT_HAPPEN:
-            return True
-        return AgentPlanItem.objects.filter(
-            turn__session=self.turn.session_id,
-            doubted_since__isnull=False,
-            tool=action.tool,
-            arguments_text=action.arguments_text,
-        ).exists()
 
     def _turn_away(self, item: AgentPlanItem, obstacle: Refused | Retryable) -> None:
         tool, error = loaded_tools.get(item.tool), message_of(obstacle)
@@ -229,15 +188,3 @@ def _check_still_permitted(turn: AgentTurn, tool: AnyTool) -> None:
     if current is None:
         raise Forbidden("This agent has been removed.", code="tool_not_permitted")
     permitted_tool(current, tool.name)
-
-
-def _unstable(item: AgentPlanItem, action: Action) -> str:
-    before = item.request.facts if item.request else {}
-    changes = "; ".join(
-        f"{each.name} went from {shorten(str(each.before), 80)} to {shorten(str(each.after), 80)}"
-        for each in differences(before, canonical.loads(action.facts_text))[:5]
-    )
-    return (
-        f"{item.stale_requests} requests in a row went stale. The last time, {visible(changes)}. "
-        "Retry once the facts are steady, or take the restless fact out of the facts hook."
-    )

@@ -40,14 +40,12 @@ def lease_end() -> Any:
 def claim() -> AgentTurn | None:
     """Take the turn that has been due longest."""
     due = lockable_turns(skip_locked=True).claimable().order_by("due_at")
-    turn = due.select_related("session", "version__agent").first()
+    turn = due.select_related("session", "version__agent__team").first()
     if turn is None:
         return None
     turn.move_to(TurnStatus.RUNNING)
     turn.lease_owner, turn.lease_expires_at = process_name(), lease_end()
     turn.lease_epoch += 1
-    if not turn.cancel_requested_at:
-        turn.error = turn.error_code = turn.error_source = ""
     event = Event.TURN_RESUMED if turn.started_at else Event.TURN_STARTED
     turn.started_at = turn.started_at or clock.now()
     record(turn, event, epoch=turn.lease_epoch, worker=turn.lease_owner)

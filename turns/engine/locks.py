@@ -11,7 +11,16 @@ from turns.engine.events import LIVE_CHANNEL
 from turns.models import AgentTurn, SessionContext
 from turns.models.turn import TurnQuerySet
 
-_FIXED = {"id", "session", "version", "requester", "message", "input_text", "created_at"}
+_FIXED = {
+    "id",
+    "session",
+    "version",
+    "requester",
+    "submitted_by",
+    "message",
+    "input_text",
+    "created_at",
+}
 STATE_FIELDS = [each.name for each in AgentTurn._meta.concrete_fields if each.name not in _FIXED]
 
 

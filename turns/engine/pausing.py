@@ -5,10 +5,12 @@ from uuid import UUID
 
 from tools.base import clock
 from turns.engine import limits
-from turns.engine.gate import MOST_STALE_REQUESTS, needs_approval
+from turns.engine.gate import needs_approval
 from turns.engine.holds.hold import Hold
 from turns.engine.interrupts import Paused, Yielded
+from turns.engine.permission import MOST_STALE_REQUESTS
 from turns.engine.requests import pending_request
+from turns.engine.tending import next_timer
 from turns.engine.waits import WAITING_FOR
 from turns.models import AgentPlanItem, AgentTurn, ItemStatus, Wait
 
@@ -24,7 +26,7 @@ def pause_for(
     """It is woken by the earliest of its timers, and names what most needs a person."""
     hold = next((holds[item.pk] for item in items if item.pk in holds), None)
     waits = [item for item in items if item.kind in WAITING_FOR]
-    expiries = [request.expires_at for request in map(pending_request, items) if request]
+    expiries = [next_timer(request) for request in map(pending_request, items) if request]
     # Writes run in order, so an approved one has nothing to retry until it is the first.
     behind = [item for item in items if needs_approval(item)][1:]
     behind = [item for item in behind if not pending_request(item)]
@@ -42,6 +44,14 @@ def pause_for(
         pause.waiting_for, pause.source = Wait.OPERATOR, stuck.service
         pause.code, pause.error = _for_operator(stuck)
         return pause
+    if stranded := next(filter(_is_stranded, items), None):
+        limits.check_deadline(turn)
+        pause.waiting_for, pause.code, pause.source = Wait.OPERATOR, "no_approver", stranded.service
+        pause.error = (
+            f"Nobody is eligible to approve this: {stranded}. It goes on by itself once an admin "
+            "adds a reviewer who is, or changes the rule."
+        )
+        return pause
     if not (timers or hold):  # Nothing to wait for: a person's decision overtook this pass.
         return Yielded()
     if not hold and any(item.status == ItemStatus.IN_DOUBT for item in items):
@@ -57,6 +67,11 @@ def pause_for(
         pause.waiting_for, pause.code = hold.waiting_for, hold.waiting_for.value
         pause.source, pause.error = hold.source, hold.reason
     return pause
+
+
+def _is_stranded(item: AgentPlanItem) -> bool:
+    request = pending_request(item)
+    return request is not None and request.owner_id is None
 
 
 def _for_operator(item: AgentPlanItem) -> tuple[str, str]:

@@ -1,10 +1,12 @@
 """An item's approval requests, and their events. The caller has locked the turn."""
 
-from approvals.models import ApprovalRequest, Cause, RequestStatus, User
+from approvals.models import ApprovalGrant, ApprovalRequest, Cause, RequestStatus, User
 from approvals.requests.action import Action
 from approvals.requests.grants import invalidate
-from approvals.requests.opening import open_request
-from turns.engine.events import record
+from approvals.requests.opening import Origin, allow, open_request
+from approvals.rules.judging import Compiled, Ruling
+from approvals.rules.terms import Terms
+from turns.engine.events import digest, record
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemRequest, ItemStatus
 
 CLOSING_EVENTS: dict[str, Event] = {
@@ -21,33 +23,69 @@ def ask(
     turn: AgentTurn,
     item: AgentPlanItem,
     action: Action,
+    terms: Terms,
     *,
     cause: str = "",
     editor: User | None = None,
 ) -> ApprovalRequest:
-    request = open_request(
-        action,
-        subject=item.pk,
-        scope=turn.session_id,
-        requester=turn.requester,
-        replaces=item.request,
-        cause=cause,
-        editor=editor,
-    )
-    ItemRequest.objects.create(request=request, item=item, turn=turn)
+    request = open_request(action, _origin(turn, item), terms, cause=cause, editor=editor)
     item.move_to(ItemStatus.PROPOSED)
-    item.request, item.mode = request, action.mode
-    item.arguments_text, item.summary = action.arguments_text, action.wording.summary
-    item.save()
+    _attach(turn, item, request)
     record(
         turn,
         Event.APPROVAL_REQUESTED,
         item=item,
         request=str(request.pk),
         action_hash=action.hash,
+        terms_digest=digest(turn, request.terms_text),
+        owner=request.owner_id,
         cause=cause or None,
     )
     return request
+
+
+def allow_by_rule(
+    turn: AgentTurn, item: AgentPlanItem, action: Action, rule: Compiled
+) -> ApprovalGrant:
+    grant = allow(action, _origin(turn, item), rule)
+    _attach(turn, item, grant.request)
+    record(
+        turn,
+        Event.RULE_ALLOWED,
+        item=item,
+        note=rule.spec.name,
+        rule_version=rule.version,
+        request=str(grant.request_id),
+        action_hash=action.hash,
+    )
+    return grant
+
+
+def deny(turn: AgentTurn, item: AgentPlanItem, action: Action, ruling: Ruling) -> None:
+    drop(turn, item, Cause.RULES_CHANGED)
+    item.arguments_text, item.summary = action.arguments_text, action.wording.summary
+    item.move_to(ItemStatus.REJECTED, code="denied", error=ruling.denial)
+    item.save()
+    version = ruling.denied_by.version if ruling.denied_by else None
+    record(turn, Event.RULE_DENIED, item=item, note=ruling.denial, rule_version=version)
+
+
+def _origin(turn: AgentTurn, item: AgentPlanItem) -> Origin:
+    return Origin(
+        subject=item.pk,
+        scope=turn.session_id,
+        requester_id=turn.requester_id,
+        co_requester_ids=[turn.submitted_by_id],
+        team_id=turn.version.agent.team_id,
+        replaces=item.request,
+    )
+
+
+def _attach(turn: AgentTurn, item: AgentPlanItem, request: ApprovalRequest) -> None:
+    ItemRequest.objects.create(request=request, item=item, turn=turn)
+    item.request, item.mode = request, request.mode
+    item.arguments_text, item.summary = request.arguments_text, request.summary
+    item.save()
 
 
 def drop(turn: AgentTurn, item: AgentPlanItem, cause: Cause) -> None:
@@ -62,13 +100,3 @@ def drop_if_unused(turn: AgentTurn, item: AgentPlanItem) -> None:
     grant = getattr(item.request, "grant", None)
     if grant is None or grant.used_at is None:
         drop(turn, item, Cause.NOT_NEEDED)
-
-
-def expire(turn: AgentTurn, item: AgentPlanItem) -> None:
-    """Nobody decided in time, which counts as a no."""
-    if item.request and item.request.is_overdue:
-        item.request.close(RequestStatus.EXPIRED)
-        reason = "Nobody decided before the request expired."
-        item.move_to(ItemStatus.REJECTED, code="expired", error=reason)
-        item.save()
-        record(turn, Event.APPROVAL_EXPIRED, item=item, request=str(item.request_id))

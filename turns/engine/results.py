@@ -4,9 +4,11 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel, SecretStr
 from pydantic_core import to_jsonable_python
 
 from tools.base.limits import limits
+from tools.base.secrets import scrub, vault
 from tools.base.text import describe, encodable, shorten
 from tools.declaration.tool import AnyTool
 from turns.engine.events import digest
@@ -77,8 +79,14 @@ def _plain(value: Any, depth_left: int) -> Any:
     # Not Pydantic's own walk, which gives up on a lone surrogate that we can simply replace.
     if depth_left < 0:
         raise ValueError(f"It is nested more than {limits().json_depth} deep (limits.json_depth).")
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, int):
         return value
+    if isinstance(value, str):
+        return scrub(value)
+    if isinstance(value, SecretStr):  # It can be passed on to a secret parameter, unseen.
+        return vault().seal(value.get_secret_value())
+    if isinstance(value, BaseModel):
+        return _plain(value.model_dump(by_alias=True), depth_left)
     if isinstance(value, dict):
         return {
             as_text(_plain(key, 1)): _plain(each, depth_left - 1) for key, each in value.items()

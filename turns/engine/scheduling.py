@@ -17,6 +17,8 @@ def call_a_worker() -> None:
 def make_due(turn: AgentTurn) -> None:
     turn.move_to(TurnStatus.PLANNED)
     turn.due_at = clock.now()
+    if not turn.cancel_requested_at:  # Why it paused no longer holds.
+        turn.error = turn.error_code = turn.error_source = ""
     call_a_worker()
 
 

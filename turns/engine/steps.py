@@ -20,7 +20,9 @@ from turns.engine.holds.hold import Hold
 from turns.engine.interrupts import Cancelled, Failed, Overran, Yielded
 from turns.engine.journal import Journal
 from turns.engine.pausing import needs_operator, pause_for
-from turns.engine.requests import expire, pending_request
+from turns.engine.proposals import sealed_proposal
+from turns.engine.requests import pending_request
+from turns.engine.tending import tend
 from turns.models import AgentPlanItem, Event, ItemKind, ItemStatus
 from turns.models.item import UNSTARTED, WAITS
 
@@ -36,6 +38,7 @@ class Steps:
     def add_call(self, tool: str, proposed_text: str, *, by: int | None = None) -> AgentPlanItem:
         """Record a call as it was proposed, valid or not. Call it inside `journal.write`."""
         known = loaded_tools.get(tool)
+        proposed_text = sealed_proposal(tool, proposed_text)
         item = self.journal.add(
             kind=ItemKind.TOOL,
             tool=shorten(storable(tool), 64),
@@ -56,8 +59,8 @@ class Steps:
         just_asked = self._ask_together(calls) if len(calls) > 1 else []
         is_write_blocked = False
         for call in calls:
-            if call.request and call.request.is_overdue:
-                self.journal.write(partial(expire, self.turn, call))
+            if pending_request(call) and call not in just_asked:
+                self.journal.write(partial(tend, self.turn, call))
             is_write = needs_approval(call)
             if call.kind in WAITS and not call.is_settled:
                 self.journal.write(partial(waits.advance, self.turn, call, check_answer))

@@ -1,19 +1,34 @@
+from datetime import datetime
+
 from django.db import transaction
 from django_q.tasks import async_task
 
-from tools.base import canonical
+from approvals.models import User
+from tools.base import canonical, clock
 from turns.models import BackgroundJob
 
 JOB_QUEUE = "agentops-jobs"
 
 
 @transaction.atomic
-def enqueue_job(title: str, handler: str, /, **arguments: object) -> BackgroundJob:
+def enqueue_job(
+    title: str,
+    handler: str,
+    actor: User | None = None,
+    at: datetime | None = None,
+    /,
+    **arguments: object,
+) -> BackgroundJob:
     """Have a worker call `handler(job_context, **arguments)` if this transaction commits."""
     job = BackgroundJob.objects.create(
-        title=title, handler=handler, arguments_text=canonical.dumps(arguments)
+        title=title,
+        handler=handler,
+        arguments_text=canonical.dumps(arguments),
+        actor=actor,
+        due_at=at or clock.now(),
     )
-    call_a_job_worker()
+    if at is None:  # Else the watchdog does, when it falls due.
+        call_a_job_worker()
     return job
 
 

@@ -6,6 +6,7 @@ from turns.models.draft import Draft
 from turns.models.event import AgentEvent, Event
 from turns.models.item import AgentPlanItem, ItemKind, ItemRequest, ItemStatus
 from turns.models.job import BackgroundJob, JobStatus
+from turns.models.label import SessionLabel
 from turns.models.pause import Pause, PauseScope
 from turns.models.question import Question
 from turns.models.service import Service
@@ -36,6 +37,7 @@ __all__ = [
     "Question",
     "Service",
     "SessionContext",
+    "SessionLabel",
     "Signal",
     "TurnStatus",
     "UnknownAttempt",

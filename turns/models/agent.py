@@ -1,9 +1,12 @@
 import json
-from typing import Any
+from typing import Any, Self
 
+from django.contrib.auth.models import Group
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from approvals.models import User
+from approvals.people.teams import in_teams_of
 from tools.base import clock
 from tools.base.limits import TurnLimits, limits
 from tools.base.states import one_of
@@ -12,6 +15,11 @@ from tools.base.states import one_of
 class AgentKind(models.TextChoices):
     MODEL = "model", _("Model-driven")
     PLAYBOOK = "playbook", _("Playbook")
+
+
+class AgentQuerySet(models.QuerySet["Agent"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(in_teams_of(user, "team"))
 
 
 class Agent(models.Model):
@@ -27,6 +35,16 @@ class Agent(models.Model):
         help_text="What new turns use. None once the agent's file is gone.",
     )
     source = models.TextField(blank=True, help_text="Its file, relative to the home folder.")
+    team = models.ForeignKey(
+        Group,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="agents",
+        help_text="None: it is open to everyone, by role.",
+    )
+
+    objects = AgentQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]

@@ -59,6 +59,13 @@ class Event(models.TextChoices):
     APPROVAL_EXPIRED = "approval_expired", _("The request expired")
     APPROVAL_STALE = "approval_stale", _("The request went stale")
     APPROVAL_WITHDRAWN = "approval_withdrawn", _("The request was withdrawn")
+    APPROVAL_ASSIGNED = "approval_assigned", _("The request changed hands")
+    APPROVAL_COMMENTED = "approval_commented", _("Commented")
+    APPROVAL_REMINDED = "approval_reminded", _("The reviewers were reminded")
+    APPROVAL_ESCALATED = "approval_escalated", _("The request was escalated")
+    RULE_ALLOWED = "rule_allowed", _("A rule allowed it")
+    RULE_DENIED = "rule_denied", _("A rule denied it")
+    LABEL_ADDED = "label_added", _("The session gained a data label")
     GRANT_VOIDED = "grant_voided", _("The approval no longer holds")
     RECHECK_REQUESTED = "recheck_requested", _("Asked to check the facts again")
 

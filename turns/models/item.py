@@ -77,6 +77,7 @@ class AgentPlanItem(models.Model):
 
     tool = models.CharField(max_length=64, blank=True)
     mode = models.CharField(max_length=16, choices=Mode, blank=True)
+    is_untrusted = models.BooleanField(default=False, help_text="Strangers may write its result.")
     summary = models.TextField(blank=True)
     proposed_text = models.TextField(
         blank=True, help_text="The arguments as the planner gave them."
@@ -154,6 +155,7 @@ class AgentPlanItem(models.Model):
                 fields=["started_at"], condition=Q(status="in_doubt"), name="item_in_doubt"
             ),
             models.Index(fields=["tool"], condition=Q(status="running"), name="item_running"),
+            models.Index(fields=["tool", "started_at"], name="item_by_tool"),
         ]
 
     def __str__(self) -> str:

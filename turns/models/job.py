@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from approvals.models import User
 from tools.base import clock
 from tools.base.states import checked_move, one_of
 
@@ -31,6 +32,9 @@ class BackgroundJob(models.Model):
     title = models.CharField(max_length=200)
     handler = models.CharField(max_length=200, help_text="The dotted path of a function.")
     arguments_text = models.TextField(default="{}")
+    actor = models.ForeignKey(
+        User, models.PROTECT, null=True, blank=True, related_name="+", help_text="Who asked for it."
+    )
     status = models.CharField(max_length=16, choices=JobStatus, default=JobStatus.QUEUED)
     attempts = models.PositiveIntegerField(default=0)
     done = models.PositiveBigIntegerField(default=0)

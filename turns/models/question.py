@@ -4,17 +4,17 @@ from typing import Any, Self
 
 from django.db import models
 
-from approvals.models import Role, User
+from approvals.models import User
 from tools.base import clock
 from turns.models.item import AgentPlanItem, ItemStatus
+from turns.models.turn import AgentTurn
 
 
 class QuestionQuerySet(models.QuerySet["Question"]):
     def visible_to(self, user: User) -> Self:
         """The person who is asked sees the question, and no more of its turn."""
-        if user.has_role(Role.OPERATOR):
-            return self.all()
-        return self.filter(models.Q(assignee=user) | models.Q(item__turn__requester=user))
+        own = models.Q(assignee=user) | models.Q(item__turn__requester=user)
+        return self.filter(own | models.Q(item__turn__in=AgentTurn.objects.operated_by(user)))
 
     def open(self) -> Self:
         waiting = self.filter(item__status=ItemStatus.PLANNED, item__timeout_at__gt=clock.now())

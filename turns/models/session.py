@@ -1,10 +1,12 @@
 import secrets
 import uuid
+from contextlib import AbstractContextManager
 
 from django.db import models
 
 from approvals.models import User
 from tools.base import clock
+from tools.base.secrets import new_wrapped_key, opened
 from turns.models.agent import Agent
 
 
@@ -20,6 +22,7 @@ class SessionContext(models.Model):
     key = models.CharField(max_length=200)
     owner = models.ForeignKey(User, models.PROTECT, related_name="sessions")
     salt = models.CharField(max_length=32, default=new_salt)
+    wrapped_key = models.TextField(default=new_wrapped_key, help_text="Seals its secrets.")
     current_turn = models.OneToOneField(
         "turns.AgentTurn", models.PROTECT, null=True, blank=True, related_name="+"
     )
@@ -31,3 +34,7 @@ class SessionContext(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    def vault(self) -> AbstractContextManager[None]:
+        """Within it, this session's secrets can be sealed and revealed."""
+        return opened(self.wrapped_key)

@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from approvals.audit.chain import GENESIS
 from approvals.models import Role, User
-from approvals.requests.eligibility import decidable_by
+from approvals.people.teams import in_teams_of
+from approvals.requests.visibility import decidable_by
 from tools.base import clock
 from tools.base.states import checked_move, one_of
 from turns.models.agent import AgentVersion
@@ -70,14 +71,18 @@ class Wait(models.TextChoices):
 
 class TurnQuerySet(models.QuerySet["AgentTurn"]):
     def visible_to(self, user: User) -> Self:
-        """Staff see their own turns, reviewers what is or was theirs to decide, operators all."""
-        if user.has_role(Role.OPERATOR):
-            return self.all()
-        own = Q(requester=user) | Q(owner=user)
+        """Their own, those with a request for them to decide, and for operators their teams'."""
+        visible = Q(requester=user) | Q(submitted_by=user) | Q(owner=user)
         if user.has_role(Role.REVIEWER):
-            reviewed = decidable_by(user).filter(link__turn=OuterRef("pk"))
-            return self.filter(own | Exists(reviewed))
-        return self.filter(own)
+            visible |= Q(Exists(decidable_by(user).filter(link__turn=OuterRef("pk"))))
+        if user.has_role(Role.OPERATOR):
+            visible |= in_teams_of(user, "version__agent__team")
+        return self.filter(visible)
+
+    def operated_by(self, user: User) -> Self:
+        if not user.has_role(Role.OPERATOR):
+            return self.none()
+        return self.filter(in_teams_of(user, "version__agent__team"))
 
     def unfinished(self) -> Self:
         return self.exclude(status__in=ENDED)
@@ -94,6 +99,12 @@ class AgentTurn(models.Model):
     session = models.ForeignKey(SessionContext, models.PROTECT, related_name="turns")
     version = models.ForeignKey(AgentVersion, models.PROTECT, related_name="turns")
     requester = models.ForeignKey(User, models.PROTECT, related_name="turns")
+    submitted_by = models.ForeignKey(
+        User,
+        models.PROTECT,
+        related_name="submitted_turns",
+        help_text="The requester, or their proxy.",
+    )
     owner = models.ForeignKey(
         User, models.PROTECT, related_name="owned_turns", help_text="Who answers for it."
     )
@@ -171,7 +182,7 @@ class AgentTurn(models.Model):
                 name="turn_one_active_a_session",
             ),
             models.UniqueConstraint(
-                fields=["requester", "idempotency_key"],
+                fields=["submitted_by", "idempotency_key"],
                 condition=~Q(idempotency_key=""),
                 name="turn_submitted_once",
             ),

@@ -74,7 +74,7 @@ class AgentDetail(Endpoint):
         responses=AgentDetailSerializer,
     )
     def get(self, request: Request, agent: str) -> Response:
-        return Response(AgentDetailSerializer(current_version(agent).agent).data)
+        return Response(AgentDetailSerializer(current_version(agent, self.user).agent).data)
 
 
 class Submit(Endpoint):

@@ -14,7 +14,7 @@ from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Object, Text
 from approvals.models import ApprovalDecision, ApprovalRequest, Cause, RequestStatus, Verdict
 from approvals.models.request import RequestQuerySet
-from approvals.requests.eligibility import visible_requests
+from approvals.requests.visibility import visible_requests
 from tools.declaration.modes import Mode
 from turns.actions.approve import approve
 from turns.actions.edit import edit

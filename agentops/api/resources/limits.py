@@ -59,7 +59,7 @@ class Budget(Endpoint):
     )
     def get(self, request: Request, agent: str) -> Response:
         require_role(self.user, Role.OPERATOR, to="see an agent's budget")
-        return _budget(current_version(agent).agent)
+        return _budget(current_version(agent, self.user).agent)
 
     @extend_schema(
         operation_id="raise_budget",

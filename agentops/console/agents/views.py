@@ -16,7 +16,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
 
 @screen("GET")
 def show(request: SignedInRequest, name: str) -> HttpResponse:
-    version = current_version(name)
+    version = current_version(name, request.user)
     spent, budget = today(version.agent)
     oversees = request.user.has_role(Role.OPERATOR) or request.user.has_role(Role.ADMIN)
     context = {

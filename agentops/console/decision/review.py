@@ -10,9 +10,10 @@ from typing import Any
 from agentops.console.inbox.rows import waiting_for
 from approvals.models import ApprovalDecision, ApprovalRequest, RequestStatus, User, Verdict
 from approvals.requests.differences import differences
-from approvals.requests.eligibility import approvers, refusal, visible_requests
+from approvals.requests.eligibility import approvers, refusal
+from approvals.requests.visibility import visible_requests
 from tools.base import clock
-from tools.base.errors import Forbidden
+from tools.base.errors import Refused
 from tools.declaration.registry import loaded_tools
 from turns.models import AgentPlanItem, AgentTurn, ItemStatus
 
@@ -62,7 +63,7 @@ class Review:
         return tool.description.partition("\n\n")[0] if tool else ""
 
     @property
-    def approve_refusal(self) -> Forbidden | None:
+    def approve_refusal(self) -> Refused | None:
         return refusal(self.request, self.viewer, Verdict.APPROVE)
 
     @property
@@ -75,10 +76,8 @@ class Review:
 
     @property
     def approvers_of_an_edit(self) -> list[User]:
-        edit = ApprovalRequest(
-            requester_id=self.request.requester_id, editor=self.viewer, replaces=self.request
-        )
-        return list(approvers(edit))
+        may_approve_own = self.request.terms.editor_may_approve
+        return [each for each in self.approvers if may_approve_own or each != self.viewer]
 
     @cached_property
     def decision(self) -> ApprovalDecision | None:

@@ -13,7 +13,8 @@ from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import listed_turns
 from agentops.console.workers.fleet import Fleet
 from approvals.models import Role, User
-from approvals.requests.eligibility import decidable_by, reviewers
+from approvals.requests.eligibility import reviewers
+from approvals.requests.visibility import decidable_by
 from tools.base import clock
 from turns.actions.resolve import doubts
 from turns.models import AgentTurn, BackgroundJob, JobStatus, Pause, Question, Service, TurnStatus

@@ -2,11 +2,11 @@
 
 from approvals.models import ApprovalRequest, User
 from approvals.models.request import RequestQuerySet
-from approvals.requests.eligibility import decidable_by
+from approvals.requests.visibility import awaiting, decidable_by
 
 
 def waiting_for(reviewer: User) -> RequestQuerySet:
-    return _rows(reviewer).pending().order_by("expires_at", "pk")
+    return _rows(reviewer).filter(pk__in=awaiting(reviewer)).order_by("expires_at", "pk")
 
 
 def closed_for(reviewer: User) -> RequestQuerySet:

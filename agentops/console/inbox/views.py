@@ -7,7 +7,7 @@ from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from approvals.models import Role
 from approvals.people.accounts import require_role
-from approvals.requests.eligibility import decidable_by
+from approvals.requests.visibility import decidable_by
 from tools.base.text import storable
 
 

@@ -31,7 +31,7 @@ SENT_BEFORE = "You already sent this form with other answers. Submit again to ma
 @screen("GET", "POST")
 def fill_in(request: SignedInRequest, name: str) -> HttpResponse:
     require_role(request.user, Role.STAFF, to="submit a task")
-    version = current_version(name)
+    version = current_version(name, request.user)
     schema = version.schema or MESSAGE_ONLY
     # Each showing of the form has its own key, so that sending it twice makes one turn.
     key = request.POST.get("~key") or uuid.uuid4().hex

@@ -24,7 +24,7 @@ def show(request: SignedInRequest) -> HttpResponse:
         scope, _, name = what.partition(":")
         return pause(scope, name, actor=request.user, reason=reason)
 
-    form = PauseForm(posted(request), initial={"what": request.GET.get("what")})
+    form = PauseForm(posted(request), user=request.user, initial={"what": request.GET.get("what")})
     if form.send(begin):
         return redirect("admin:pauses")
     held = held_counts()

@@ -10,7 +10,7 @@ from django.db import transaction
 from agentops.management.base import ConsoleCommand, require_migrated
 from approvals.models import Role
 from approvals.people.accounts import create_user
-from approvals.people.tokens import issue_token
+from approvals.people.tokens import PERSONAL_SCOPES, issue_token
 
 
 class Command(ConsoleCommand):
@@ -29,7 +29,9 @@ class Command(ConsoleCommand):
         password = os.environ.get("AGENTOPS_PASSWORD") or _ask_for_password()
         with transaction.atomic():
             user = create_user(name, password=password, roles=role, groups=group)
-            secret = issue_token(user, name="Made by adduser") if token else ""
+            secret = (
+                issue_token(user, name="Made by adduser", scopes=PERSONAL_SCOPES) if token else ""
+            )
         self.stdout.write(f"Added {user.username} as {', '.join(dict.fromkeys(role))}.")
         if secret:
             self.stdout.write(f"This API token is shown only once:\n{secret}")

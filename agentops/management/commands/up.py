@@ -6,17 +6,20 @@ from django.core.management import CommandError, call_command
 from django.db import connections
 
 from agentops.demo.welcome import open_demo
-from agentops.home.loading import read_home
+from agentops.home.loading import publish_home, read_home
+from agentops.home.rules import empty_groups, read_rules
 from agentops.management.base import ConsoleCommand, add_address_arguments
 from agentops.management.commands.web import address, listen
 from agentops.management.together import reachable, run_together
 from approvals.models import User
-from turns.actions.publish import publish_files
 
 NO_USER = """
 Nobody can log in yet. In another terminal, with the same home, add the first person:
 
   agentops adduser NAME --role admin --role staff
+"""
+EMPTY_GROUP = """
+Warning: the group '{}' is empty. Add people in the console, or with `adduser --group`.
 """
 NO_NAME = """
 Other machines will be refused until agentops.toml names this one: set allowed_hosts or
@@ -36,10 +39,12 @@ class Command(ConsoleCommand):
         if demo and not settings.DEMO:
             raise CommandError("This is not the demo's home. Run `agentops demo`.")
         agents = read_home(settings.HOME)
+        rules = read_rules(settings.HOME, agents)
         listen(host, port).close()
         call_command("migrate", interactive=False, verbosity=0)
-        publish_files(agents)
+        publish_home(agents, rules)
         notes = open_demo(f"{address(reachable(host), port)}/admin/") if demo else _advice(host)
+        notes += "".join(EMPTY_GROUP.format(name) for name in empty_groups())
         connections.close_all()
         run_together(host, port, when_serving=lambda: self._say(notes))
 

@@ -2,14 +2,14 @@ import json
 
 from django.test import Client
 
-from approvals.people.tokens import issue_token
+from approvals.people.tokens import PERSONAL_SCOPES, issue_token
 
 REFUND = {"input": {"order_id": "7", "amount": "40"}}
 
 
 class Caller:
     def __init__(self, user):
-        self.token = issue_token(user, name="test")
+        self.token = issue_token(user, name="test", scopes=PERSONAL_SCOPES)
         headers = {"Authorization": f"Bearer {self.token}"}
         self.client = Client(enforce_csrf_checks=True, headers=headers)
 

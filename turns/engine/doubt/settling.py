@@ -19,6 +19,7 @@ from turns.engine.doubt.looking import Finding, look
 from turns.engine.gate import Admission, Gate
 from turns.engine.holds.hold import Hold
 from turns.engine.journal import Journal
+from turns.engine.ruling import rule_on
 from turns.models import AgentPlanItem, ItemStatus
 
 Next = Admission | Hold | None
@@ -78,8 +79,8 @@ class Settling:
         return ""
 
     def _resend(self, finding: Finding, tool: AnyTool, action: Action) -> Next:
-        grant = self.item.grant
-        cause = grants.lapse(grant, action) if grant else Cause.NOT_NEEDED
+        grant, ruling = self.item.grant, rule_on(self.turn, self.item, tool, action)
+        cause = grants.lapse(grant, action, ruling) if grant else Cause.NOT_NEEDED
         if obstacle := self._why_not_resend() or (cause and f"{cause.label}."):
             return self._leave(finding, obstacle)
         return self._gate.start(self.item, tool, action, grant)

@@ -21,11 +21,12 @@ from turns.engine.holds.capacity import take_room
 from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
 from turns.engine.interrupts import LeaseLost
+from turns.engine.proposals import sealed_proposal
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, Draft, ItemStatus
 from turns.planners.model.conversation import Conversation
 from turns.providers import anthropic
-from turns.providers.interface import ModelError, Reply, Usage
+from turns.providers.interface import Block, ModelError, Reply, Usage
 from turns.providers.prices import cost_of, is_priced
 
 MODEL_RETRY = Retry(attempts=8)
@@ -126,7 +127,7 @@ class ModelCall:
             "stop_reason": reply.stop_reason,
             "is_final": reply.is_final,
             "usage": asdict(reply.usage),
-            "blocks": reply.blocks,
+            "blocks": list(map(_sealed, reply.blocks)),
             "prefix": self.conversation.prefix,
         }
         self.item.result_text = encodable(json.dumps(stored, ensure_ascii=False))
@@ -142,3 +143,10 @@ class ModelCall:
             row.cost = None if cost is None or row.cost is None else row.cost + cost
         if cost:
             limits.spend(self.turn.version.agent_id, cost)
+
+
+def _sealed(block: Block) -> Block:
+    if block["type"] != "tool_use":
+        return block
+    sealed = json.loads(sealed_proposal(str(block.get("name")), json.dumps(block["input"])))
+    return {**block, "input": sealed if isinstance(sealed, dict) else {}}

@@ -23,6 +23,7 @@ class Playbook:
         *,
         limits: Mapping[str, Any] | None = None,
         owner: str = "",
+        team: str = "",
     ) -> None:
         if not inspect.isfunction(function):
             raise DeclarationError("Put @playbook above a function, and name its options.")
@@ -37,9 +38,10 @@ class Playbook:
         self.parameters = Parameters(self.name, declared[1:])
         self.description = inspect.getdoc(function) or ""
         self.limits = _limits(self.name, limits or {})
-        if not isinstance(owner, str) or len(owner) > 150 or not owner.isprintable():
-            raise DeclarationError(f"The owner of {self.name} must be a username.")
-        self.owner = owner
+        for option, given in [("owner", owner), ("team", team)]:
+            if not isinstance(given, str) or len(given) > 120 or not given.isprintable():
+                raise DeclarationError(f"The {option} of {self.name} must be a name.")
+        self.owner, self.team = owner.strip(), team.strip()
 
     def __repr__(self) -> str:
         return f"<playbook {self.name}>"
@@ -74,14 +76,14 @@ def playbook(function: Callable[..., Any], /) -> Playbook: ...
 
 @overload
 def playbook(
-    *, limits: Mapping[str, Any] | None = ..., owner: str = ...
+    *, limits: Mapping[str, Any] | None = ..., owner: str = ..., team: str = ...
 ) -> Callable[[Callable[..., Any]], Playbook]: ...
 
 
 def playbook(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Make a function into an agent. It runs again from the top each time its turn resumes."""
-    for option in options.keys() - {"limits", "owner"}:
-        raise DeclarationError(f"@playbook has no option '{option}'. It has limits and owner.")
+    for option in options.keys() - {"limits", "owner", "team"}:
+        raise DeclarationError(f"@playbook has no option '{option}'. Use limits, owner or team.")
     if function is None:
         return functools.partial(Playbook, **options)
     return Playbook(function, **options)

@@ -4,6 +4,7 @@ import traceback
 from pathlib import Path
 
 from tools.base.errors import Invalid
+from tools.base.secrets import KeyUnavailable, scrub
 from tools.base.text import describe
 from turns.engine.interrupts import Failed, Paused
 from turns.engine.results import as_text, to_result
@@ -23,6 +24,8 @@ def plan(steps: Steps) -> str:
         raise Paused.for_operator("playbook_missing", error)
     try:
         arguments = playbook.parameters.parse(steps.turn.input_text)
+    except KeyUnavailable as missing:
+        raise Paused.for_operator(missing.code, f"{missing} Restore it and retry.") from None
     except Invalid as invalid:
         error = f"The playbook no longer accepts this turn's input. {invalid}"
         raise Paused.for_operator("playbook_changed", error) from None
@@ -48,7 +51,7 @@ def _failure(playbook: Playbook, raised: BaseException, steps: Steps) -> Failed:
     if isinstance(raised, StepError):
         step = f"{steps.items[raised.ordinal - 1]}: " if raised.ordinal else ""
         code = raised.code or ("rejected" if isinstance(raised, Rejected) else "step_failed")
-        return Failed(code, f"{step}{raised.reason}", reopens)
+        return Failed(code, f"{step}{scrub(str(raised.reason))}", reopens)
     logger.warning("Playbook %s raised in turn %s", playbook.name, steps.turn.pk, exc_info=raised)
     return Failed("playbook_error", f"{describe(raised)} ({_place(playbook, raised)})", reopens)
 

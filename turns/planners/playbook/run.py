@@ -15,6 +15,7 @@ from tools.base.text import storable, visible
 from tools.declaration.tool import NAME, AnyTool, Tool
 from turns.engine import waits
 from turns.engine.interrupts import Paused
+from turns.engine.proposals import sealed_proposal
 from turns.engine.results import Result, to_result
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, ItemKind, ItemStatus
@@ -59,7 +60,7 @@ class Run:
         if not isinstance(tool, Tool):
             raise TypeError(f"run.call takes a function declared with @tool, not {tool!r}.")
         with self._replay.engine():
-            steps, proposed_text = self._steps, _proposal(arguments)
+            steps, proposed_text = self._steps, sealed_proposal(tool.name, _proposal(arguments))
             add = partial(steps.add_call, tool.name, proposed_text)
             item = self._replay.take(tool.name, proposed_text) or steps.journal.write(add)
             steps.settle([item])

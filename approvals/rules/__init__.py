@@ -1,0 +1,1 @@
+"""Rules that allow, deny or require approval of a call."""

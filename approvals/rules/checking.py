@@ -1,0 +1,87 @@
+"""Refusing a rule that could not mean what its author wanted."""
+
+from collections.abc import Collection, Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from approvals.rules.spec import ORDERINGS, Condition, RuleSpec, StageSpec, matches_any
+from tools.base.errors import FieldError, Invalid, suggestion
+from tools.base.text import shorten, visible
+from tools.declaration import schemas
+from tools.declaration.tool import AnyTool
+
+TABLES: dict[str, type[BaseModel]] = {"when": Condition, "stages": StageSpec}
+EFFECTS = ["allow", "deny", "require"]
+
+
+def read_rule(
+    written: object, *, tools: Mapping[str, AnyTool], agents: Collection[str]
+) -> RuleSpec:
+    """Raises Invalid, with a message that names the rule, and a field for each fault."""
+    name = written.get("name") if isinstance(written, Mapping) else None
+    try:
+        spec = RuleSpec.model_validate(written)
+        faults = list(faults_in(spec, tools=tools, agents=agents))
+    except ValidationError as error:
+        faults = list(map(_explain, error.errors()))
+    if faults:
+        which = f"The rule “{visible(shorten(str(name), 120))}”" if name else "A rule with no name"
+        raise Invalid(f"{which}: {' '.join(map(str, faults))}", code="invalid_rule", fields=faults)
+    return spec
+
+
+def faults_in(
+    spec: RuleSpec, *, tools: Mapping[str, AnyTool], agents: Collection[str]
+) -> Iterator[FieldError]:
+    """A deploy can also bring these about, in a rule that was sound when it was saved."""
+    for key, globs, known in [("tool", spec.tool, tools), ("agent", spec.agent, agents)]:
+        for glob in globs:
+            if glob != "*" and not any(fnmatchcase(name, glob) for name in known):
+                yield FieldError((key,), f"No {key} matches '{glob}'.{suggestion(glob, known)}")
+    covered = [tool for name, tool in tools.items() if matches_any(name, spec.tool)]
+    for at, condition in enumerate(spec.when):
+        if fault := next(filter(None, (_fault(condition, tool) for tool in covered)), ""):
+            hint = " Name only the tools that it fits." if len(covered) > 1 else ""
+            yield FieldError(("when", at), fault + hint)
+
+
+def _fault(condition: Condition, tool: AnyTool) -> str:
+    if (condition.fact or condition.per.startswith("fact:")) and not tool.facts_hook:
+        return f"{tool.name} has no facts hook."
+    is_argument = condition.per not in ("", "requester") and not condition.per.startswith("fact:")
+    if is_argument and (fault := _path_fault(condition.per, tool, is_ordered=False)):
+        return fault
+    path = condition.argument or condition.total
+    return _path_fault(path, tool, is_ordered=condition.op in ORDERINGS) if path else ""
+
+
+def _path_fault(path: str, tool: AnyTool, *, is_ordered: bool) -> str:
+    root = tool.parameters.schema
+    found = [root]
+    for key in path.split("."):
+        names = [name for each in found for name in each.get("properties", {})]
+        is_list = any(each.get("type") == "array" for each in found)
+        if not (found := schemas.inside(found, key, root)):
+            hint = " Put .* after a list's name." if is_list else suggestion(key, names)
+            return f"{tool.name} has no argument '{path}'.{hint}"
+    types = {each.get("type") for each in found} - {"null"}
+    if schemas.is_secret(found):
+        return f"'{path}' of {tool.name} is secret, so no rule can read it."
+    if types <= {"array", "object"}:
+        return f"'{path}' of {tool.name} holds several values. Add .* or a name to reach them."
+    if is_ordered and types == {"boolean"}:
+        return f"'{path}' of {tool.name} is not a number."
+    return ""
+
+
+def _explain(fault: ErrorDetails) -> FieldError:
+    path = tuple(visible(each[:60]) if isinstance(each, str) else each for each in fault["loc"])
+    message = fault["msg"].removeprefix("Value error, ") + "."
+    if fault["type"] == "extra_forbidden":
+        table = TABLES[str(path[0])] if len(path) > 1 else RuleSpec
+        message = f"There is no such key.{suggestion(str(path[-1]), table.model_fields)}"
+    elif path == ("effect",):
+        message += suggestion(str(fault["input"]), EFFECTS)
+    return FieldError(path, message)

@@ -1,0 +1,69 @@
+"""Finding one's way in a JSON schema that Pydantic wrote."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+Schema = dict[str, Any]
+EACH = "*"
+
+
+def alternatives(schema: object, root: Schema) -> Iterator[Schema]:
+    """The plain schemas that a value may follow, with references and unions undone."""
+    if not isinstance(schema, dict):
+        yield {}
+    elif reference := schema.get("$ref"):
+        yield from alternatives(root.get("$defs", {}).get(reference.rpartition("/")[2]), root)
+    elif branches := schema.get("anyOf") or schema.get("oneOf"):
+        for branch in branches:
+            yield from alternatives(branch, root)
+    else:
+        yield schema
+
+
+def inside(schemas: Sequence[Schema], key: str | int, root: Schema) -> list[Schema]:
+    """What may stand under this key, this index, or with `EACH` any of them."""
+    found: list[object] = []
+    for schema in schemas:
+        is_index = key == EACH or str(key).isdecimal()
+        fixed, named = schema.get("prefixItems", []), schema.get("properties", {})
+        if key in named:
+            found.append(named[key])
+        elif schema.get("type") == "array" and is_index:
+            chosen = fixed if key == EACH else fixed[int(key) : int(key) + 1]
+            found += chosen or [schema.get("items")]
+        elif schema.get("additionalProperties") or "type" not in schema:
+            found.append(schema.get("additionalProperties"))
+    return [each for one in found for each in alternatives(one, root)]
+
+
+def at(root: Schema, path: Sequence[str]) -> list[Schema]:
+    """Empty if nothing can stand there."""
+    schemas = [root]
+    for key in path:
+        schemas = inside(schemas, key, root)
+    return schemas
+
+
+def is_secret(schemas: Sequence[Schema]) -> bool:
+    return any(each.get("format") == "password" for each in schemas)
+
+
+def has_secrets(schema: object) -> bool:
+    if isinstance(schema, dict):
+        return is_secret([schema]) or any(map(has_secrets, schema.values()))
+    return isinstance(schema, list) and any(map(has_secrets, schema))
+
+
+def map_secrets(root: Schema, value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of JSON data, with `change` made to each value that the schema calls secret."""
+
+    def walk(schemas: Sequence[Schema], value: Any) -> Any:
+        if not schemas or value is None:
+            return value
+        if isinstance(value, dict):
+            return {key: walk(inside(schemas, key, root), each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [walk(inside(schemas, at, root), each) for at, each in enumerate(value)]
+        return change(str(value)) if is_secret(schemas) else value  # A PIN may come as a number.
+
+    return walk([root], value)

@@ -1,0 +1,90 @@
+"""Finding the grant for one call, or asking for it. The caller has locked the turn."""
+
+from approvals.models import ApprovalGrant, Cause, RequestStatus
+from approvals.requests import grants
+from approvals.requests.action import Action
+from approvals.requests.differences import differences
+from approvals.rules.judging import Ruling
+from tools.base import canonical
+from tools.base.text import shorten, visible
+from turns.engine.requests import allow_by_rule, ask, drop, pending_request
+from turns.models import AgentPlanItem, AgentTurn, ItemStatus
+
+MOST_STALE_REQUESTS = 3
+
+
+class Permission:
+    def __init__(
+        self, turn: AgentTurn, item: AgentPlanItem, action: Action, ruling: Ruling
+    ) -> None:
+        self.turn, self.item, self.action, self.ruling = turn, item, action, ruling
+
+    def obtain(self, *, is_about_to_start: bool) -> ApprovalGrant | None:
+        turn, item, action, ruling = self.turn, self.item, self.action, self.ruling
+        cause, is_contested = self._drop_what_lapsed(), self._is_contested()
+        own_only = is_contested or ruling.is_trifecta
+        grant = grants.covering_grant(
+            action, ruling, subject=item.pk, scope=turn.session_id, own_only=own_only
+        )
+        if grant:
+            if pending_request(item):  # The same confirm-once action was approved meanwhile.
+                drop(turn, item, Cause.NOT_NEEDED)
+            return grant
+        # What has once been put to people stays with them. An edit cannot slip under an allow.
+        has_met_people = item.request is not None and bool(item.request.terms.tracks)
+        if ruling.allowed_by and not is_contested and not has_met_people:
+            return (
+                allow_by_rule(turn, item, action, ruling.allowed_by) if is_about_to_start else None
+            )
+        if item.stale_requests >= MOST_STALE_REQUESTS:
+            item.move_to(ItemStatus.PLANNED, code="facts_unstable", error=self._unstable())
+            item.save()
+        elif not pending_request(item):
+            cause = cause or (Cause.RETRIED if item.request else None)
+            ask(turn, item, action, ruling.terms, cause=cause or "")
+        return None
+
+    def _drop_what_lapsed(self) -> Cause | None:
+        """End the item's request or grant if it is not for this action now. Return why."""
+        item = self.item
+        grant: ApprovalGrant | None = getattr(item.request, "grant", None)
+        if grant and grant.voided_at:
+            return Cause(grant.void_cause)
+        if grant:
+            cause = grants.lapse(grant, self.action, self.ruling)
+        else:
+            request = pending_request(item)
+            cause = grants.outdated(request, self.action, self.ruling) if request else None
+        if cause:
+            drop(self.turn, item, cause)
+            item.stale_requests = item.stale_requests + 1 if cause == Cause.FACTS_CHANGED else 0
+        return cause
+
+    def _is_contested(self) -> bool:
+        """No rule or earlier grant covers a call that is in doubt, or that someone has refused."""
+        item = self.item
+        if item.request and item.request.status == RequestStatus.REJECTED:
+            return True
+        own = [item.grant, getattr(item.request, "grant", None)]
+        if any(each and each.void_cause in (Cause.DID_NOT_HAPPEN, Cause.REVOKED) for each in own):
+            return True
+        return AgentPlanItem.objects.filter(
+            turn__session=self.turn.session_id,
+            doubted_since__isnull=False,
+            tool=self.action.tool,
+            arguments_text=self.action.arguments_text,
+        ).exists()
+
+    def _unstable(self) -> str:
+        before = self.item.request.facts if self.item.request else {}
+        changed = differences(before, canonical.loads(self.action.facts_text))[:5]
+        sides = [
+            (each.name, shorten(str(each.before), 80), shorten(str(each.after), 80))
+            for each in changed
+        ]
+        changes = "; ".join(f"{name} went from {old} to {new}" for name, old, new in sides)
+        return (
+            f"{self.item.stale_requests} requests in a row went stale. The last time, "
+            f"{visible(changes)}. Retry once the facts are steady, or take the restless fact out "
+            "of the facts hook."
+        )
