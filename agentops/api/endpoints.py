@@ -7,16 +7,26 @@ from typing import Any, cast
 from django.http import HttpRequest
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from agentops.api.parsing import Body, read_object
 from agentops.api.problems import Problem
-from approvals.models import User
+from approvals.models import ApiToken, Scope, User
+from approvals.people.tokens import require_scope
 from tools.base.errors import FieldError, Invalid
 
 
 class Endpoint(APIView):
     http_method_names = ["get", "head", "post"]
+    post_scope: Scope
+    """What a token needs in order to POST here. To read, it needs `read`."""
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if isinstance(token := request.auth, ApiToken):
+            is_post = request.method == "POST" and hasattr(self, "post")
+            require_scope(token, self.post_scope if is_post else Scope.READ)
 
     @property
     def user(self) -> User:

@@ -2,6 +2,7 @@
 
 from agentops.console.account import views as account
 from agentops.console.agents import views as agents
+from agentops.console.audit import routes as audit
 from agentops.console.decision import views as decision
 from agentops.console.doubts import views as doubts
 from agentops.console.failures import views as failures
@@ -10,9 +11,11 @@ from agentops.console.inbox import views as inbox
 from agentops.console.jobs import views as jobs
 from agentops.console.my_requests import views as my_requests
 from agentops.console.new_task import views as new_task
+from agentops.console.notifications import routes as notifications
 from agentops.console.pauses import views as pauses
 from agentops.console.people import views as people
 from agentops.console.questions import views as questions
+from agentops.console.rules import routes as rules
 from agentops.console.screen import View
 from agentops.console.tokens import views as tokens
 from agentops.console.turn import steering
@@ -61,4 +64,7 @@ ROUTES: list[tuple[str, View, str]] = [
     ("tokens/", tokens.show, "tokens"),
     ("tokens/<uuid:key>/revoke/", tokens.revoke, "revoke_token"),
     ("password/", account.change_password, "password_change"),
+    *rules.ROUTES,
+    *audit.ROUTES,
+    *notifications.ROUTES,
 ]

@@ -8,12 +8,14 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from agentops.home.errors import HomeError, explain
+from agentops.home.login import LoginSettings
 from agentops.home.reading import read_text
 from approvals.settings import ApprovalSettings
 from tools.base.errors import suggestion
 from tools.base.limits import Limits, SettingsTable
 from tools.base.text import is_hidden, visible
 from turns.engine.holds.settings import CircuitSettings
+from turns.notifications.settings import NotificationSettings
 from turns.providers.settings import ModelSettings, ProviderSettings
 from turns.workers.settings import WorkerSettings
 
@@ -45,6 +47,8 @@ class Config(SettingsTable):
     circuits: CircuitSettings = CircuitSettings()
     approvals: ApprovalSettings = ApprovalSettings()
     limits: Limits = Limits()
+    login: LoginSettings = LoginSettings()
+    notifications: NotificationSettings = NotificationSettings()
     rules: list[Any] = []
     """Checked once the tools that they name are loaded."""
     web: WebSettings = WebSettings()

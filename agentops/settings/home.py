@@ -13,5 +13,6 @@ DEFAULT_MODEL = CONFIG.default_model
 DEMO = CONFIG.demo
 LIMITS = CONFIG.limits
 MODELS = CONFIG.models
+NOTIFICATIONS = CONFIG.notifications
 PROVIDERS = CONFIG.providers
 WORKERS = CONFIG.workers

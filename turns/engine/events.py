@@ -1,5 +1,7 @@
 """Appending to a turn's hash chain, and checking it."""
 
+from django.dispatch import Signal
+
 from approvals.audit import chain
 from approvals.models import User
 from tools.base import canonical, clock
@@ -10,6 +12,9 @@ from turns.models import AgentEvent, AgentPlanItem, AgentTurn, Event, ItemKind
 LIVE_CHANNEL = "agentops_live"
 """Its payloads are the id of a turn that changed, and `INBOX` when a request or a question did."""
 INBOX = "inbox"
+
+event_recorded = Signal()
+"""For features that follow turns. It is sent inside the event's transaction, under the lock."""
 
 
 def record(
@@ -42,6 +47,7 @@ def record(
     turn.last_seq, turn.last_hash, turn.updated_at = row.seq, row.hash, row.at
     if event.startswith("approval_") or (item and item.kind == ItemKind.QUESTION):
         notify(LIVE_CHANNEL, INBOX)
+    event_recorded.send(AgentEvent, turn=turn, item=item, event=row)
 
 
 def digest(turn: AgentTurn, content: str) -> str:

@@ -14,6 +14,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Dollars
 from agentops.api.parsing import Body, Object, Text
 from agentops.api.resources.turns import TurnDetailSerializer
+from approvals.models import Scope
 from tools.base.limits import TurnLimits
 from turns.actions.submit import current_version, submit
 from turns.models import Agent, AgentKind
@@ -78,6 +79,8 @@ class AgentDetail(Endpoint):
 
 
 class Submit(Endpoint):
+    post_scope = Scope.SUBMIT
+
     @extend_schema(
         operation_id="submit",
         summary="Give an agent a task",

@@ -12,7 +12,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import ChoiceOrNull, Username
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Object, Text
-from approvals.models import ApprovalDecision, ApprovalRequest, Cause, RequestStatus, Verdict
+from approvals.models import ApprovalDecision, ApprovalRequest, Cause, RequestStatus, Scope, Verdict
 from approvals.models.request import RequestQuerySet
 from approvals.requests.visibility import visible_requests
 from tools.declaration.modes import Mode
@@ -112,6 +112,8 @@ class RequestDetail(Endpoint):
 
 
 class Approve(Endpoint):
+    post_scope = Scope.DECIDE
+
     @extend_schema(
         operation_id="approve",
         summary="Approve this exact action",
@@ -124,6 +126,8 @@ class Approve(Endpoint):
 
 
 class Reject(Endpoint):
+    post_scope = Scope.DECIDE
+
     @extend_schema(
         operation_id="reject",
         summary="Reject an action",
@@ -143,6 +147,8 @@ class Reject(Endpoint):
 
 
 class Edit(Endpoint):
+    post_scope = Scope.DECIDE
+
     @extend_schema(
         operation_id="edit",
         summary="Replace an action's arguments",
@@ -160,6 +166,8 @@ class Edit(Endpoint):
 
 
 class Recheck(Endpoint):
+    post_scope = Scope.DECIDE
+
     @extend_schema(
         operation_id="recheck",
         summary="Have a worker read the facts again",

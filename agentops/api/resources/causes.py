@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint
 from agentops.api.parsing import Body, Text, refuse_unknown
 from agentops.api.resources.jobs import JobDetailSerializer
+from approvals.models import Scope
 from turns.actions.causes import SharedCause, act_on_all, causes
 from turns.models import BackgroundJob, TurnStatus
 
@@ -50,6 +51,8 @@ class CauseList(Endpoint):
 
 
 class RetryAll(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="retry_all",
         summary="Retry the turns that share a cause",
@@ -61,6 +64,8 @@ class RetryAll(Endpoint):
 
 
 class CancelAll(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="cancel_all",
         summary="Cancel the turns that share a cause",

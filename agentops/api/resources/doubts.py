@@ -15,6 +15,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import StoredJson
 from agentops.api.parsing import Body, Text, Value, Whole
 from agentops.api.resources.items import ItemSerializer
+from approvals.models import Scope
 from turns.actions.resolve import COMMITTED, NOT_COMMITTED, doubts, find_item, look_again, resolve
 from turns.engine.doubt.evidence import last_finding, with_evidence
 from turns.models import AgentEvent, AgentPlanItem, ItemStatus, UnknownAttempt
@@ -100,6 +101,8 @@ class DoubtDetail(Endpoint):
 
 
 class Resolve(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="resolve",
         summary="Record what really happened",
@@ -113,6 +116,8 @@ class Resolve(Endpoint):
 
 
 class Look(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="look_again",
         summary="Ask the tool's reconcile hook again",

@@ -12,7 +12,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import StoredJson
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body
-from approvals.models import Role, User
+from approvals.models import Role, Scope, User
 from approvals.people.accounts import require_role
 from tools.base.errors import NotFound
 from turns.actions.retry_job import retry_job
@@ -80,6 +80,8 @@ class JobDetail(Endpoint):
 
 
 class RetryJob(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="retry_job",
         summary="Retry a failed job from where it stopped",

@@ -11,7 +11,7 @@ from agentops.api.endpoints import Endpoint
 from agentops.api.fields import Dollars
 from agentops.api.parsing import Body, Whole
 from agentops.api.resources.turns import Reason, TurnDetailSerializer
-from approvals.models import Role
+from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
 from tools.base import clock
 from turns.actions.raise_limits import raise_budget, raise_limits
@@ -39,6 +39,8 @@ class HigherBudget(Body):
 
 
 class RaiseLimits(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="raise_limits",
         summary="Raise a turn's limits",
@@ -52,6 +54,8 @@ class RaiseLimits(Endpoint):
 
 
 class Budget(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="get_budget",
         summary="Read what an agent has spent today",

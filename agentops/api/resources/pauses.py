@@ -12,7 +12,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import Username
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Text
-from approvals.models import Role
+from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
 from turns.actions.pause import pause, resume
 from turns.engine.holds.pauses import PREFIX
@@ -64,6 +64,8 @@ class Pausing(Body):
     get=extend_schema(operation_id="list_pauses", summary="List the pauses, newest first")
 )
 class PauseList(ListEndpoint):
+    post_scope = Scope.OPERATE
+
     queryset = Pause.objects.none()
     serializer_class = PauseSerializer
     filterset_class = PauseFilters
@@ -86,6 +88,8 @@ class PauseList(ListEndpoint):
 
 
 class Resume(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="resume", summary="End a pause", request=None, responses=PauseSerializer
     )

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import StoredJson, Username
 from agentops.api.parsing import Body, Value
+from approvals.models import Scope
 from turns.actions.answer import answer, find_question
 from turns.models import Question
 from turns.models.question import QuestionQuerySet
@@ -76,6 +77,8 @@ class QuestionDetail(Endpoint):
 
 
 class Answer(Endpoint):
+    post_scope = Scope.SUBMIT
+
     @extend_schema(
         operation_id="answer",
         summary="Answer a question that was put to you",

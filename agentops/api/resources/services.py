@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.parsing import Body
-from approvals.models import Role
+from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
 from turns.actions.pause import probe
 from turns.engine.holds.releasing import held_counts
@@ -53,6 +53,8 @@ class ServiceList(ListEndpoint):
 
 
 class Probe(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="probe",
         summary="Let an open circuit's next probe go now",

@@ -9,6 +9,7 @@ from agentops.api.endpoints import Endpoint
 from agentops.api.fields import StoredJson, Username
 from agentops.api.parsing import Body, Value
 from agentops.api.resources.agents import KEY_HEADER
+from approvals.models import Scope
 from turns.actions.signal import send_signal
 from turns.models import Signal
 
@@ -30,6 +31,8 @@ class Sending(Body):
 
 
 class Send(Endpoint):
+    post_scope = Scope.SUBMIT
+
     @extend_schema(
         operation_id="send_signal",
         summary="Send a turn a signal",

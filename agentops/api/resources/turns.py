@@ -13,6 +13,7 @@ from agentops.api.fields import ChoiceOrNull, Cost, Dollars, Username
 from agentops.api.filtering import choice_filter, time_filter
 from agentops.api.parsing import Body, Text
 from agentops.api.resources.items import ItemSerializer
+from approvals.models import Scope
 from turns.actions.assign import assign
 from turns.actions.cancel import cancel
 from turns.actions.lookups import find_turn
@@ -113,6 +114,8 @@ class TurnDetail(Endpoint):
 
 
 class Cancel(Endpoint):
+    post_scope = Scope.SUBMIT
+
     @extend_schema(
         operation_id="cancel",
         summary="Cancel a turn",
@@ -126,6 +129,8 @@ class Cancel(Endpoint):
 
 
 class Retry(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="retry",
         summary="Retry a turn from the step that failed",
@@ -138,6 +143,8 @@ class Retry(Endpoint):
 
 
 class Assign(Endpoint):
+    post_scope = Scope.OPERATE
+
     @extend_schema(
         operation_id="assign",
         summary="Change who answers for a turn",

@@ -1,0 +1,5 @@
+from tools.base.limits import SettingsTable
+
+
+class LoginSettings(SettingsTable):
+    """The `[login]` table of agentops.toml."""

@@ -1,0 +1,1 @@
+"""Searching, exporting and verifying the record of turns."""
