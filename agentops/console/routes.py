@@ -64,6 +64,7 @@ ROUTES: list[tuple[str, View, str]] = [
     ("tokens/", tokens.show, "tokens"),
     ("tokens/<uuid:key>/revoke/", tokens.revoke, "revoke_token"),
     ("password/", account.change_password, "password_change"),
+    ("confirm/", account.reauthenticate, "reauthenticate"),
     *rules.ROUTES,
     *audit.ROUTES,
     *notifications.ROUTES,

@@ -19,3 +19,8 @@ def change_password(request: SignedInRequest) -> HttpResponse:
     context = {"title": "Change your password", "form": form}
     status = 400 if form.errors else 200
     return render(request, "console/account/password.html", context, status=status)
+
+
+@screen("GET", "POST")
+def reauthenticate(request: SignedInRequest) -> HttpResponse:
+    return redirect("admin:login")
