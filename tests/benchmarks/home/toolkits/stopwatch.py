@@ -1,6 +1,7 @@
 """A job shaped like the demo's refund, whose tools only say when they began."""
 
 import time
+from decimal import Decimal
 
 from agentops.sdk import Run, playbook, tool
 
@@ -25,3 +26,8 @@ def job(run: Run) -> str:
     run.call(read)
     run.call(write)
     return "Done."
+
+
+@tool
+def pay(amount: Decimal, account: str) -> None:
+    """For rules to judge."""
