@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
+from pydantic import ValidationError
 
 from approvals.models.user import User
 from approvals.rules.spec import RuleSpec
@@ -73,5 +74,17 @@ class RuleVersion(models.Model):
         return f"{self.rule} v{self.number}"
 
     @property
+    def is_readable(self) -> bool:
+        try:
+            RuleSpec.model_validate_json(self.spec_text)
+        except ValidationError:
+            return False
+        return True
+
+    @property
     def spec(self) -> RuleSpec | None:
-        return RuleSpec.model_validate_json(self.spec_text) if self.spec_text else None
+        """Text that cannot be read denies every call, so that is what it is taken to say."""
+        try:
+            return RuleSpec.model_validate_json(self.spec_text) if self.spec_text else None
+        except ValidationError:
+            return RuleSpec(name=self.rule.name, effect="deny")
