@@ -35,7 +35,11 @@ class Change(models.TextChoices):
     BUDGET_RAISED = "budget_raised", _("Raised today's budget of")
     PAUSED = "paused", _("Paused")
     RESUMED = "resumed", _("Resumed")
+    NOTIFICATIONS_CHANGED = "notifications_changed", _("Changed the notifications of")
+    CHANNEL_TESTED = "channel_tested", _("Sent a test message to")
+    DELIVERY_RETRIED = "delivery_retried", _("Retried a delivery to")
     KEYS_ROTATED = "keys_rotated", _("Rotated the")
+    RESTORE_ACCEPTED = "restore_accepted", _("Accepted a restore that lost")
 
 
 def new_salt() -> str:
