@@ -13,7 +13,10 @@ class TurnsConfig(AppConfig):
         from approvals.people.accounts import people_changed
         from approvals.rules.changing import rules_changed
         from turns.actions.recheck import recheck_all_later
+        from turns.engine.events import event_recorded
+        from turns.notifications.noticing import take_notice
 
+        event_recorded.connect(take_notice)
         people_changed.connect(recheck_all_later)
         rules_changed.connect(recheck_all_later)
 

@@ -32,5 +32,10 @@ def enqueue_job(
     return job
 
 
+def enqueue_in_lane(lane: str, title: str, handler: str, at: datetime) -> None:
+    """One insert and no lock. The watchdog calls a worker once it is due and its lane is free."""
+    BackgroundJob.objects.create(lane=lane, title=title, handler=handler, due_at=at)
+
+
 def call_a_job_worker() -> None:
     async_task("turns.workers.tasks.run_a_job", cluster=JOB_QUEUE)

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.conf import settings
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
@@ -22,7 +23,7 @@ from turns.engine.leases import Lease, lease_end, lease_seconds, leases_on
 from turns.engine.processes import process_name
 from turns.engine.results import to_result
 from turns.jobs.context import JobContext
-from turns.models import BackgroundJob, JobStatus
+from turns.models import AgentTurn, BackgroundJob, JobStatus
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +32,23 @@ TIMEOUT_SECONDS = 3600
 
 
 def due_jobs() -> QuerySet[BackgroundJob]:
-    return BackgroundJob.objects.filter(status=JobStatus.QUEUED, due_at__lte=clock.now())
+    """Those that may start now. A lane takes one worker at most, and never a turn's only one."""
+    due = BackgroundJob.objects.filter(status=JobStatus.QUEUED, due_at__lte=clock.now())
+    if settings.WORKERS.processes == 1 and AgentTurn.objects.claimable().exists():
+        return due.filter(lane="")
+    running = BackgroundJob.objects.filter(status=JobStatus.RUNNING).exclude(lane="")
+    return due.exclude(lane__in=running.values("lane"))
+
+
+def claim_job() -> BackgroundJob | None:
+    try:
+        return _claim_job()
+    except IntegrityError:  # Another worker entered the same lane at the same moment.
+        return None
 
 
 @transaction.atomic
-def claim_job() -> BackgroundJob | None:
+def _claim_job() -> BackgroundJob | None:
     job = due_jobs().select_for_update(skip_locked=True).order_by("due_at").first()
     if job:
         job.move_to(JobStatus.RUNNING)
@@ -99,7 +112,9 @@ def _held(job_id: UUID, epoch: int) -> QuerySet[BackgroundJob]:
 
 
 def _conclude(job: BackgroundJob, ending: Ending) -> None:
-    if ending.returned:
+    if ending.returned and job.lane:
+        job.delete()
+    elif ending.returned:
         job.move_to(JobStatus.COMPLETED)
         job.result_text, job.error = to_result(ending.value).text, ""
         job.save()

@@ -7,6 +7,7 @@ from turns.models.event import AgentEvent, Event
 from turns.models.item import AgentPlanItem, ItemKind, ItemRequest, ItemStatus
 from turns.models.job import BackgroundJob, JobStatus
 from turns.models.label import SessionLabel
+from turns.models.notification import Delivery, DeliveryStatus, MutedKind, Notice, NoticeKind
 from turns.models.pause import Pause, PauseScope
 from turns.models.question import Question
 from turns.models.service import Service
@@ -25,12 +26,17 @@ __all__ = [
     "Artifact",
     "BackgroundJob",
     "DailySpend",
+    "Delivery",
+    "DeliveryStatus",
     "Draft",
     "Event",
     "ItemKind",
     "ItemRequest",
     "ItemStatus",
     "JobStatus",
+    "MutedKind",
+    "Notice",
+    "NoticeKind",
     "Outcome",
     "Pause",
     "PauseScope",

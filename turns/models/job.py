@@ -35,6 +35,11 @@ class BackgroundJob(models.Model):
     actor = models.ForeignKey(
         User, models.PROTECT, null=True, blank=True, related_name="+", help_text="Who asked for it."
     )
+    lane = models.CharField(
+        max_length=32,
+        blank=True,
+        help_text="For routine work. Jobs of one lane run one at a time, and leave no row behind.",
+    )
     status = models.CharField(max_length=16, choices=JobStatus, default=JobStatus.QUEUED)
     attempts = models.PositiveIntegerField(default=0)
     done = models.PositiveBigIntegerField(default=0)
@@ -58,8 +63,16 @@ class BackgroundJob(models.Model):
                 | (~Q(status="running") & Q(lease_expires_at__isnull=True)),
                 name="job_leased_only_while_running",
             ),
+            models.UniqueConstraint(
+                fields=["lane"],
+                condition=Q(status="running") & ~Q(lane=""),
+                name="job_one_running_a_lane",
+            ),
         ]
-        indexes = [models.Index(fields=["status", "due_at"], name="job_due")]
+        indexes = [
+            models.Index(fields=["status", "due_at"], name="job_due"),
+            models.Index(fields=["lane"], name="job_by_lane"),
+        ]
 
     def __str__(self) -> str:
         return self.title

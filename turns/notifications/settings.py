@@ -1,5 +1,131 @@
+"""The `[notifications]` table of agentops.toml."""
+
+import re
+from email.utils import parseaddr
+from typing import Annotated, Literal, Self, get_args
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator, model_validator
+
 from tools.base.limits import SettingsTable
+
+MAIL = "mail"
+"""The name of the channel that reaches each person. Every other channel is shared."""
+USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+Kind = Literal["review", "reminder", "decision", "failure", "unknown_outcome", "question"]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return False
+    return bool(is_whole and "@" not in parts.netloc and re.fullmatch(r"[!-~]+", url))
+
+
+def _check_one(table: SettingsTable, *keys: str) -> None:
+    if sum(bool(getattr(table, key)) for key in keys) != 1:
+        raise ValueError(f"Set exactly one of {', '.join(keys[:-1])} and {keys[-1]}")
+
+
+class MailSettings(SettingsTable):
+    host: str = Field(pattern=r"^[A-Za-z0-9._:-]+$")
+    port: int | None = Field(default=None, ge=1, le=65535)
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    user: str = Field(default="", pattern=r"^[ -~]*$")
+    password_env: Variable | None = None
+    password_file: str | None = None
+    sender: str
+
+    @field_validator("host")
+    @classmethod
+    def _without_port(cls, host: str) -> str:
+        if host.count(":") == 1:
+            raise ValueError("Give the host alone, and its port as port")
+        return host
+
+    @field_validator("sender")
+    @classmethod
+    def _one_address(cls, sender: str) -> str:
+        if not (
+            sender.isprintable() and re.fullmatch(r"[!-?A-~]+@[!-?A-~]+", parseaddr(sender)[1])
+        ):
+            raise ValueError("Give one address, like AgentOps <agents@example.com>")
+        return sender
+
+    @model_validator(mode="after")
+    def _login_is_whole(self) -> Self:
+        if not self.user:
+            if self.password_env or self.password_file:
+                raise ValueError("A password needs a user")
+            return self
+        _check_one(self, "password_env", "password_file")
+        if self.security == "none" and self.host not in LOOPBACK:
+            raise ValueError('With security = "none", the password would be sent unencrypted')
+        return self
+
+
+class ChannelSettings(SettingsTable):
+    type: Literal["webhook", "slack", "teams"]
+    url: str | None = None
+    url_env: Variable | None = None
+    url_file: str | None = None
+    secret_env: Variable | None = None
+    secret_file: str | None = None
+    kinds: list[Kind] = Field(default=list(get_args(Kind)), min_length=1)
+    teams: list[Annotated[str, Field(min_length=1)]] = []
+    teamless: bool = False
+    """Beside the named teams' agents, also those that have no team."""
+
+    @field_validator("url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        if not is_web_address(url):
+            raise ValueError("Give an http or https URL, with no user or password in it")
+        return url
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        if self.type == "webhook":
+            _check_one(self, "url", "url_env", "url_file")
+            _check_one(self, "secret_env", "secret_file")
+            return self
+        if self.url:
+            raise ValueError("This url is a secret. Give it through url_env or url_file")
+        if self.secret_env or self.secret_file:
+            raise ValueError('Only type = "webhook" takes secret_env or secret_file')
+        _check_one(self, "url_env", "url_file")
+        return self
+
+    def takes(self, kind: str, team: str | None) -> bool:
+        is_its_team = team in self.teams if team else self.teamless or not self.teams
+        return kind in self.kinds and is_its_team
 
 
 class NotificationSettings(SettingsTable):
-    """The `[notifications]` table of agentops.toml."""
+    mail: MailSettings | None = None
+    channels: dict[str, ChannelSettings] = {}
+    burst_seconds: float = Field(default=10, ge=0, le=3600)
+    timeout_seconds: float = Field(default=10, gt=0, le=120)
+    retry_hours: float = Field(default=24, ge=0, le=24 * 30)
+    keep_days: float = Field(default=30, ge=1, le=3660)
+
+    @field_validator("channels")
+    @classmethod
+    def _plain_names(cls, channels: dict[str, ChannelSettings]) -> dict[str, ChannelSettings]:
+        for name in channels:
+            if name == MAIL or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+                raise ValueError(
+                    f"{name!a} cannot name a channel. Use up to 64 letters, digits, - and _, "
+                    f"and not '{MAIL}'"
+                )
+        return channels
+
+    @property
+    def names(self) -> list[str]:
+        """Of every channel that is set up."""
+        return [MAIL, *self.channels] if self.mail else list(self.channels)

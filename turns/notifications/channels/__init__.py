@@ -1,0 +1,1 @@
+"""How a message travels. Nothing here touches the database."""
