@@ -31,7 +31,7 @@ def holders_of(role: Role) -> QuerySet[User]:
 def create_user(
     username: str,
     *,
-    password: str,
+    password: str | None,
     roles: Iterable[str],
     groups: Iterable[str] = (),
     actor: User | None = None,
@@ -40,6 +40,7 @@ def create_user(
     """Here and below, no `actor` means the system: a command, or single sign-on."""
     _require_admin(actor)
     user = User(username=User.normalize_username(username), **profile)
+    user.set_unusable_password()  # It stays so for someone who logs in elsewhere.
     _save(user, password)
     record_change(Change.USER_ADDED, user.username, actor=actor)
     set_roles(user, roles, actor=actor)
