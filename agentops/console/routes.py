@@ -1,5 +1,6 @@
 """Every screen: its path under /admin/, its view, and its name in the `admin` namespace."""
 
+from agentops.console.account import entrance, security
 from agentops.console.account import views as account
 from agentops.console.agents import views as agents
 from agentops.console.audit import routes as audit
@@ -22,6 +23,14 @@ from agentops.console.turn import steering
 from agentops.console.turn import views as turn
 from agentops.console.turn_list import views as turn_list
 from agentops.console.workers import views as workers
+
+ENTRANCE: list[tuple[str, View, str]] = [
+    ("login/", entrance.log_in, "login"),
+    ("login/code/", entrance.enter_code, "login_code"),
+    ("login/provider/", entrance.sign_on, "sign_on"),
+    ("login/callback/", entrance.signed_on, "signed_on"),
+]
+"""Only these are open to a visitor."""
 
 ROUTES: list[tuple[str, View, str]] = [
     ("", home.show, "index"),
@@ -65,6 +74,11 @@ ROUTES: list[tuple[str, View, str]] = [
     ("tokens/<uuid:key>/revoke/", tokens.revoke, "revoke_token"),
     ("password/", account.change_password, "password_change"),
     ("confirm/", account.reauthenticate, "reauthenticate"),
+    ("security/", security.show, "security"),
+    ("security/factor/", security.enrol, "enrol"),
+    ("security/codes/", security.renew_codes, "renew_codes"),
+    ("security/remove/", security.remove, "remove_own_factor"),
+    ("security/connect/", security.connect, "connect"),
     *rules.ROUTES,
     *audit.ROUTES,
     *notifications.ROUTES,

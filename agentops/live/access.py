@@ -11,8 +11,9 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest
 
 from agentops.api.authentication import bearer_secret
-from approvals.models import User
-from approvals.people.tokens import find_token
+from agentops.login.admission import Standing, standing
+from approvals.models import Scope, User
+from approvals.people.tokens import find_token, require_scope
 from tools.base.errors import Forbidden
 
 
@@ -35,14 +36,15 @@ def check_origin(handshake: HttpRequest) -> None:
 
 
 def current_user(handshake: HttpRequest) -> User:
-    """Read afresh each time, so that a logout, a revoked token or a lost role counts."""
+    """Read afresh each time, so that a logout, a lost role or the end of a token counts."""
     if secret := bearer_secret(handshake.headers.get("Authorization", "")):
         if token := find_token(secret):
+            require_scope(token, Scope.READ)
             return token.user
     else:
         key = handshake.COOKIES.get(settings.SESSION_COOKIE_NAME)
         handshake.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-        user = auth.get_user(handshake)
-        if isinstance(user, User) and user.roles:  # The console admits nobody else.
+        handshake.user = user = auth.get_user(handshake)
+        if isinstance(user, User) and standing(handshake) is Standing.ADMITTED:
             return user
     raise Forbidden("Log in, or send a token.")

@@ -40,6 +40,14 @@ AXES_RESET_ON_SUCCESS = True
 AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
 AXES_LOCKOUT_TEMPLATE = "console/account/locked_out.html"
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code"]
+
+LOGIN = CONFIG.login
+MFA_ADAPTER = "agentops.login.second_factor.Adapter"
+MFA_TOTP_ISSUER = _public.hostname or "AgentOps Console"
+MFA_TOTP_TOLERANCE = 1  # A code holds for 30 seconds either side of its own.
+# Wrong codes for one person, from any address. Behind a proxy, everyone has the same one.
+ACCOUNT_RATE_LIMITS = {"login_failed": "10/5m/key"}
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"

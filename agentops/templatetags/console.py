@@ -6,7 +6,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from agentops.console.navigation import Link, links_for
+from agentops.login.admission import Standing, standing
 from approvals.models import User
+from turns.actions.pause import visible_pauses
 from turns.models import Pause
 
 register = template.Library()
@@ -28,15 +30,15 @@ LOOKS = {
 def navigation(context: Context) -> list[Link]:
     """Nothing for a visitor, and for a page that is rendered without a request."""
     request = context.get("request")
-    user = getattr(request, "user", None)
-    if request is None or not isinstance(user, User) or not user.roles:
+    if request is None or not hasattr(request, "user"):
         return []
-    return links_for(user, request.resolver_match.view_name if request.resolver_match else "")
+    route = request.resolver_match.view_name if request.resolver_match else ""
+    return links_for(request.user, route) if standing(request) is Standing.ADMITTED else []
 
 
 @register.simple_tag
-def pauses_in_force() -> list[Pause]:
-    return list(Pause.objects.filter(resumed_at=None).select_related("paused_by"))
+def pauses_in_force(user: User) -> list[Pause]:
+    return list(visible_pauses(user).filter(resumed_at=None).select_related("paused_by"))
 
 
 @register.simple_tag

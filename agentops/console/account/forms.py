@@ -1,5 +1,12 @@
+from typing import Any
+
+from allauth.mfa.base.forms import AuthenticateForm
+from allauth.mfa.totp.forms import ActivateTOTPForm
+from django import forms
+from django.contrib.auth import authenticate
 from django.contrib.auth.forms import AuthenticationForm
 from django.core.exceptions import ValidationError
+from django.http import HttpRequest, QueryDict
 
 from approvals.models import User
 
@@ -14,3 +21,32 @@ class LoginForm(AuthenticationForm):
         super().confirm_login_allowed(user)
         if not user.roles:
             raise ValidationError("This account has no role yet. An admin can give it one.")
+
+
+class ConfirmationForm(forms.Form):
+    password = forms.CharField(
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password", "autofocus": True}),
+    )
+
+    def __init__(self, request: HttpRequest, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.request = request
+
+    def clean_password(self) -> None:
+        given: dict[str, Any] = {"username": self.request.user.get_username(), **self.cleaned_data}
+        if not authenticate(self.request, **given):
+            raise ValidationError("That is not your password.")
+
+
+def _code_field(**options: Any) -> forms.CharField:
+    looks = {"autocomplete": "one-time-code", "inputmode": "numeric", "autofocus": True}
+    return forms.CharField(max_length=32, widget=forms.TextInput(looks), **options)
+
+
+class CodeForm(AuthenticateForm):  # type: ignore[misc]
+    code = _code_field(help_text="From your authenticator app, or one of your recovery codes.")
+
+
+class EnrolmentForm(ActivateTOTPForm):  # type: ignore[misc]
+    code = _code_field(help_text="The six digits that the app now shows.")

@@ -15,5 +15,9 @@ def logged_in_at(request: HttpRequest) -> datetime | None:
     return datetime.fromisoformat(at) if at else None
 
 
-def note_proof(request: HttpRequest, **_: Any) -> None:
-    request.session[KEY] = clock.now().isoformat()
+def note_proof(request: HttpRequest, at: datetime | None) -> None:
+    request.session[KEY] = at and at.isoformat()
+
+
+def note_login(request: HttpRequest, **_: Any) -> None:
+    note_proof(request, clock.now())

@@ -1,19 +1,36 @@
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from agentops.console.screen import SignedInRequest, screen
+from agentops.console.account.entrance import destination, go_on, leave_for_provider
+from agentops.console.account.forms import ConfirmationForm
+from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.login import provider
+from agentops.login.admission import Proof
+from agentops.login.identities import is_managed
+from approvals.audit.trail import record_change
+from approvals.models import Change
+from tools.base import clock
+from tools.base.errors import Forbidden
 
 
 @screen("GET", "POST")
 def change_password(request: SignedInRequest) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST or None)
+    user = request.user
+    if not user.has_usable_password():
+        raise Forbidden(f"You log in with {settings.LOGIN.provider_name}, and have no password.")
+    form = PasswordChangeForm(user, request.POST or None)
     form.fields["new_password1"].help_text = "At least 8 characters, and hard to guess."
     form.fields["new_password2"].help_text = ""
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
+        with transaction.atomic():
+            form.save()
+            record_change(Change.USER_CHANGED, user.username, actor=user, password="set")
+        update_session_auth_hash(request, user)
         messages.success(request, "Your password is changed.")
         return redirect("admin:index")
     context = {"title": "Change your password", "form": form}
@@ -23,4 +40,20 @@ def change_password(request: SignedInRequest) -> HttpResponse:
 
 @screen("GET", "POST")
 def reauthenticate(request: SignedInRequest) -> HttpResponse:
-    return redirect("admin:login")
+    """A login like any other, with its code, by the person who is already here."""
+    by_provider = is_managed(request.user)
+    if not (by_provider or settings.LOGIN.passwords):
+        raise Forbidden("Passwords are turned off, and this account has no other way to log in.")
+    if by_provider and request.method == "POST":
+        return leave_for_provider(request, provider.CONFIRM)
+    form = ConfirmationForm(request, posted(request))
+    if form.is_valid():
+        return go_on(request, Proof(request.user, clock.now(), destination(request)))
+    context = {
+        "title": "Confirm that it is you",
+        "form": form,
+        "next": destination(request),
+        "provider_name": settings.LOGIN.provider_name if by_provider else "",
+    }
+    status = 400 if form.errors else 200
+    return render(request, "console/account/confirm.html", context, status=status)

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from agentops.home.keys import VARIABLE, new_key
+from agentops.login.second_factor import rewrap_factors
 from agentops.management.base import ConsoleCommand, require_migrated
 from turns.actions.rotate_keys import rewrap_sessions
 
@@ -26,6 +27,7 @@ class Command(ConsoleCommand):
             )
         if not keys.is_from_environment and not retire:
             keys.write([new_key(), *keys.read()])
+        rewrap_factors()
         self.stdout.write(f"Sessions now under the newest key: {rewrap_sessions():,}.")
         if retire:
             keys.write(keys.read()[:1])
