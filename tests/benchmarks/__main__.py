@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.memory import REFUNDS, measure_memory
+from tests.benchmarks.rules import RULES, measure_rules
 from tests.benchmarks.waiting import FEW, MANY, measure_waiting
 from tests.support.postgres import find_programs
 
@@ -30,6 +31,8 @@ def main():
         fresh, used = measure_memory(Path(folder))
         report_memory("Idle demo, just started", fresh)
         report_memory(f"Idle demo, after {REFUNDS} refunds", used)
+        none, many = measure_rules(Path(folder))
+        print(f"The gate's rule check: {none:.2f} ms with none, {many:.2f} ms with {RULES} rules")
         report_waiting(*measure_waiting(Path(folder)))
 
 

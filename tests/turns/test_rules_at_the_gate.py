@@ -1,7 +1,9 @@
 """Rules, as a turn meets them, and as admins change them."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -264,3 +266,14 @@ def test_a_model_that_obeys_a_stranger_reaches_nobody_without_a_person(
     model.script(leak)
     engine.approve(turn)  # Not even a confirmation carries over to the next call.
     assert (sent, turn.status) == (["ours", "evil.example"], "awaiting_approval")
+
+
+def test_the_documented_examples_load(engine, home):
+    page = (Path(__file__).parents[2] / "docs/rules.md").read_text()
+    (home / "agentops.toml").write_text("".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))
+    load_home()
+    assert Rule.objects.count() == page.count("[[rules]]")
+    assert list(map(str, engine.request(refund(engine, 2000)).stages.all()))[1:3] == [
+        "1 reviewer from managers",
+        "2 reviewers from finance",
+    ]
