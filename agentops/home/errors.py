@@ -18,7 +18,7 @@ def explain(error: ValidationError, known_keys: dict[tuple[str, ...], list[str]]
         path = tuple(map(str, fault["loc"]))
         key = visible(".".join(f'"{part}"' if "/" in part else part for part in path))
         if fault["type"] == "extra_forbidden":
-            known = known_keys.get(path[:-1]) or known_keys.get((*path[:1], "*", *path[2:-1]), [])
+            known = _keys_of(path[:-1], known_keys)
             hint = suggestion(path[-1], known) or f" The keys here are: {', '.join(known)}."
             sentences.append(f"{key} is not a known key.{hint}")
         elif fault["type"] in ("model_type", "dict_type"):
@@ -27,3 +27,8 @@ def explain(error: ValidationError, known_keys: dict[tuple[str, ...], list[str]]
             message = fault["msg"].removeprefix("Value error, ")
             sentences.append(f"{key}: {message}." if key else f"{message}.")
     return " ".join(sentences)
+
+
+def _keys_of(table: tuple[str, ...], known_keys: dict[tuple[str, ...], list[str]]) -> list[str]:
+    starred = ((*table[:at], "*", *table[at + 1 :]) for at in range(1, len(table)))
+    return next((known_keys[each] for each in (table, *starred) if each in known_keys), [])
