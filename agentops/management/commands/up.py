@@ -1,3 +1,4 @@
+import os
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
@@ -12,6 +13,7 @@ from agentops.management.base import ConsoleCommand, add_address_arguments
 from agentops.management.commands.web import address, listen
 from agentops.management.together import reachable, run_together
 from approvals.models import User
+from turns.notifications.wording import SERVED_AT
 
 NO_USER = """
 Nobody can log in yet. In another terminal, with the same home, add the first person:
@@ -46,6 +48,7 @@ class Command(ConsoleCommand):
         notes = open_demo(f"{address(reachable(host), port)}/admin/") if demo else _advice(host)
         notes += "".join(EMPTY_GROUP.format(name) for name in empty_groups())
         connections.close_all()
+        os.environ[SERVED_AT] = address(reachable(host), port)
         run_together(host, port, when_serving=lambda: self._say(notes))
 
     def _say(self, notes: str) -> None:
