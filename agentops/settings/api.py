@@ -28,6 +28,7 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
     "ENUM_NAME_OVERRIDES": {
         "AgentKind": "turns.models.AgentKind",
+        "DeliveryStatus": "turns.models.DeliveryStatus",
         "ItemKind": "turns.models.ItemKind",
         "ItemStatus": "turns.models.ItemStatus",
         "JobStatus": "turns.models.JobStatus",
