@@ -3,6 +3,7 @@ from django.urls import path, re_path
 from agentops.api import reference
 from agentops.api.endpoints import unknown_path
 from agentops.api.resources import (
+    absences,
     agents,
     approvals,
     artifacts,
@@ -19,6 +20,7 @@ from agentops.api.resources import (
     rules,
     services,
     signals,
+    tokens,
     turns,
     workers,
 )
@@ -65,6 +67,10 @@ urlpatterns = [
     *rules.urlpatterns,
     *audit.urlpatterns,
     *notifications.urlpatterns,
+    path("tokens", tokens.TokenList.as_view()),
+    path("tokens/<uuid:id>/revoke", tokens.Revoke.as_view()),
+    path("absences", absences.AbsenceList.as_view()),
+    path("absences/<uuid:id>/end", absences.End.as_view()),
     path("me", me.Me.as_view()),
     path("schema", reference.Schema.as_view(), name="schema"),
     path("docs", reference.Docs.as_view(), name="docs"),

@@ -14,6 +14,7 @@ from agentops.console.my_requests import views as my_requests
 from agentops.console.new_task import views as new_task
 from agentops.console.notifications import routes as notifications
 from agentops.console.pauses import views as pauses
+from agentops.console.people import absences, groups
 from agentops.console.people import views as people
 from agentops.console.questions import views as questions
 from agentops.console.rules import routes as rules
@@ -70,6 +71,12 @@ ROUTES: list[tuple[str, View, str]] = [
     ("people/", people.show_all, "people"),
     ("people/add/", people.add, "add_person"),
     ("people/<int:key>/", people.change, "person"),
+    ("people/<int:key>/tokens/", tokens.show_theirs, "person_tokens"),
+    ("people/<int:key>/absences/", absences.show_theirs, "person_absences"),
+    ("people/<int:key>/remove-factor/", people.remove_factor, "remove_factor"),
+    ("groups/", groups.show_all, "groups"),
+    ("absences/", absences.show, "absences"),
+    ("absences/<uuid:key>/end/", absences.end, "end_absence"),
     ("tokens/", tokens.show, "tokens"),
     ("tokens/<uuid:key>/revoke/", tokens.revoke, "revoke_token"),
     ("password/", account.change_password, "password_change"),

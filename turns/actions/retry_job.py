@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
@@ -10,11 +11,18 @@ from turns.jobs.queue import call_a_job_worker
 from turns.models import BackgroundJob, JobStatus
 
 
+def visible_jobs(user: User) -> QuerySet[BackgroundJob]:
+    """A job that someone asked for reports on their teams' turns, so it is theirs alone."""
+    require_role(user, Role.OPERATOR, to="see background jobs")
+    jobs = BackgroundJob.objects.all()
+    return jobs if user.is_superuser else jobs.filter(Q(actor=None) | Q(actor=user))
+
+
 @transaction.atomic
 def retry_job(job_id: UUID, *, actor: User) -> BackgroundJob:
     """Give a failed job its attempts back. It goes on from its progress."""
     require_role(actor, Role.OPERATOR, to="retry a job")
-    job = BackgroundJob.objects.select_for_update().filter(pk=job_id).first()
+    job = visible_jobs(actor).select_for_update().filter(pk=job_id).first()
     if job is None:
         raise NotFound("There is no such job.")
     if job.status != JobStatus.FAILED:

@@ -1,3 +1,5 @@
+from typing import cast
+
 from django.db.models import QuerySet
 from django.urls import reverse
 from drf_spectacular.utils import (
@@ -14,7 +16,9 @@ from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Dollars
 from agentops.api.parsing import Body, Object, Text
 from agentops.api.resources.turns import TurnDetailSerializer
-from approvals.models import Scope
+from approvals.models import ApiToken, Scope, User
+from approvals.people.tokens import require_scope
+from tools.base.errors import Invalid
 from tools.base.limits import TurnLimits
 from turns.actions.submit import current_version, submit
 from turns.models import Agent, AgentKind
@@ -37,6 +41,7 @@ class AgentSerializer(serializers.Serializer[Agent]):
     description = serializers.CharField(source="current_version.description")
     kind = serializers.ChoiceField(AgentKind.choices, source="current_version.kind")
     version = serializers.IntegerField(source="current_version.number")
+    team = serializers.CharField(allow_null=True, help_text="Null: it is open to everyone.")
     owner = serializers.CharField(
         source="current_version.owner_name",
         help_text="Who answers for its turns. If empty, each turn's requester.",
@@ -57,6 +62,11 @@ class AgentDetailSerializer(AgentSerializer):
 class Submission(Body):
     message = Text(required=False, allow_blank=True, allow_null=True)
     input = Object(required=False, allow_null=True, help_text="It must fit the agent's schema.")
+    on_behalf_of = Text(
+        required=False,
+        allow_null=True,
+        help_text="The username of the requester. It takes the scope `on_behalf_of`.",
+    )
 
 
 @extend_schema_view(get=extend_schema(operation_id="list_agents", summary="List the agents"))
@@ -64,8 +74,8 @@ class AgentList(ListEndpoint):
     serializer_class = AgentSerializer
 
     def get_queryset(self) -> QuerySet[Agent]:
-        published = Agent.objects.exclude(current_version=None)
-        return published.select_related("current_version").order_by("name")
+        published = Agent.objects.visible_to(self.user).exclude(current_version=None)
+        return published.select_related("current_version", "team").order_by("name")
 
 
 class AgentDetail(Endpoint):
@@ -98,11 +108,13 @@ class Submit(Endpoint):
     )
     def post(self, request: Request, agent: str, session: str) -> Response:
         body = self.read(Submission)
+        requester = self._requester(body.get("on_behalf_of"))
         with faults_within("input", but=_beside_input(agent, body.get("input") or {})):
             submission = submit(
                 agent,
                 session_key=session,
-                requester=self.user,
+                requester=requester,
+                proxy=None if requester == self.user else self.user,
                 message=body.get("message") or "",
                 input=body.get("input"),
                 idempotency_key=request.headers.get(KEY_HEADER, ""),
@@ -113,9 +125,17 @@ class Submit(Endpoint):
             headers={"Location": reverse("api:turn", args=[submission.turn.pk])},
         )
 
+    def _requester(self, username: str | None) -> User:
+        if username is None:
+            return self.user
+        require_scope(cast(ApiToken, self.request.auth), Scope.ON_BEHALF_OF)
+        if (user := User.objects.filter(username=username).first()) is None:
+            raise Invalid.field("on_behalf_of", "Name a member of staff who may use this agent.")
+        return user
+
 
 def _beside_input(agent: str, input: dict[str, object]) -> set[str]:
     """What else a fault can name. A playbook may have parameters with the same names."""
     playbook = loaded_playbooks.get(agent)
     inside = {*playbook.parameters.names, *input} if playbook else set()
-    return {"message", "session", KEY_HEADER} - inside
+    return {"message", "session", "on_behalf_of", KEY_HEADER} - inside

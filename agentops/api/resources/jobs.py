@@ -12,10 +12,9 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import StoredJson
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body
-from approvals.models import Role, Scope, User
-from approvals.people.accounts import require_role
+from approvals.models import Scope
 from tools.base.errors import NotFound
-from turns.actions.retry_job import retry_job
+from turns.actions.retry_job import retry_job, visible_jobs
 from turns.models import BackgroundJob, JobStatus
 
 
@@ -45,11 +44,6 @@ class JobDetailSerializer(JobSerializer):
 
 class JobFilters(FilterSet):  # type: ignore[misc]
     status = choice_filter(JobStatus)
-
-
-def visible_jobs(user: User) -> QuerySet[BackgroundJob]:
-    require_role(user, Role.OPERATOR, to="see background jobs")
-    return BackgroundJob.objects.all()
 
 
 @extend_schema_view(

@@ -12,11 +12,11 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import Username
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Text
+from agentops.console.pauses.reach import Reach
 from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
-from turns.actions.pause import pause, resume
+from turns.actions.pause import pause, resume, visible_pauses
 from turns.engine.holds.pauses import PREFIX
-from turns.engine.holds.releasing import held_counts
 from turns.models import Pause, PauseScope
 
 
@@ -33,7 +33,7 @@ class PauseSerializer(serializers.Serializer[Pause]):
 
     @cached_property
     def held(self) -> dict[str, int]:
-        return held_counts()
+        return Reach(self.context["request"].user).held
 
     def get_held_turns(self, pause: Pause) -> int:
         return self.held.get(f"{PREFIX}{pause.pk}", 0)
@@ -72,7 +72,7 @@ class PauseList(ListEndpoint):
 
     def get_queryset(self) -> QuerySet[Pause]:
         require_role(self.user, Role.OPERATOR, to="see pauses")
-        pauses = Pause.objects.select_related("paused_by", "resumed_by")
+        pauses = visible_pauses(self.user).select_related("paused_by", "resumed_by")
         return pauses.order_by("-created_at", "-id")
 
     @extend_schema(
@@ -84,7 +84,8 @@ class PauseList(ListEndpoint):
         responses={200: PauseSerializer},
     )
     def post(self, request: Request) -> Response:
-        return Response(PauseSerializer(pause(actor=self.user, **self.read(Pausing))).data)
+        paused = pause(actor=self.user, **self.read(Pausing))
+        return Response(PauseSerializer(paused, context={"request": request}).data)
 
 
 class Resume(Endpoint):
@@ -95,4 +96,5 @@ class Resume(Endpoint):
     )
     def post(self, request: Request, id: UUID) -> Response:
         self.read(Body)
-        return Response(PauseSerializer(resume(id, actor=self.user)).data)
+        resumed = resume(id, actor=self.user)
+        return Response(PauseSerializer(resumed, context={"request": request}).data)

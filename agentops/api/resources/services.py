@@ -10,10 +10,9 @@ from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.parsing import Body
+from agentops.console.pauses.reach import Reach
 from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
-from turns.actions.pause import probe
-from turns.engine.holds.releasing import held_counts
 from turns.models import Service
 
 
@@ -21,7 +20,7 @@ class ServiceSerializer(serializers.Serializer[Service]):
     name = serializers.CharField(help_text="`tool:NAME` or `provider:NAME`.")
     circuit = serializers.ChoiceField(["closed", "open", "recovering"])
     failures = serializers.IntegerField(help_text="In a row.")
-    last_error = serializers.CharField()
+    last_error = serializers.SerializerMethodField(help_text="Withheld if other teams use it too.")
     allowance = serializers.IntegerField(
         allow_null=True, help_text="How many calls may run at once. Null: any number."
     )
@@ -30,11 +29,14 @@ class ServiceSerializer(serializers.Serializer[Service]):
     probe_at = serializers.DateTimeField(allow_null=True, help_text="No call starts before this.")
 
     @cached_property
-    def held(self) -> dict[str, int]:
-        return held_counts()
+    def reach(self) -> Reach:
+        return Reach(self.context["request"].user)
+
+    def get_last_error(self, service: Service) -> str:
+        return self.reach.last_error(service)
 
     def get_held_turns(self, service: Service) -> int:
-        return self.held.get(service.name, 0)
+        return self.reach.held.get(service.name, 0)
 
 
 @extend_schema_view(
@@ -49,7 +51,7 @@ class ServiceList(ListEndpoint):
 
     def get_queryset(self) -> QuerySet[Service]:
         require_role(self.user, Role.OPERATOR, to="see outages")
-        return Service.objects.order_by("name")
+        return Reach(self.user).services().order_by("name")
 
 
 class Probe(Endpoint):
@@ -63,4 +65,5 @@ class Probe(Endpoint):
     )
     def post(self, request: Request, name: str) -> Response:
         self.read(Body)
-        return Response(ServiceSerializer(probe(name, actor=self.user)).data)
+        service = Reach(self.user).probe(name)
+        return Response(ServiceSerializer(service, context={"request": request}).data)

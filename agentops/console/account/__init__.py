@@ -1,1 +1,1 @@
-"""Signing in, and changing one's password."""
+"""Logging in, and the ways in which a person proves who they are."""

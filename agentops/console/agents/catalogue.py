@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from tools.declaration.modes import Mode
+from approvals.models import User
+from tools.declaration.modes import Flow, Mode
 from tools.declaration.registry import loaded_tools
 from turns.models import Agent, AgentKind, AgentVersion
 from turns.providers.access import why_unavailable
@@ -17,6 +18,7 @@ class ToolLine:
     mode: Mode
     writes: bool
     irreversible: bool
+    flows: list[Flow]
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,26 @@ class Offer:
     def tools(self) -> list[ToolLine]:
         tools = (loaded_tools[name] for name in self.version.tools if name in loaded_tools)
         return [
-            ToolLine(tool.name, tool.description, tool.mode, tool.writes, tool.irreversible)
+            ToolLine(
+                tool.name,
+                tool.description,
+                tool.mode,
+                tool.writes,
+                tool.irreversible,
+                sorted(tool.flows),
+            )
             for tool in tools
         ]
 
+    @property
+    def trifecta(self) -> list[tuple[Flow, list[str]]]:
+        """Its tools for each flow, if it has all three: injected text could then send data out."""
+        by_flow = [
+            (flow, [each.name for each in self.tools if flow in each.flows]) for flow in Flow
+        ]
+        return by_flow if all(names for _, names in by_flow) else []
 
-def offers() -> list[Offer]:
-    agents = Agent.objects.select_related("current_version")
+
+def offers(user: User) -> list[Offer]:
+    agents = Agent.objects.visible_to(user).select_related("current_version")
     return [Offer(agent, agent.current_version) for agent in agents if agent.current_version]

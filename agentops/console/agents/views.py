@@ -11,7 +11,8 @@ from turns.engine.limits import today
 
 @screen("GET")
 def show_all(request: SignedInRequest) -> HttpResponse:
-    return render(request, "console/agents/list.html", {"title": "Agents", "offers": offers()})
+    context = {"title": "Agents", "offers": offers(request.user)}
+    return render(request, "console/agents/list.html", context)
 
 
 @screen("GET")

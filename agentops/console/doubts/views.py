@@ -12,17 +12,18 @@ from agentops.console.screen import SignedInRequest, posted, screen
 from tools.base.errors import Conflict, NotFound
 from turns.actions.resolve import doubts, find_item, look_again, resolve
 from turns.engine.doubt.evidence import with_evidence
-from turns.models import AgentPlanItem, ItemStatus, UnknownAttempt
+from turns.models import AgentPlanItem, AgentTurn, ItemStatus, UnknownAttempt
 
 
 @screen("GET")
 def show_all(request: SignedInRequest) -> HttpResponse:
     page = page_of(with_evidence(doubts(request.user)).order_by("started_at", "pk"), request)
+    own = AgentTurn.objects.operated_by(request.user)
     context = {
         "title": "Outcome unknown",
         "page": page,
         "cases": [Case(item) for item in page.rows],
-        "was_ever_used": UnknownAttempt.objects.exists(),
+        "was_ever_used": UnknownAttempt.objects.filter(item__turn__in=own).exists(),
     }
     return render(request, "console/doubts/queue.html", context)
 

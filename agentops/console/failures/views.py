@@ -11,6 +11,7 @@ from agentops.console.failures.wording import headline
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
 from agentops.console.turn_list.filters import listed_turns
+from approvals.models import User
 from tools.base import clock
 from tools.base.errors import NotFound
 from tools.base.text import shorten, storable
@@ -19,7 +20,7 @@ from turns.engine.limits import TURN_LIMIT_CODES
 from turns.models import AgentPlanItem, AgentTurn, ItemStatus, TurnStatus
 
 RECENT = timedelta(days=7)
-BEYOND_RETRY = {"outcome_unknown", "daily_budget", *TURN_LIMIT_CODES}
+BEYOND_RETRY = {"outcome_unknown", "no_approver", "daily_budget", *TURN_LIMIT_CODES}
 """A retry of each turn would only be refused."""
 
 
@@ -35,16 +36,17 @@ def show_all(request: SignedInRequest) -> HttpResponse:
     context = {
         "title": "Failures",
         "causes": [(each, TurnStatus(each.status).label) for each in causes(request.user)],
-        "survived": _survived(),
-        "has_turns": AgentTurn.objects.exists(),
+        "survived": _survived(request.user),
+        "has_turns": AgentTurn.objects.operated_by(request.user).exists(),
     }
     return render(request, "console/failures/causes.html", context)
 
 
-def _survived() -> list[Any]:
+def _survived(user: User) -> list[Any]:
     """Steps that failed in turns that completed, which no status would reveal."""
     steps = AgentPlanItem.objects.filter(
         status=ItemStatus.FAILED,
+        turn__in=AgentTurn.objects.operated_by(user),
         turn__status=TurnStatus.COMPLETED,
         turn__created_at__gt=clock.now() - RECENT,
     )

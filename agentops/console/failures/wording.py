@@ -8,6 +8,7 @@ HEADLINES = {
     "deadline": "Reached its deadline",
     "exception": "An exception was raised",
     "facts_unstable": "The facts keep changing",
+    "no_approver": "Nobody may decide its request",
     "outage": "Held by an outage",
     "pause": "Held by a pause",
     "playbook_changed": "The playbook has changed",

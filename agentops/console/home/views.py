@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from agentops.console.agents.catalogue import offers
 from agentops.console.inbox.rows import waiting_for
+from agentops.console.pauses.reach import Reach
 from agentops.console.questions.rows import open_for
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import listed_turns
@@ -16,10 +17,13 @@ from approvals.models import Role, User
 from approvals.requests.eligibility import reviewers
 from approvals.requests.visibility import decidable_by
 from tools.base import clock
+from turns.actions.pause import visible_pauses
 from turns.actions.resolve import doubts
-from turns.models import AgentTurn, BackgroundJob, JobStatus, Pause, Question, Service, TurnStatus
+from turns.actions.retry_job import visible_jobs
+from turns.models import AgentTurn, JobStatus, Question, TurnStatus
 
 FEW = 5
+NO_APPROVER = "no_approver"
 
 
 @screen("GET")
@@ -36,7 +40,7 @@ def show(request: SignedInRequest) -> HttpResponse:
 
 
 def _for_staff(user: User) -> dict[str, Any]:
-    return {"offers": offers(), "turns": listed_turns(user).filter(requester=user)[:FEW]}
+    return {"offers": offers(user), "turns": listed_turns(user).filter(requester=user)[:FEW]}
 
 
 def _for_reviewer(user: User) -> dict[str, Any]:
@@ -44,20 +48,23 @@ def _for_reviewer(user: User) -> dict[str, Any]:
 
 
 def _for_operator(user: User) -> dict[str, Any]:
-    by_status = AgentTurn.objects.unfinished().values_list("status").annotate(Count("pk"))
+    turns = AgentTurn.objects.operated_by(user)
+    stuck = listed_turns(user).operated_by(user).filter(status=TurnStatus.NEEDS_OPERATOR)
+    by_status = turns.unfinished().values_list("status").annotate(Count("pk"))
     counts = dict(by_status)
     failed = Q(status=TurnStatus.FAILED, ended_at__gt=clock.now() - timedelta(days=1))
     return {
         "counts": counts,
         "unfinished": sum(counts.values()),
-        "failed": AgentTurn.objects.filter(failed).count(),
+        "failed": turns.filter(failed).count(),
         "unknown": doubts(user).count(),
-        "pauses": Pause.objects.filter(resumed_at=None).count(),
-        "outages": Service.objects.filter(allowance__isnull=False).count(),
+        "pauses": visible_pauses(user).filter(resumed_at=None).count(),
+        "outages": Reach(user).services().filter(allowance__isnull=False).count(),
         "fleet": Fleet.now(),
-        "questions": Question.objects.open().count(),
-        "failed_jobs": BackgroundJob.objects.filter(status=JobStatus.FAILED).count(),
-        "stuck": listed_turns(user).filter(status=TurnStatus.NEEDS_OPERATOR)[:FEW],
+        "questions": Question.objects.visible_to(user).open().count(),
+        "failed_jobs": visible_jobs(user).filter(status=JobStatus.FAILED).count(),
+        "stuck": stuck.exclude(error_code=NO_APPROVER)[:FEW],
+        "undecidable": stuck.filter(error_code=NO_APPROVER)[:FEW],
         "turns": listed_turns(user)[: FEW * 2],
     }
 
@@ -72,7 +79,7 @@ def _for_admin(user: User) -> dict[str, Any]:
     return {
         "holders": User.objects.filter(is_active=True).aggregate(**holders),
         "has_reviewer": reviewers().exists(),
-        "offers": offers(),
+        "offers": offers(user),
     }
 
 

@@ -7,25 +7,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import listed_turns
-from approvals.models import Role
-from approvals.people.accounts import require_role
 from tools.base.errors import Conflict
-from turns.actions.retry_job import retry_job
-from turns.models import BackgroundJob
+from turns.actions.retry_job import retry_job, visible_jobs
 
 
 @screen("GET")
 def show_all(request: SignedInRequest) -> HttpResponse:
-    require_role(request.user, Role.OPERATOR, to="see background jobs")
-    jobs = BackgroundJob.objects.defer("arguments_text", "report_text")
+    jobs = visible_jobs(request.user).defer("arguments_text", "report_text")
     page = page_of(jobs.order_by("-created_at", "pk"), request)
     return render(request, "console/jobs/list.html", {"title": "Jobs", "page": page})
 
 
 @screen("GET")
 def show(request: SignedInRequest, key: UUID) -> HttpResponse:
-    require_role(request.user, Role.OPERATOR, to="see background jobs")
-    job = get_object_or_404(BackgroundJob.objects.defer("arguments_text"), pk=key)
+    job = get_object_or_404(visible_jobs(request.user).defer("arguments_text"), pk=key)
     report = sorted(job.report, key=lambda row: row.get("done") is not False)  # Refusals first.
     page = page_of(report, request)
     named = [row["turn"] for row in page.rows if "turn" in row]

@@ -7,13 +7,13 @@ from django.shortcuts import redirect, render
 
 from agentops.console.paging import page_of
 from agentops.console.pauses.forms import PauseForm
+from agentops.console.pauses.reach import Reach
 from agentops.console.screen import SignedInRequest, posted, screen
 from approvals.models import Role
 from approvals.people.accounts import require_role
-from turns.actions.pause import pause, probe, resume
+from turns.actions.pause import pause, resume, visible_pauses
 from turns.engine.holds.pauses import PREFIX
-from turns.engine.holds.releasing import held_counts
-from turns.models import Pause, Service
+from turns.models import Pause
 
 
 @screen("GET", "POST")
@@ -27,15 +27,16 @@ def show(request: SignedInRequest) -> HttpResponse:
     form = PauseForm(posted(request), user=request.user, initial={"what": request.GET.get("what")})
     if form.send(begin):
         return redirect("admin:pauses")
-    held = held_counts()
-    pauses = Pause.objects.select_related("paused_by", "resumed_by")
+    reach = Reach(request.user)
+    held = reach.held
+    pauses = visible_pauses(request.user).select_related("paused_by", "resumed_by")
     troubled = Q(allowance__isnull=False) | Q(failures__gt=0) | Q(name__in=held)
-    services = Service.objects.filter(troubled).order_by("name")
+    services = reach.services().filter(troubled).order_by("name")
     context = {
         "title": "Pauses and outages",
         "form": form,
         "in_force": [(p, held.get(f"{PREFIX}{p.pk}", 0)) for p in pauses.filter(resumed_at=None)],
-        "services": [(each, held.get(each.name, 0)) for each in services],
+        "services": [(each, held.get(each.name, 0), reach.last_error(each)) for each in services],
         "page": page_of(pauses.exclude(resumed_at=None).order_by("-resumed_at", "pk"), request),
     }
     return render(request, "console/pauses/pauses.html", context, status=form.status)
@@ -49,6 +50,6 @@ def resume_pause(request: SignedInRequest, key: UUID) -> HttpResponse:
 
 @screen("POST")
 def probe_service(request: SignedInRequest, name: str) -> HttpResponse:
-    service = probe(name, actor=request.user)
+    service = Reach(request.user).probe(name)
     messages.info(request, f"The next call to {service} goes now, as a probe.")
     return redirect("admin:pauses")

@@ -1,1 +1,1 @@
-"""Accounts and their roles."""
+"""Accounts, their roles, their groups and their absences."""

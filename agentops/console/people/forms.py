@@ -1,28 +1,22 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
-from django.contrib.auth.password_validation import validate_password
-from django.db import transaction
-from django.http import QueryDict
+from django.contrib.auth.models import Group
+from django.db import IntegrityError, transaction
 
+from agentops.console.action_form import ActionForm
+from agentops.login.identities import is_managed
 from approvals.models import Role, User
-from approvals.people.accounts import set_roles
+from approvals.people.accounts import change_user, create_user, set_groups, set_roles
+from tools.base.errors import Invalid
 
 DUTIES = {
     Role.STAFF: "submits tasks, and follows their own",
     Role.REVIEWER: "approves, rejects and edits what others ask for",
-    Role.OPERATOR: "sees every turn, cancels and retries, but does not decide",
-    Role.ADMIN: "manages people and their roles",
+    Role.OPERATOR: "sees their teams' turns, cancels and retries, but does not decide",
+    Role.ADMIN: "manages people, tokens and rules",
 }
-
-
-def _roles_field() -> forms.MultipleChoiceField:
-    return forms.MultipleChoiceField(
-        choices=[(role.value, f"{role.label}: {duty}") for role, duty in DUTIES.items()],
-        widget=forms.CheckboxSelectMultiple,
-        help_text="No role includes another.",
-        error_messages={"required": "Choose at least one role."},
-    )
+PROFILE = ("first_name", "last_name", "email")
 
 
 def _password_field(**options: Any) -> forms.CharField:
@@ -30,56 +24,84 @@ def _password_field(**options: Any) -> forms.CharField:
     return forms.CharField(strip=False, widget=widget, **options)
 
 
-class NewPersonForm(forms.Form):
-    username = forms.CharField(max_length=150)
+class AccountForm(ActionForm):
     first_name = forms.CharField(max_length=150, required=False)
     last_name = forms.CharField(max_length=150, required=False)
+    email = forms.EmailField(max_length=254, required=False, help_text="Where notifications go.")
+    roles = forms.MultipleChoiceField(
+        choices=[(role.value, f"{role.label}: {duty}") for role, duty in DUTIES.items()],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="No role includes another.",
+        error_messages={"required": "Choose at least one role."},
+    )
+    groups = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Rules name groups as reviewers, and agents name one as their team.",
+    )
+    new_group = forms.CharField(max_length=120, required=False, label="A new group")
+
+    def __init__(self, *args: Any, admin: User) -> None:
+        super().__init__(*args)
+        self.admin = admin
+        names = Group.objects.order_by("name").values_list("name", flat=True)
+        cast(forms.ChoiceField, self.fields["groups"]).choices = [(name, name) for name in names]
+        if not names:
+            del self.fields["groups"]
+
+    def clean(self) -> None:
+        new = self.cleaned_data.pop("new_group", "")
+        if not new.isprintable():
+            self.add_error("new_group", "Use printable characters only.")
+        self.cleaned_data["groups"] = [*self.cleaned_data.get("groups", []), *filter(None, [new])]
+
+
+class NewPersonForm(AccountForm):
+    username = forms.CharField(max_length=150)
     password = _password_field(help_text="At least 8 characters. They can change it later.")
-    roles = _roles_field()
+    field_order = ["username", *PROFILE, "password"]
+
+    def create(self, **account: Any) -> User:
+        try:
+            return create_user(actor=self.admin, **account)
+        except IntegrityError:  # The form was sent twice at once.
+            raise Invalid.field("username", "A user with that username already exists.") from None
 
 
-class PersonForm(forms.ModelForm[User]):
-    roles = _roles_field()
+class PersonForm(AccountForm):
     new_password = _password_field(required=False, help_text="Leave it empty to keep theirs.")
-    field_order = ["first_name", "last_name", "roles", "new_password", "is_active"]
+    is_active = forms.BooleanField(required=False, label="Can log in and use API tokens")
 
-    class Meta:
-        model = User
-        fields = ["first_name", "last_name", "is_active"]
-        labels = {"is_active": "Can log in and use API tokens"}
-        help_texts = {"is_active": ""}
-
-    def __init__(self, data: QueryDict | None, *, instance: User, admin: User) -> None:
-        super().__init__(data, instance=instance)
-        self.is_own = instance.pk == admin.pk
-        self.initial["roles"] = [each.role for each in instance.user_roles.all()]
-        if instance.is_superuser:
+    def __init__(self, *args: Any, person: User, admin: User) -> None:
+        super().__init__(*args, admin=admin)
+        self.person, self.is_managed = person, is_managed(person)
+        self.initial = {name: getattr(person, name) for name in (*PROFILE, "is_active")}
+        self.initial["roles"] = [each.role for each in person.user_roles.all()]
+        self.initial["groups"] = [each.name for each in person.groups.all()]
+        if person.is_superuser:
             self.initial["roles"] = Role.values
             self.fields["roles"].disabled = True
             self.fields["roles"].help_text = "A superuser holds every role."
-        if self.is_own:  # Changing one's own password takes the old one.
+        if self.is_managed:
+            for name in (*PROFILE, "roles"):
+                self.fields[name].disabled, self.fields[name].required = True, False
+        if self.is_managed or person == admin:  # Changing one's own password takes the old one.
             del self.fields["new_password"]
 
-    def clean_roles(self) -> list[str]:
-        roles: list[str] = self.cleaned_data["roles"]
-        if self.is_own and Role.ADMIN not in roles:
-            raise forms.ValidationError("Only another admin can take away your admin role.")
-        return roles
-
-    def clean_is_active(self) -> bool:
-        if self.is_own and not self.cleaned_data["is_active"]:
-            raise forms.ValidationError("Only another admin can turn off your account.")
-        return bool(self.cleaned_data["is_active"])
-
-    def clean_new_password(self) -> str:
-        if password := self.cleaned_data["new_password"]:
-            validate_password(password, self.instance)
-        return str(password)
-
     @transaction.atomic
-    def apply(self) -> None:
-        if password := self.cleaned_data.get("new_password"):
-            self.instance.set_password(password)
-        self.save()
-        if not self.instance.is_superuser:
-            set_roles(self.instance, self.cleaned_data["roles"])
+    def change(
+        self, roles: list[str], groups: list[str], new_password: str = "", **profile: Any
+    ) -> User:
+        person = User.objects.get(
+            pk=self.person.pk
+        )  # A refusal must leave the page's own as it is.
+        try:
+            change_user(person, actor=self.admin, password=new_password, **profile)
+        except Invalid as error:
+            if error.fields[0].place != "password":
+                raise
+            raise Invalid.field("new_password", error.fields[0].message) from None
+        set_groups(person, groups, actor=self.admin)
+        if not (person.is_superuser or self.is_managed):
+            set_roles(person, roles, actor=self.admin)
+        return person

@@ -1,1 +1,1 @@
-"""A person's own API tokens."""
+"""API tokens: one's own, and for an admin anyone's."""

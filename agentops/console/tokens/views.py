@@ -1,39 +1,42 @@
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
-from agentops.console.screen import SignedInRequest, screen
-from approvals.people.tokens import issue_token, revoke_token
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100, help_text="What will use it, like “Helpdesk sync”.")
+from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.console.tokens.forms import TokenForm
+from approvals.models import ApiToken, Role, User
+from approvals.people.accounts import require_role
+from approvals.people.tokens import revoke_token
+from tools.base import clock
 
 
 @screen("GET", "POST")
 def show(request: SignedInRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), ""
-    live = request.user.tokens.filter(revoked_at=None)
-    if form.is_valid() and live.filter(name=form.cleaned_data["name"]).exists():
-        form.add_error("name", "You already have a token of that name. Revoke it, or use another.")
-    if form.is_valid():
-        # Shown in this answer and not after a redirect, so that it is never stored.
-        secret = issue_token(request.user, name=form.cleaned_data["name"])
-        form = TokenForm()
-    context = {
-        "title": "API tokens",
-        "form": form,
-        "secret": secret,
-        "tokens": live,
-    }
-    return render(request, "console/tokens.html", context, status=400 if form.errors else 200)
+    return _tokens_of(request.user, request, {"title": "API tokens"})
+
+
+@screen("GET", "POST")
+def show_theirs(request: SignedInRequest, key: int) -> HttpResponse:
+    require_role(request.user, Role.ADMIN, to="manage other people's tokens")
+    person = get_object_or_404(User, pk=key)
+    return _tokens_of(person, request, {"title": str(person), "person": person})
+
+
+def _tokens_of(holder: User, request: SignedInRequest, page: dict[str, object]) -> HttpResponse:
+    form = TokenForm(posted(request), holder=holder, actor=request.user)
+    if secret := form.issue():
+        form = TokenForm(holder=holder, actor=request.user)
+    tokens = holder.tokens.filter(revoked_at=None)
+    context = page | {"form": form, "secret": secret, "tokens": tokens, "now": clock.now()}
+    return render(request, "console/tokens.html", context, status=form.status)
 
 
 @screen("POST")
 def revoke(request: SignedInRequest, key: UUID) -> HttpResponse:
     revoke_token(key, by=request.user)
     messages.success(request, "The token is revoked.")
-    return redirect("admin:tokens")
+    holder = ApiToken.objects.get(pk=key).user_id
+    is_own = holder == request.user.pk
+    return redirect("admin:tokens") if is_own else redirect("admin:person_tokens", holder)

@@ -1,7 +1,9 @@
 import re
+from typing import cast
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q
+from django.http import QueryDict
 
 from approvals.models import User
 from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus, Outcome, TurnStatus
@@ -29,10 +31,17 @@ class TurnFilters(forms.Form):
     )
     outcome = forms.ChoiceField(required=False, choices=[("", "Any outcome"), *Outcome.choices])
     agent = forms.ModelChoiceField(
-        Agent.objects.all(), required=False, to_field_name="name", empty_label="Any agent"
+        Agent.objects.none(), required=False, to_field_name="name", empty_label="Any agent"
     )
     owner = forms.ChoiceField(required=False, choices=[("", "Any owner"), ("me", "Owned by me")])
     failed_step = forms.CharField(required=False, max_length=64, widget=forms.HiddenInput)
+
+    def __init__(self, query: QueryDict, user: User) -> None:
+        super().__init__(query)
+        # A rule can ask a reviewer to decide for another team's agent.
+        met = AgentTurn.objects.visible_to(user).filter(version__agent=OuterRef("pk"))
+        known = Agent.objects.visible_to(user) | Agent.objects.filter(Exists(met))
+        cast("forms.ModelChoiceField[Agent]", self.fields["agent"]).queryset = known
 
     def narrow(self, turns: TurnQuerySet, user: User) -> TurnQuerySet:
         """A wrong filter matches nothing, so that a full list never passes for a filtered one."""

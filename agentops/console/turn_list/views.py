@@ -8,7 +8,7 @@ from agentops.console.turn_list.filters import TurnFilters, listed_turns
 
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
-    filters = TurnFilters(request.GET)
+    filters = TurnFilters(request.GET, request.user)
     page = page_of(filters.narrow(listed_turns(request.user), request.user), request)
     context = {"title": "Turns", "filters": filters, "page": page}
     return render(request, "console/turn_list.html", context)

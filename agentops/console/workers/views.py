@@ -16,11 +16,12 @@ def show(request: SignedInRequest) -> HttpResponse:
     require_role(request.user, Role.OPERATOR, to="see the workers")
     fleet = Fleet.now()
     clusters = WorkerCluster.objects.with_liveness().annotate(now=Now())
+    due = AgentTurn.objects.operated_by(request.user).filter(due_at__isnull=False)
     context = {
         "title": "Workers",
         "fleet": fleet,
         "page": page_of(clusters.order_by(F("is_alive").desc(), "-started_at", "pk"), request),
-        "due": AgentTurn.objects.filter(due_at__isnull=False).aggregate(
+        "due": due.aggregate(
             count=Count("pk"),
             since=Min("due_at"),
             too_new=Count("pk", filter=Q(state_version__gt=fleet.state_version)),

@@ -20,15 +20,23 @@ class Command(ConsoleCommand):
         parser.add_argument("name")
         parser.add_argument("--role", action="append", required=True, choices=Role.values)
         parser.add_argument("--group", action="append", default=[], help="made if it is missing")
+        parser.add_argument("--email", default="", help="where notifications go")
         parser.add_argument("--token", action="store_true", help="also print an API token")
 
     def handle(
-        self, *args: Any, name: str, role: list[str], group: list[str], token: bool, **options: Any
+        self,
+        *args: Any,
+        name: str,
+        role: list[str],
+        group: list[str],
+        email: str,
+        token: bool,
+        **options: Any,
     ) -> None:
         require_migrated()
         password = os.environ.get("AGENTOPS_PASSWORD") or _ask_for_password()
         with transaction.atomic():
-            user = create_user(name, password=password, roles=role, groups=group)
+            user = create_user(name, password=password, roles=role, groups=group, email=email)
             secret = (
                 issue_token(user, name="Made by adduser", scopes=PERSONAL_SCOPES) if token else ""
             )

@@ -15,9 +15,9 @@ def held_turns() -> QuerySet[AgentTurn]:
     return AgentTurn.objects.filter(held_by__gt="")
 
 
-def held_counts() -> dict[str, int]:
-    """How many turns wait, by the name of what holds them."""
-    waiting = held_turns().filter(status__in=PAUSED)
+def held_counts(turns: QuerySet[AgentTurn]) -> dict[str, int]:
+    """How many of them wait, by the name of what holds them."""
+    waiting = (turns & held_turns()).filter(status__in=PAUSED)
     return dict(waiting.values_list("held_by").annotate(Count("pk")))
 
 
