@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from importlib.metadata import version
+from itertools import pairwise
 
 from django.core.management import execute_from_command_line, find_commands
 from django.db import InterfaceError, OperationalError
@@ -27,6 +28,11 @@ Usage: agentops COMMAND [options]
   worker     Run turns
   adduser    Add a person, with roles
   rotate_keys  Put all secrets under a new encryption key
+  export     Write a turn's signed audit bundle
+  verify     Check the audit record in the database, or a bundle
+  heads      Write the signed heads of all chains, to keep elsewhere
+  sign       Sign all that is not signed yet
+  signing_key  Print the public signing keys, or rotate them
 
 The home is $AGENTOPS_HOME, else the current folder.
 `agentops COMMAND --help` explains one command, and `agentops help` lists Django's too."""
@@ -48,11 +54,23 @@ def _dispatch(arguments: list[str]) -> None:
         print(USAGE)
     elif arguments == ["--version"]:
         print(version("agentops-console"))
-    elif arguments[0] in HOMELESS or {"-h", "--help"} & set(arguments):
+    elif (
+        arguments[0] in HOMELESS or {"-h", "--help"} & set(arguments) or _verifies_a_file(arguments)
+    ):
         _run_without_home(arguments)
     else:
         _refuse_a_typo(arguments[0])
         _run(arguments)
+
+
+def _verifies_a_file(arguments: list[str]) -> bool:
+    """That takes no database, and of a home at most its key."""
+    values = [
+        word
+        for before, word in pairwise(arguments)
+        if not word.startswith("-") and before not in ("--heads", "--public-key")
+    ]
+    return arguments[0] == "verify" and bool(values)
 
 
 def _refuse_a_typo(command: str) -> None:

@@ -23,5 +23,6 @@ class ApprovalsConfig(AppConfig):
         protect(self.get_model("Seat"))
         protect(self.get_model("RuleVersion"), mutable=("status", "decided_by"))
         protect(self.get_model("TrailEntry"))
+        protect(self.get_model("Checkpoint"))
         protect(self.get_model("ApprovalDecision"), erasable="reason")
         protect(self.get_model("ApprovalGrant"), mutable=("used_at", "voided_at", "void_cause"))

@@ -2,10 +2,13 @@
 
 from agentops.home.config import read_config
 from agentops.home.location import find_home, make_var
+from agentops.home.signing import FILE_NAME, SigningKeys
 
 HOME = find_home()
 CONFIG = read_config(HOME)
 VAR = make_var(HOME)
+SIGNING_KEYS = SigningKeys(VAR / FILE_NAME)
+SIGNING_KEYS.signer()  # A bad one stops the start.
 
 APPROVALS = CONFIG.approvals
 CIRCUITS = CONFIG.circuits

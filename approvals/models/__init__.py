@@ -1,4 +1,5 @@
 from approvals.models.absence import Absence
+from approvals.models.checkpoint import Checkpoint, HeadNode
 from approvals.models.decision import ApprovalDecision, Verdict
 from approvals.models.grant import ApprovalGrant
 from approvals.models.request import ApprovalRequest, Cause, RequestStatus
@@ -17,6 +18,8 @@ __all__ = [
     "ApprovalStage",
     "Cause",
     "Change",
+    "Checkpoint",
+    "HeadNode",
     "RequestStatus",
     "Role",
     "Rule",

@@ -2,6 +2,7 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
+from approvals.audit import anchor
 from tests.support.missing import skip_for_lack_of
 from tests.support.postgres import Postgres, find_programs
 
@@ -27,6 +28,7 @@ def transactional_db(transactional_db):
     """Real commits, for threads. The flush that follows installs the triggers again."""
     yield
     drop_triggers()
+    anchor.forget()  # Or the flush would look like an attack on the signed record.
 
 
 def drop_triggers():

@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from django_q.models import OrmQ
 
 from tools.base.database import UNAVAILABLE, configure_for_workers, reconnect
+from turns.audit.signing import Signer
 from turns.engine.doubt.evidence import note_death, unended_workers
 from turns.engine.holds.releasing import release_held_turns
 from turns.engine.leases import Lease, held_leases, lease_seconds, revoke
@@ -36,6 +37,7 @@ class Watchdog:
     def __init__(self) -> None:
         self._supervisor = Supervisor()
         self._heartbeat = Heartbeat()
+        self._signer = Signer()
         self._stop_signals = 0
         self._busy: set[str] = set()
         self._head: tuple[object, float] = (None, 0)  # The next turn to run, and since when.
@@ -59,6 +61,7 @@ class Watchdog:
             with suppress(*UNAVAILABLE):
                 self._recover_leases()
                 self._heartbeat.stop()
+                self._signer.sign()
 
     def _try_a_round(self) -> None:
         try:
@@ -74,6 +77,7 @@ class Watchdog:
                 busy=len(workers & self._busy),
                 restarts=self._supervisor.restarts,
             )
+            self._signer.sign_if_due()
         except UNAVAILABLE as error:
             logger.warning("The watchdog waits for the database: %s", error)
             reconnect()
