@@ -1,6 +1,7 @@
 """One attempt at one delivery, and what follows from how it ends."""
 
 import logging
+import traceback
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -82,7 +83,8 @@ def _within_time(send: Callable[[], None]) -> Undelivered | None:
         return Outage(f"The server did not answer within {seconds:g} seconds.")
     if ending.error is None or isinstance(ending.error, Undelivered):
         return ending.error
-    # Only its type: the message of an error that we did not foresee might quote a secret URL.
+    # Not its message, which might quote a secret URL.
+    logger.error("A sender broke:\n%s", "".join(traceback.format_tb(ending.error.__traceback__)))
     return Undelivered(f"Sending failed with {type(ending.error).__name__}.")
 
 

@@ -9,7 +9,6 @@ from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
 
 from django.conf import settings
-from django.template.loader import render_to_string
 
 from tools.base.text import shorten, visible
 from turns.notifications.channels.credentials import read_secret
@@ -87,17 +86,22 @@ def _letter(sender: str, address: str, message: Message) -> EmailMessage:
     letter["Date"] = format_datetime(message.created_at)
     letter["Message-ID"] = f"<{message.id}@{_domain(sender)}>"
     letter["Auto-Submitted"] = "auto-generated"
-    context = {
-        "entries": [
-            (each.headline, unlinked(each.summary), unlinked(each.detail), each.url)
-            for each in message.entries[:MOST_ENTRIES]
-        ],
-        "more": len(message.entries[MOST_ENTRIES:]),
-        "console": link("index"),
-        "preferences": link("notifications"),
-    }
-    letter.set_content(render_to_string("mail/notices.txt", context), cte="quoted-printable")
+    letter.set_content(_body(message), cte="quoted-printable")
     return letter
+
+
+def _body(message: Message) -> str:
+    parts = [
+        f"{each.headline}: {unlinked(each.summary)}\n{unlinked(each.detail)}\n{each.url}"
+        for each in message.entries[:MOST_ENTRIES]
+    ]
+    if more := len(message.entries[MOST_ENTRIES:]):
+        parts.append(f"And {more} more:\n{link('index')}")
+    footer = (
+        "-- \nAgentOps Console. A link only opens a page, and decides nothing.\n"
+        f"Choose which mail you get: {link('notifications')}"
+    )
+    return "\n\n".join([*parts, footer])
 
 
 def _subject(message: Message) -> str:
