@@ -1,4 +1,7 @@
-"""The signed files that leave the installation: a turn's bundle, and the heads of all chains."""
+"""The signed files that leave the installation: a turn's bundle, and the heads of all chains.
+
+An actor of None is whoever runs a command on the machine, and so holds the key anyway.
+"""
 
 import json
 from collections.abc import Iterator
@@ -16,9 +19,9 @@ from approvals.audit.lines import Line
 from approvals.models import ApprovalGrant, ApprovalRequest, Checkpoint, Role, RuleVersion, User
 from approvals.people.accounts import require_role
 from tools.base.database import snapshot
-from tools.base.errors import Forbidden
 from turns.actions.lookups import find_turn, require_operator
 from turns.audit import records
+from turns.audit.search import require_auditor
 from turns.audit.signing import links_after, sign_all
 from turns.audit.verifying import Tally, check_head, check_turn, in_order
 from turns.models import AgentTurn, Artifact, ItemRequest
@@ -27,10 +30,8 @@ BUNDLE, HEADS = "bundle", "heads"
 HEADS_IN_A_LINE = 100
 
 
-def public_keys(*, actor: User | None) -> list[str]:
-    """In this module, an actor of None is whoever runs a command on the machine."""
-    if actor and not actor.roles & {Role.OPERATOR, Role.ADMIN}:
-        raise Forbidden("You need the operator or the admin role to see the audit record.")
+def public_keys(*, actor: User) -> list[str]:
+    require_auditor(actor)
     return list(settings.SIGNING_KEYS.trusted())
 
 
@@ -94,8 +95,7 @@ def _approvals(turn: AgentTurn) -> Iterator[Line]:
     requests = list(records.with_people(_requests(turn.pk)))
     for name, number in sorted({rule for each in requests for rule in each.terms.rules}):
         for version in RuleVersion.objects.filter(rule__name=name, number=number):
-            rule = json.loads(version.spec_text or "null")
-            yield {"kind": "rule", "name": name, "version": number, "rule": rule}
+            yield {"kind": "rule", **records.of_rule(version)}
     for request in requests:
         yield {"kind": "request", **records.of_request(request)}
         for decision in request.decisions.all():

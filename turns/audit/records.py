@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from approvals.models import ApprovalDecision, ApprovalGrant, ApprovalRequest, User
+from approvals.models import ApprovalDecision, ApprovalGrant, ApprovalRequest, RuleVersion, User
 from turns.models import AgentEvent, AgentPlanItem, AgentTurn, AgentVersion
 
 Record = dict[str, Any]
@@ -82,6 +82,14 @@ def of_grant(grant: ApprovalGrant) -> Record:
     return {
         "request": grant.request_id,
         **_fields(grant, "id action_hash rule created_at expires_at used_at voided_at void_cause"),
+    }
+
+
+def of_rule(version: RuleVersion) -> Record:
+    return {
+        "name": version.rule.name,
+        "version": version.number,
+        "rule": _parsed(version.spec_text),
     }
 
 

@@ -1,15 +1,86 @@
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
 
+from agentops.console.audit import downloads
+from agentops.console.audit.entries import entries_of
+from agentops.console.audit.filters import AuditFilters
+from agentops.console.paging import PAGE_SIZE
+from agentops.console.rules.wording import in_words
 from agentops.console.screen import SignedInRequest, screen
+from agentops.console.turn.timeline import timeline
+from approvals.audit import anchor, checkpoints
+from approvals.audit.faults import Fault
+from turns.actions.lookups import operates
+from turns.audit import why as reasons
+from turns.audit.exporting import public_keys
+from turns.audit.search import Cursor, find
+from turns.models import Event
 
 
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
-    raise Http404
+    keys, filters = public_keys(actor=request.user), AuditFilters(request.GET)
+    context = {"title": "Audit", "filters": filters, "key": keys[0], **_signing()}
+    if filters.is_valid():  # Or else no rows, so that a full list never passes for a filtered one.
+        cursor = Cursor.read(request.GET.get("cursor", ""))
+        rows, following = find(filters.search(), request.user, cursor, PAGE_SIZE)
+        context |= {"entries": entries_of(rows), "older": following and str(following)}
+    return render(request, "console/audit/audit.html", context)
+
+
+def _signing() -> dict[str, Any]:
+    try:
+        newest = checkpoints.newest(anchor.read())
+    except Fault as fault:
+        return {"fault": fault}
+    return {"signed_at": newest and datetime.fromisoformat(newest.statement["at"])}
 
 
 @screen("GET")
 def why(request: SignedInRequest, key: UUID) -> HttpResponse:
-    raise Http404
+    found = reasons.why(key, request.user)
+    wordings = {
+        (each.rule.name, each.number): in_words(spec) if found.oversees else ""
+        for each in found.rules
+        if (spec := each.spec)
+    }
+    denials = [each.data for each in found.events if each.type == Event.RULE_DENIED]
+    context = {
+        "title": "Why did this happen?",
+        **vars(found),
+        "rounds": [
+            (asked, [(*rule, wordings.get(rule, "")) for rule in asked.terms.rules])
+            for asked in found.requests
+        ],
+        "timeline": timeline(found.events, [found.item], found.requests),
+        "denied_by": denials[-1].get("rule_version") if denials else None,
+        "may_export": operates(found.turn, request.user),
+    }
+    return render(request, "console/audit/why.html", context)
+
+
+@screen("GET")
+def download_csv(request: SignedInRequest) -> StreamingHttpResponse:
+    return downloads.spreadsheet(request, request.user, AuditFilters(request.GET).search())
+
+
+@screen("GET")
+def download_bundle(request: SignedInRequest, key: UUID) -> StreamingHttpResponse:
+    return downloads.bundle(request, request.user, key)
+
+
+@screen("GET")
+def download_heads(request: SignedInRequest) -> StreamingHttpResponse:
+    return downloads.heads(request, request.user)
+
+
+@screen("GET")
+def download_keys(request: SignedInRequest) -> HttpResponse:
+    text = "".join(f"{key}\n" for key in public_keys(actor=request.user))
+    headers = {"Content-Disposition": content_disposition_header(True, "agentops-public-keys.txt")}
+    return HttpResponse(text, "text/plain; charset=utf-8", headers=headers)
