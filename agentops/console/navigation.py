@@ -11,6 +11,8 @@ from approvals.requests.visibility import awaiting
 from turns.actions.resolve import doubts
 
 TURN_PAGES = ["turn", "retry_turn", "turn_limits", "turn_budget", "turn_owner", "signal"]
+RULE_PAGES = ["rules", "rule", "new_rule", "edit_rule", "remove_rule"]
+PEOPLE_PAGES = ["people", "person", "add_person", "person_tokens", "person_absences", "groups"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,13 @@ def links_for(user: User, route: str) -> list[Link]:
         ]
     links.append(link("Agents", "agent", "admin:agents", "admin:agent", "admin:new_task"))
     if user.has_role(Role.ADMIN):
-        links.append(link("People", "people", "admin:people", "admin:person", "admin:add_person"))
+        links += [
+            link("Rules", "shield", *(f"admin:{each}" for each in RULE_PAGES)),
+            link("People", "people", *(f"admin:{each}" for each in PEOPLE_PAGES)),
+            link("Deliveries", "send", "admin:deliveries"),
+        ]
+    if user.has_role(Role.OPERATOR) or user.has_role(Role.ADMIN):
+        links.append(link("Audit", "file", "admin:audit", "admin:why"))
     if settings.DEMO:
         links.append(link("Shop", "shop", "demo:orders", "demo:order", "demo:tickets"))
     return links

@@ -30,7 +30,8 @@ def test_every_route_needs_a_token_and_a_console_login_is_none(client, root):
     assert routes
 
     for verb, path in routes:
-        response = client.generic(verb.upper(), re.sub(r"{\w+}", str(uuid.uuid4()), path))
+        key = "1" if path.startswith("/api/v1/rules/{") else str(uuid.uuid4())
+        response = client.generic(verb.upper(), re.sub(r"{\w+}", key, path))
 
         assert problem(response) == (401, "token_missing"), path
         assert response["WWW-Authenticate"].startswith("Bearer")

@@ -91,8 +91,8 @@ def test_the_navigation_offers_what_the_roles_allow(refund, sam, rita, olga, ada
     assert [visit(user, "/admin/")["navigation"].text for user in (sam, rita, olga, ada)] == [
         "Home My requests Agents",
         "Home Inbox 1 Agents",
-        "Home Turns Outcome unknown Failures Pauses and outages Workers Jobs Agents",
-        "Home Agents People",
+        "Home Turns Outcome unknown Failures Pauses and outages Workers Jobs Agents Audit",
+        "Home Agents Rules People Deliveries Audit",
     ]
 
 
@@ -153,7 +153,7 @@ def test_a_body_over_the_limit_is_told_the_limit(engine, sam):
 
 
 def test_a_crash_shows_a_page_and_no_traceback(sam, monkeypatch):
-    monkeypatch.setattr("agentops.console.agents.views.offers", lambda: 1 / 0)
+    monkeypatch.setattr("agentops.console.agents.views.offers", lambda user: 1 / 0)
     client = client_of(sam)
     client.raise_request_exception = False
     page = Page(client, client.get("/admin/agents/"))
