@@ -10,7 +10,7 @@ from tools.base.errors import Conflict, FieldError, Forbidden, Invalid, NotFound
 from tools.base.secrets import vault
 from tools.base.text import shorten, visible
 from tools.declaration.parameters import within_limit
-from tools.declaration.schemas import map_secrets
+from tools.declaration.schemas import has_secrets, map_secrets
 from turns.engine.events import digest, record
 from turns.engine.locks import changing
 from turns.engine.scheduling import wake
@@ -56,4 +56,8 @@ def _check(question: Question, value: object) -> None:
     validator = Draft202012Validator(question.schema, format_checker=formats)
     if fault := best_match(validator.iter_errors({"answer": value})):
         message = visible(shorten(fault.message, 300))
+        if has_secrets(question.schema):  # The validator's own words quote the value.
+            message = f"This does not meet the question's “{fault.validator}”"
+            is_plain = isinstance(fault.validator_value, int | str)
+            message += f": {fault.validator_value}." if is_plain else "."
         raise Invalid(fields=[FieldError(tuple(fault.absolute_path), message)])
