@@ -2,29 +2,47 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 
 from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from tools.base import canonical
+from tools.base import canonical, secrets
 from tools.base.text import is_hidden, visible
 
 register = template.Library()
 
+_TRACED = '<a class="traced" href="#provenance" title="Also in untrusted content">{}</a>'
 _SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
+
+
+Path = tuple[str | int, ...]
+Marks = Mapping[Path, Collection[str]]
+
+
+@register.filter
+def masked(text: object) -> str:
+    """For prose, and before a text is cut short. The other filters mask too."""
+    return secrets.masked(str(text))
 
 
 @register.filter
 def spelt(text: object) -> SafeString:
-    """Hidden characters become marked escapes, which typed text cannot imitate."""
+    """Hidden characters and secrets become marks, which typed text cannot imitate."""
+    between = secrets.SEALED.split(str(text))[::2]
+    mask = format_html('<span class="word" title="A sealed secret">{}</span>', secrets.MASK)
+    return mark_safe(mask.join(map(unmasked, between)))
+
+
+@register.filter
+def unmasked(text: str) -> SafeString:
     return _joined(
         format_html('<mark title="Hidden characters">{}</mark>', visible("".join(run)))
         if hidden
         else escape("".join(run))
-        for hidden, run in groupby(str(text), is_hidden)
+        for hidden, run in groupby(text, is_hidden)
     )
 
 
@@ -37,24 +55,39 @@ def named(name: str) -> SafeString:
 
 
 @register.filter
-def exactly(value: object) -> SafeString:
-    """A JSON value as labelled rows and lists, with every digit and character."""
+def exactly(value: object, marks: Marks | None = None, path: Path = ()) -> SafeString:
+    """A JSON value as labelled rows and lists, with every digit and character.
+
+    `marks` has the texts to highlight, by the path of the value that holds them.
+    """
+    marked = marks.get(path, ()) if marks else ()
     if isinstance(value, dict) and value:
         rows = [
-            format_html("<div><dt>{}</dt><dd>{}</dd></div>", named(name), exactly(each))
+            format_html(
+                "<div><dt>{}</dt><dd>{}</dd></div>",
+                named(name),
+                exactly(each, marks, (*path, name)),
+            )
             for name, each in value.items()
         ]
         return format_html('<dl class="values">{}</dl>', _joined(rows))
     if isinstance(value, list) and value:
-        members = [format_html("<li>{}</li>", exactly(each)) for each in value]
+        members = [
+            format_html("<li>{}</li>", exactly(each, marks, (*path, at)))
+            for at, each in enumerate(value)
+        ]
         return format_html('<ol class="values">{}</ol>', _joined(members))
     if isinstance(value, str) and value:
         is_padded = value != value.strip()
         return format_html(
-            '<bdi class="{}">{}</bdi>', "text padded" if is_padded else "text", spelt(value)
+            '<bdi class="{}">{}</bdi>',
+            "text padded" if is_padded else "text",
+            _traced(value, marked),
         )
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return format_html('<span class="number">{}</span>', canonical.spell(value))
+        return format_html(
+            '<span class="number">{}</span>', _traced(canonical.spell(value), marked)
+        )
     words = {"null": "not set", "true": "yes", "false": "no"}
     return format_html('<span class="word">{}</span>', words.get(canonical.spell(value), "empty"))
 
@@ -63,6 +96,21 @@ def exactly(value: object) -> SafeString:
 def stored(text: str) -> SafeString:
     """The same, for JSON that is kept as text."""
     return exactly(json.loads(text))
+
+
+def _traced(text: str, marked: Collection[str]) -> SafeString:
+    """The longest mark comes first, and none may cut into a sealed secret."""
+    if not marked:
+        return spelt(text)
+    if text.strip() in marked:
+        return format_html(_TRACED, spelt(text))
+    pieces = [secrets.SEALED.pattern, *map(re.escape, sorted(marked, key=len, reverse=True))]
+    parts, end = [], 0
+    for found in re.finditer("|".join(pieces), text):
+        if found[0] in marked:
+            parts += [spelt(text[end : found.start()]), format_html(_TRACED, spelt(found[0]))]
+            end = found.end()
+    return _joined([*parts, spelt(text[end:])])
 
 
 def _joined(parts: Iterable[SafeString]) -> SafeString:

@@ -4,10 +4,13 @@ from django import template
 from django.template import Context
 from django.utils.safestring import SafeString
 
+from agentops.console.decision.progress import Progress
 from agentops.console.failures.wording import headline
 from agentops.console.turn import waiting
 from agentops.console.workers.fleet import Fleet
 from agentops.templatetags.console import badge
+from approvals.models import ApprovalRequest
+from tools.base.secrets import masked
 from tools.base.text import shorten
 from turns.engine.limits import dollars
 from turns.models import AgentTurn, Outcome, TurnStatus
@@ -31,8 +34,13 @@ def fleet(context: Context) -> Fleet:
 
 
 @register.simple_tag(takes_context=True)
-def waits_for(context: Context, turn: AgentTurn) -> str:
-    return waiting.waits_for(turn, fleet(context))
+def waits_for(context: Context, turn: AgentTurn, reviewers: str = "") -> str:
+    return waiting.waits_for(turn, fleet(context), reviewers)
+
+
+@register.filter
+def progress(request: ApprovalRequest) -> Progress:
+    return Progress.of(request)
 
 
 @register.filter
@@ -45,7 +53,7 @@ def gist(turn: AgentTurn) -> str:
         for name in {**fields, **answers}
         if answers.get(name, "") != "" and type(answers[name]) in (str, int, float)
     )
-    return shorten(" ".join(turn.message[:500].split()) or " · ".join(words), 110)
+    return shorten(masked(" ".join(turn.message[:500].split()) or " · ".join(words)), 110)
 
 
 @register.simple_tag

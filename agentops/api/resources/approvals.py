@@ -1,9 +1,10 @@
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.urls import reverse
 from django_filters.rest_framework import CharFilter, FilterSet, UUIDFilter
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,13 +13,25 @@ from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import ChoiceOrNull, Username
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Object, Text
-from approvals.models import ApprovalDecision, ApprovalRequest, Cause, RequestStatus, Scope, Verdict
+from agentops.console.decision.progress import PROGRESS
+from approvals.models import (
+    ApprovalDecision,
+    ApprovalRequest,
+    ApprovalStage,
+    Cause,
+    RequestStatus,
+    Scope,
+    Seat,
+    Verdict,
+)
 from approvals.models.request import RequestQuerySet
+from approvals.requests.eligibility import approvers
 from approvals.requests.visibility import visible_requests
 from tools.declaration.modes import Mode
 from turns.actions.approve import approve
 from turns.actions.edit import edit
 from turns.actions.lookups import find_request
+from turns.actions.provenance import Provenance, Trace, provenance
 from turns.actions.recheck import recheck
 from turns.actions.reject import reject
 
@@ -28,6 +41,50 @@ class DecisionSerializer(serializers.Serializer[ApprovalDecision]):
     verdict = serializers.ChoiceField(Verdict.choices)
     reason = serializers.CharField()
     at = serializers.DateTimeField(source="created_at")
+
+
+class SeatSerializer(serializers.Serializer[Seat]):
+    reviewer = Username()
+    counts_as = Username(source="person", help_text="The reviewer, or whom they stood in for.")
+    at = serializers.DateTimeField(source="decision.created_at")
+
+
+class StageSerializer(serializers.Serializer[ApprovalStage]):
+    track = serializers.IntegerField(help_text="Each rule is a track. All must be met.")
+    position = serializers.IntegerField(help_text="A track's stages open in this order.")
+    rule = serializers.CharField()
+    reviewers = serializers.CharField(source="group", allow_null=True, help_text="Null: anyone.")
+    quorum = serializers.IntegerField()
+    approvals = SeatSerializer(source="seats", many=True)
+    opened_at = serializers.DateTimeField(allow_null=True)
+    met_at = serializers.DateTimeField(allow_null=True)
+    escalates_to = serializers.CharField(allow_null=True)
+    escalates_at = serializers.DateTimeField(allow_null=True)
+    escalated_at = serializers.DateTimeField(allow_null=True)
+
+
+class MatchedRuleSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    version = serializers.IntegerField()
+
+
+class TraceSerializer(serializers.Serializer[Trace]):
+    argument = serializers.CharField(source="place")
+    value = serializers.CharField()
+    turn = serializers.UUIDField(source="source.turn_id", allow_null=True)
+    item = serializers.UUIDField(source="source.pk", allow_null=True)
+    excerpt = serializers.CharField(
+        allow_null=True, help_text="Null, with turn and item, if you may not see that turn."
+    )
+
+
+class ProvenanceSerializer(serializers.Serializer[Provenance]):
+    traces = TraceSerializer(
+        many=True,
+        help_text="Values that untrusted content holds, and the requester never wrote. "
+        "A hint, not a proof.",
+    )
+    is_partial = serializers.BooleanField(help_text="There was too much to compare it all.")
 
 
 class RequestSerializer(serializers.Serializer[ApprovalRequest]):
@@ -51,12 +108,43 @@ class RequestSerializer(serializers.Serializer[ApprovalRequest]):
     replaces = serializers.UUIDField(source="replaces_id", allow_null=True)
     cause = ChoiceOrNull(Cause, help_text="Why it replaces an earlier request.")
     decisions = DecisionSerializer(many=True)
+    rules = serializers.SerializerMethodField(help_text="That asked for review, or allowed it.")
+    allowed_by_rule = serializers.SerializerMethodField(help_text="If so, no person approved it.")
+    is_trifecta = serializers.BooleanField(source="terms.is_trifecta")
+    fresh_login_seconds = serializers.FloatField(
+        source="terms.fresh_login_seconds",
+        allow_null=True,
+        help_text="If it is set, approve in the console.",
+    )
+    stages = StageSerializer(many=True)
+    owner = Username(allow_null=True, help_text="Null while pending: an operator has it.")
+    is_claimed = serializers.BooleanField()
+    remind_at = serializers.DateTimeField(allow_null=True)
     created_at = serializers.DateTimeField()
     expires_at = serializers.DateTimeField()
     closed_at = serializers.DateTimeField(allow_null=True)
 
     def get_url(self, request: ApprovalRequest) -> str:
         return reverse("admin:request", args=[request.pk])
+
+    @extend_schema_field(MatchedRuleSerializer(many=True))
+    def get_rules(self, request: ApprovalRequest) -> list[dict[str, object]]:
+        return [{"name": name, "version": version} for name, version in request.terms.rules]
+
+    def get_allowed_by_rule(self, request: ApprovalRequest) -> bool:
+        return not request.terms.tracks
+
+
+class RequestDetailSerializer(RequestSerializer):
+    approvers = serializers.SerializerMethodField(help_text="Who can approve it now.")
+    provenance = serializers.SerializerMethodField()
+
+    def get_approvers(self, request: ApprovalRequest) -> list[str]:
+        return [each.username for each in approvers(request)] if request.is_pending else []
+
+    @extend_schema_field(ProvenanceSerializer)
+    def get_provenance(self, request: ApprovalRequest) -> dict[str, Any]:
+        return ProvenanceSerializer(provenance(request, self.context["viewer"])).data
 
 
 class RequestFilters(FilterSet):  # type: ignore[misc]
@@ -100,15 +188,17 @@ class RequestList(ListEndpoint):
     def get_queryset(self) -> QuerySet[ApprovalRequest]:
         decisions = Prefetch("decisions", ApprovalDecision.objects.select_related("reviewer"))
         requests = visible_requests(self.user).order_by("-created_at", "-id")
-        return requests.select_related("link", "requester", "editor").prefetch_related(decisions)
+        requests = requests.select_related("link", "requester", "editor", "owner")
+        return requests.prefetch_related(decisions, *PROGRESS)
 
 
 class RequestDetail(Endpoint):
     @extend_schema(
-        operation_id="get_request", summary="Read a request", responses=RequestSerializer
+        operation_id="get_request", summary="Read a request", responses=RequestDetailSerializer
     )
     def get(self, request: Request, id: UUID) -> Response:
-        return Response(RequestSerializer(find_request(id, self.user)).data)
+        prefetch_related_objects([asked := find_request(id, self.user)], *PROGRESS)
+        return Response(RequestDetailSerializer(asked, context={"viewer": self.user}).data)
 
 
 class Approve(Endpoint):
@@ -117,6 +207,7 @@ class Approve(Endpoint):
     @extend_schema(
         operation_id="approve",
         summary="Approve this exact action",
+        description="The request stays pending until every stage has its approvals.",
         request=Approval,
         responses=RequestSerializer,
     )

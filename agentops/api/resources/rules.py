@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Username
 from agentops.api.parsing import Body, Object, Whole
+from agentops.api.resources import collaboration
 from agentops.console.rules.listing import Inspector, Listed, Revision, find_rule, rules_for
 from approvals.models import Role, Rule, RuleVersion, Scope, User
 from approvals.people.accounts import require_role
@@ -229,4 +230,5 @@ urlpatterns = [
     path("rules/<int:id>/remove", RemoveRule.as_view()),
     path("rules/proposals/<uuid:id>/confirm", Confirm.as_view()),
     path("rules/proposals/<uuid:id>/decline", Decline.as_view()),
+    *collaboration.urlpatterns,
 ]

@@ -8,14 +8,24 @@ from functools import cached_property
 from typing import Any
 
 from agentops.console.inbox.rows import waiting_for
-from approvals.models import ApprovalDecision, ApprovalRequest, RequestStatus, User, Verdict
+from approvals.models import (
+    ApprovalDecision,
+    ApprovalRequest,
+    Cause,
+    RequestStatus,
+    Role,
+    Rule,
+    User,
+)
 from approvals.requests.differences import differences
-from approvals.requests.eligibility import approvers, refusal
 from approvals.requests.visibility import visible_requests
 from tools.base import clock
 from tools.base.errors import Refused
+from tools.base.secrets import SEALED, vault
 from tools.declaration.registry import loaded_tools
-from turns.models import AgentPlanItem, AgentTurn, ItemStatus
+from turns.actions.collaborate import comments
+from turns.actions.provenance import Label, Path, Provenance, labels_of, provenance
+from turns.models import AgentEvent, AgentPlanItem, AgentTurn, ItemStatus
 
 RECENT = timedelta(days=30)
 
@@ -62,23 +72,6 @@ class Review:
         tool = loaded_tools.get(self.request.tool)
         return tool.description.partition("\n\n")[0] if tool else ""
 
-    @property
-    def approve_refusal(self) -> Refused | None:
-        return refusal(self.request, self.viewer, Verdict.APPROVE)
-
-    @property
-    def may_reject_or_edit(self) -> bool:
-        return self.is_open and refusal(self.request, self.viewer, Verdict.REJECT) is None
-
-    @cached_property
-    def approvers(self) -> list[User]:
-        return list(approvers(self.request))
-
-    @property
-    def approvers_of_an_edit(self) -> list[User]:
-        may_approve_own = self.request.terms.editor_may_approve
-        return [each for each in self.approvers if may_approve_own or each != self.viewer]
-
     @cached_property
     def decision(self) -> ApprovalDecision | None:
         return self.request.decisions.select_related("reviewer").last()
@@ -99,6 +92,49 @@ class Review:
         return {heading: changes for heading, changes in found.items() if changes}
 
     @cached_property
+    def since_proposed(self) -> list[Change]:
+        """How it differs from what the agent proposed, where edits lie further back."""
+        first, steps, edits = self.request, 0, 0
+        while first.editor_id and first.replaces:
+            steps, edits = steps + 1, edits + (first.cause == Cause.EDITED)
+            first = first.replaces
+        return _changes(first.arguments, self.request.arguments) if edits and steps > 1 else []
+
+    @cached_property
+    def rules(self) -> list[tuple[str, int, int | None]]:
+        """Each rule's name and version, and its key if the viewer may open it."""
+        named = self.request.terms.rules
+        rules = Rule.objects.filter(name__in=[name for name, _ in named])
+        keys = dict(rules.values_list("name", "pk")) if self.viewer.has_role(Role.ADMIN) else {}
+        return [(name, version, keys.get(name)) for name, version in named]
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        return labels_of(self.turn, self.viewer)
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        return provenance(self.request, self.viewer)
+
+    @property
+    def marks(self) -> dict[Path, list[str]]:
+        found: dict[Path, list[str]] = {}
+        for trace in self.provenance.traces:
+            found.setdefault(trace.path, []).append(trace.value)
+        return found
+
+    @cached_property
+    def false_secrets(self) -> list[str]:
+        """Text that only looks sealed. A mask would hide it from the reviewer, and it would run."""
+        found = dict.fromkeys(each[0] for each in SEALED.finditer(self.request.arguments_text))
+        with self.turn.session.vault():
+            return [text for text in found if not _opens(text)]
+
+    @cached_property
+    def comments(self) -> list[AgentEvent]:
+        return comments(self.request)
+
+    @cached_property
     def reasoning(self) -> str:
         """What the model said as it proposed the call."""
         if self.item.proposed_by is None:
@@ -116,7 +152,9 @@ class Review:
             status__in=[RequestStatus.PENDING, RequestStatus.APPROVED, RequestStatus.REJECTED],
         )
         others = others.exclude(subject=self.request.subject)
-        return list(others.select_related("requester", "link__item").order_by("-created_at")[:8])
+        return list(
+            others.select_related("requester", "link__item", "grant").order_by("-created_at")[:8]
+        )
 
     @property
     def may_go_stale(self) -> bool:
@@ -129,6 +167,14 @@ class Review:
     def following(self) -> ApprovalRequest | None:
         others = waiting_for(self.viewer).exclude(subject=self.request.subject)
         return others.exclude(editor=self.viewer).first()
+
+
+def _opens(sealed: str) -> bool:
+    try:
+        vault().reveal(sealed)
+    except Refused:
+        return False
+    return True
 
 
 def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Change]:

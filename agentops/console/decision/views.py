@@ -2,25 +2,37 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from agentops.console.account.freshness import logged_in_at
+from agentops.console.decision.progress import PROGRESS
 from agentops.console.decision.review import Review
+from agentops.console.decision.standing import Standing
 from agentops.console.errors.views import status_of
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.screen import SignedInRequest, screen
-from approvals.models import ApprovalRequest, Verdict
+from approvals.models import ApprovalRequest, RequestStatus, Verdict
 from approvals.requests.eligibility import refusal
 from tools.base.errors import Conflict, Forbidden, Invalid, Refused
+from tools.base.secrets import masked
 from tools.declaration.registry import loaded_tools
 from turns.actions.approve import approve
+from turns.actions.collaborate import claim, comment, comments, reassign
 from turns.actions.edit import edit
 from turns.actions.lookups import find_request
 from turns.actions.recheck import recheck
 from turns.actions.reject import reject
+from turns.actions.revoke import revoke
 
 PAGE = "console/decision/request.html"
+LEAVES: dict[Verdict, list[str]] = {
+    Verdict.APPROVE: [RequestStatus.PENDING, RequestStatus.APPROVED],
+    Verdict.REJECT: [RequestStatus.REJECTED],
+    Verdict.EDIT: [RequestStatus.SUPERSEDED],
+}
 
 
 @screen("GET")
@@ -31,9 +43,10 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
 @screen("POST")
 def approve_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
-        approve(key, reviewer=request.user, seen_hash=_seen_hash(request))
+        proved = logged_in_at(request)
+        approve(key, reviewer=request.user, seen_hash=_seen_hash(request), logged_in_at=proved)
     except (Conflict, Forbidden) as problem:
-        if not _is_double_click(request, key, Verdict.APPROVE):
+        if not _is_double_click(request, key, problem, Verdict.APPROVE):
             return _page(request, key, PAGE, problem)
     return redirect("admin:request", key)
 
@@ -45,10 +58,10 @@ def reject_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
         reject(key, reviewer=request.user, seen_hash=_seen_hash(request), reason=reason, stop=stop)
     except Invalid as problem:
-        fault = problem.fields[0].message
-        return _page(request, key, PAGE, problem, reason=reason, stop=stop, reason_fault=fault)
+        return _page(request, key, PAGE, problem, reason=reason, stop=stop, reason_fault=True)
     except (Conflict, Forbidden) as problem:
-        if not _is_double_click(request, key, Verdict.REJECT, reason=reason.strip()):
+        same = {"reason": reason.strip(), "stops_turn": stop}
+        if not _is_double_click(request, key, problem, Verdict.REJECT, **same):
             return _page(request, key, PAGE, problem, reason=reason, stop=stop)
     return redirect("admin:request", key)
 
@@ -62,14 +75,14 @@ def edit_request(request: SignedInRequest, key: UUID) -> HttpResponse:
         raise Conflict(f"The tool {asked.tool} no longer exists, so this cannot be edited.")
     schema, problem = tool.parameters.schema, None
     if request.method != "POST":
-        form = SchemaForm.of_values(schema, asked.arguments)
+        form = SchemaForm.of_values(schema, asked.arguments, keeps_secrets=True)
     elif (form := SchemaForm.of_post(schema, request.POST)).is_sent:
         try:
-            seen_hash, arguments = _seen_hash(request), form.values()
+            seen_hash, arguments = _seen_hash(request), form.values(earlier=asked.arguments)
             new = edit(key, reviewer=request.user, seen_hash=seen_hash, arguments=arguments)
             return redirect("admin:request", new.pk)
         except Refused as error:
-            if isinstance(error, Conflict) and _is_double_click(request, key, Verdict.EDIT):
+            if _is_double_click(request, key, error, Verdict.EDIT):
                 messages.info(request, "You had already edited it. This is the result.")
                 return redirect("admin:request", ApprovalRequest.objects.get(replaces=key).pk)
             form.show(error)
@@ -88,9 +101,57 @@ def recheck_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     return redirect("admin:request", key)
 
 
-def _is_double_click(request: SignedInRequest, key: UUID, verdict: Verdict, **same: str) -> bool:
-    """That is no fault: the first click did what the second asks for."""
-    return request.user.decisions.filter(request=key, verdict=verdict, **same).exists()
+@screen("POST")
+def claim_request(request: SignedInRequest, key: UUID) -> HttpResponse:
+    try:
+        claim(key, reviewer=request.user)
+    except (Conflict, Forbidden, Invalid) as problem:
+        return _page(request, key, PAGE, problem)
+    return redirect("admin:request", key)
+
+
+@screen("POST")
+def reassign_request(request: SignedInRequest, key: UUID) -> HttpResponse:
+    try:
+        reassign(key, actor=request.user, to=request.POST.get("to", ""))
+    except (Conflict, Forbidden, Invalid) as problem:
+        return _page(request, key, PAGE, problem)
+    return redirect("admin:request", key)
+
+
+@screen("POST")
+def comment_on_request(request: SignedInRequest, key: UUID) -> HttpResponse:
+    text = request.POST.get("text", "").replace("\r\n", "\n")
+    latest = [(each.actor, each.note) for each in comments(find_request(key, request.user))[-1:]]
+    try:
+        if latest != [(request.user, text.strip())]:
+            comment(key, actor=request.user, text=text)
+    except Invalid as problem:
+        return _page(request, key, PAGE, problem, comment=text)
+    return redirect(reverse("admin:request", args=[key]) + "#comments")
+
+
+@screen("POST")
+def revoke_approval(request: SignedInRequest, key: UUID) -> HttpResponse:
+    reason = request.POST.get("reason", "")
+    try:
+        revoke(key, actor=request.user, reason=reason)
+    except (Conflict, Forbidden, Invalid) as problem:
+        done = Standing(find_request(key, request.user), request.user, None).revocation
+        if not (isinstance(problem, Conflict) and done and done.actor == request.user):
+            return _page(request, key, PAGE, problem, revocation_reason=reason)
+    return redirect("admin:request", key)
+
+
+def _is_double_click(
+    request: SignedInRequest, key: UUID, problem: Refused, verdict: Verdict, **same: object
+) -> bool:
+    """That is no fault: the first click did what the second asks for, and it still stands."""
+    if problem.code not in ("not_pending", "already_counted"):
+        return False
+    votes = request.user.decisions.filter(request=key, verdict=verdict, **same)
+    vote = votes.filter(seen_hash=_seen_hash(request)).first()
+    return vote is not None and vote.request.current_status in LEAVES[verdict]
 
 
 def _seen_hash(request: SignedInRequest) -> str:
@@ -101,12 +162,17 @@ def _page(
     request: SignedInRequest, key: UUID, template: str, problem: Refused | None = None, **more: Any
 ) -> HttpResponse:
     asked = find_request(key, request.user)
+    prefetch_related_objects([asked], *PROGRESS)
     review = Review(asked, request.user)
     context = {
-        "title": asked.summary,
+        "title": masked(asked.summary),
         "review": review,
+        "standing": Standing(asked, request.user, logged_in_at(request)),
         "asked": asked,
         "problem": problem,
+        "fault": problem.fields[0].message
+        if isinstance(problem, Invalid) and problem.fields
+        else "",
         "socket": f"/ws/turns/{review.turn.pk}?after={review.turn.last_seq}",
         "address": reverse("admin:request", args=[key]),
         **more,

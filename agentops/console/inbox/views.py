@@ -2,7 +2,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agentops.console.inbox.rows import closed_for, waiting_for
+from agentops.console.inbox.rows import closed_for, waiting_for, with_others
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from approvals.models import Role
@@ -10,12 +10,19 @@ from approvals.people.accounts import require_role
 from approvals.requests.visibility import decidable_by
 from tools.base.text import storable
 
+TABS = {
+    "": waiting_for,
+    "mine": lambda reviewer: waiting_for(reviewer).filter(owner=reviewer),
+    "others": with_others,
+    "closed": closed_for,
+}
+
 
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
     require_role(request.user, Role.REVIEWER, to="open the inbox")
-    shows_closed = request.GET.get("show") == "closed"
-    rows = closed_for(request.user) if shows_closed else waiting_for(request.user)
+    tab = asked if (asked := request.GET.get("show", "")) in TABS else ""
+    rows = TABS[tab](request.user)
     if words := storable(request.GET.get("q", "")).strip()[:200]:
         rows = rows.filter(
             Q(summary__icontains=words)
@@ -25,7 +32,8 @@ def show(request: SignedInRequest) -> HttpResponse:
     context = {
         "title": "Inbox",
         "page": page_of(rows, request),
-        "shows_closed": shows_closed,
+        "tab": tab,
+        "shows_closed": tab == "closed",
         "words": words,
         "was_ever_asked": decidable_by(request.user).exists(),
     }

@@ -1,5 +1,4 @@
 import uuid
-from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -73,7 +72,8 @@ def _prefilled(request: SignedInRequest, schema: Schema) -> SchemaForm:
 def _submit(
     request: SignedInRequest, version: AgentVersion, form: SchemaForm, key: str
 ) -> HttpResponse:
-    values = _trimmed(form.values())
+    form.trim()
+    values = form.values()
     turn = submit(
         version.agent.name,
         session_key=request.POST.get("~session") or key,
@@ -85,12 +85,3 @@ def _submit(
     ).turn
     messages.success(request, f"Submitted. Your reference is {turn.reference}.")
     return redirect("admin:turn", turn.pk)
-
-
-def _trimmed(value: Any) -> Any:
-    """A pasted id often brings a space along. Text of several lines stays as it is."""
-    if isinstance(value, dict):
-        return {key: _trimmed(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_trimmed, value))
-    return value.strip(" \t") if isinstance(value, str) and "\n" not in value else value

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agentops.console.schema_form.entries import CHOSEN, VARIANT, WAS, Entry, entry_for, part_name
+from agentops.console.schema_form.entries import (
+    CHOSEN,
+    KEPT,
+    VARIANT,
+    WAS,
+    Entry,
+    entry_for,
+    part_name,
+)
 from agentops.console.schema_form.shapes import SCALARS, Kind, Shape
 from tools.base import canonical
 from tools.base.text import visible
@@ -19,6 +27,7 @@ class Control:
     is_required: bool
     text: str = ""
     was: str = ""
+    kept: str = ""
     chosen: int | None = None
     parts: dict[str, "Control"] = field(default_factory=dict)
     error: str = ""
@@ -61,7 +70,7 @@ def build(
 ) -> Control:
     """With no entry, a control shows its default. `tidy` drops the rows that were left blank."""
     entry = entry or _first_entry(shape, is_top=required and "." not in name)
-    control = Control(shape, name, label, required, entry.text, entry.note(WAS))
+    control = Control(shape, name, label, required, entry.text, entry.note(WAS), entry.note(KEPT))
 
     def add(key: str, part: str, shape: Shape, entry: Entry | None, label: str) -> None:
         required = control.shape.kind != Kind.OBJECT or control.shape.requires(key)

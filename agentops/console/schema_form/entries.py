@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import quote
 
+from agentops.console.schema_form.secrets import TOKEN
 from agentops.console.schema_form.shapes import Kind, Shape
 from tools.base import canonical
 from tools.base.limits import limits
@@ -21,6 +22,8 @@ VARIANT = "~value"
 WAS = "~was"
 """What the field was filled from, where its text cannot tell: `""`, `null`, `[]`, `{}`, number."""
 A_NUMBER = "number"
+KEPT = "~kept"
+"""The token of the secret that a blank field keeps."""
 
 _ESCAPE = re.compile("⟨U\\+([0-9A-F]{4,5}|10[0-9A-F]{4})⟩")
 
@@ -80,6 +83,8 @@ def entry_for(value: Any, shape: Shape) -> Entry:
     if shape.kind == Kind.CHOICE and value is not None:
         tokens = {canonical.spell(each): token for token, each in shape.choices.items()}
         return Entry(tokens[canonical.spell(value)])
+    if shape.is_secret and value:
+        return Entry(parts={KEPT: Entry(value)} if TOKEN.fullmatch(value) else {})
     if value in (None, "", [], {}):
         return Entry(parts={WAS: Entry(canonical.spell(value))})
     if isinstance(value, list | dict):

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Self
 
 from django.http import QueryDict
@@ -8,8 +9,10 @@ from django.utils.safestring import SafeString, mark_safe
 from agentops.console.schema_form.controls import Control, build
 from agentops.console.schema_form.entries import CHOSEN, Entry, entry_for
 from agentops.console.schema_form.reading import NOT_A_NUMBER, read
+from agentops.console.schema_form.secrets import change_texts, with_secrets, with_tokens
 from agentops.console.schema_form.shapes import Kind, Schema, Shape
 from tools.base.errors import FieldError, Invalid, Refused
+from tools.base.secrets import MASK, SHORTEST_SCRUBBED, masked
 
 ADD, REMOVE, CHOOSE = "~add", "~remove", "~choose"
 """The buttons that change a form's rows. They post it and get it back, so they need no script."""
@@ -34,12 +37,19 @@ class SchemaForm:
         """Faults that belong to no field."""
 
     @classmethod
-    def of_values(cls, schema: Schema, values: Mapping[str, Any]) -> Self:
-        return cls(_shape(schema), entry_for(dict(values), _shape(schema)))
+    def of_values(
+        cls, schema: Schema, values: Mapping[str, Any], *, keeps_secrets: bool = False
+    ) -> Self:
+        """If it keeps them, give the same values to `values` as `earlier`."""
+        shown = with_tokens(dict(values)) if keeps_secrets else change_texts(dict(values), masked)
+        return cls(_shape(schema), entry_for(shown, _shape(schema)))
 
     @classmethod
     def of_query(cls, schema: Schema, query: QueryDict) -> Self:
-        return cls(_shape(schema), Entry.from_fields(query.items()))
+        form = cls(_shape(schema), Entry.from_fields(query.items()))
+        for control in form._secrets:
+            control.text = control.kept = control.was = ""
+        return form
 
     @classmethod
     def of_post(cls, schema: Schema, post: QueryDict) -> Self:
@@ -52,12 +62,19 @@ class SchemaForm:
             next(firsts).has_focus = bool(changed)
         return form
 
-    def values(self) -> dict[str, Any]:
+    def trim(self) -> None:
+        """A pasted id often brings a space along. Secrets and texts of several lines stay."""
+        for control in self.root.walk():
+            is_text = control.shape.kind == Kind.TEXT and not control.shape.is_secret
+            if is_text and "\n" not in control.text:
+                control.text = control.text.strip(" \t")
+
+    def values(self, *, earlier: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Raise Invalid if a field is missing or misspelt."""
         values: dict[str, Any] = read(self.root)
         if self.faulty:
             raise Invalid()
-        return values
+        return dict(with_secrets(values, earlier)) if earlier else values
 
     def show(self, refusal: Refused) -> None:
         """Put each of the refusal's faults at its field."""
@@ -73,6 +90,20 @@ class SchemaForm:
                 union.error = ""  # It is about a variant that was not chosen.
         if not faults and str(refusal):
             self.problems.append(str(refusal))
+        self.problems = list(map(self._discreet, self.problems))
+        for control in self.faulty:
+            control.error = self._discreet(control.error)
+
+    def _discreet(self, message: str) -> str:
+        """A validator may quote what it refuses."""
+        for control in self._secrets:
+            if len(control.text) >= SHORTEST_SCRUBBED:
+                message = message.replace(control.text, MASK)
+        return masked(message)
+
+    @cached_property
+    def _secrets(self) -> list[Control]:
+        return [control for control in self.root.walk() if control.shape.is_secret]
 
     @property
     def faulty(self) -> list[Control]:
@@ -132,5 +163,6 @@ def _control_at(root: Control, fault: FieldError) -> Control:
 def _render(control: Control) -> SafeString:
     # From the leaves up: templates that include each other run out of stack on a deep value.
     parts = [(part, _render(part)) for part in control.parts.values()]
-    template = f"console/form/{TEMPLATES.get(control.shape.kind, 'text')}.html"
+    name = "secret" if control.shape.is_secret else TEMPLATES.get(control.shape.kind, "text")
+    template = f"console/form/{name}.html"
     return mark_safe(render_to_string(template, {"control": control, "parts": parts}))

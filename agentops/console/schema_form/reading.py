@@ -36,6 +36,8 @@ def read(control: Control) -> Any:
             return list(present.values()) if values else _no_rows(control, [])
         case Kind.MAP:
             return _named(control, present) if values else _no_rows(control, {})
+    if control.shape.is_secret:
+        return control.text or control.kept or _left_blank(control)
     text = control.text if control.shape.kind == Kind.TEXT else control.text.strip()
     return _typed(control, text) if text else _left_blank(control)
 
@@ -72,7 +74,8 @@ def _left_blank(control: Control) -> Any:
     if control.is_required:
         is_choice = shape.kind in (Kind.CHOICE, Kind.UNION)
         return _fault(control, "Choose one of the options." if is_choice else "Fill this in.")
-    return "" if may_be_empty and "default" in shape.schema else ABSENT
+    shows_default = "default" in shape.schema and not shape.is_secret
+    return "" if may_be_empty and shows_default else ABSENT
 
 
 def _no_rows(control: Control, empty: object) -> object:

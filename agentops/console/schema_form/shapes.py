@@ -71,6 +71,10 @@ class Shape:
         return cls(Kind.UNION, own | {"anyOf": nothing + given}, definitions, is_nullable)
 
     @property
+    def is_secret(self) -> bool:
+        return self.kind == Kind.TEXT and self.schema.get("format") == "password"
+
+    @property
     def members(self) -> dict[str, "Shape"]:
         """An object's properties, or a tuple's places."""
         places = {str(at): each for at, each in enumerate(self.schema.get("prefixItems", []))}

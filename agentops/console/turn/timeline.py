@@ -7,6 +7,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from django.contrib.auth.models import Group
+
 from agentops.console.turn.sentences import SENTENCES, VARIANTS
 from approvals.models import ApprovalRequest, Cause, User
 from turns.engine.limits import dollars
@@ -23,28 +25,40 @@ class Line:
     sentence: str
     request: ApprovalRequest | None
 
+    @property
+    def note(self) -> str:
+        """The name of a rule that allowed is already in the sentence."""
+        return "" if self.event.type == Event.RULE_ALLOWED else self.event.note
+
 
 def timeline(
     events: Sequence[AgentEvent],
     items: Sequence[AgentPlanItem],
     requests: Sequence[ApprovalRequest],
 ) -> list[Line]:
-    items_by_ordinal = {item.ordinal: item for item in items}
+    items_by_ordinal = {(item.turn_id, item.ordinal): item for item in items}
     requests_by_id = {str(request.pk): request for request in requests}
-    owner_ids = [event.data["owner"] for event in events if event.type == Event.OWNER_CHANGED]
-    owners = User.objects.in_bulk(owner_ids)
+    people = User.objects.in_bulk(_ids(events, "owner") | _ids(events, "stands_in_for"))
+    groups = Group.objects.in_bulk(_ids(events, "group"))
     lines = []
     for event in events:
         data = event.data
-        item = items_by_ordinal.get(data.get("ordinal", -1))
+        item = items_by_ordinal.get((event.turn_id, data.get("ordinal", -1)))
         request = requests_by_id.get(data.get("request", ""))
         plain = SENTENCES.get(event.type, ("quiet", "{wording}."))
         tone, sentence = VARIANTS.get(event.type, {}).get(_variant(event, data, item), plain)
         words = _words(event, data, item)
         # A request keeps its words, while an edit changes the item's.
-        words.update(step=request or item, owner=owners.get(data.get("owner"), "someone"))
+        words.update(step=request or item, owner=people.get(data.get("owner"), "someone"))
+        words.update(group=groups.get(data.get("group"), "another group"))
+        if absent := people.get(data.get("stands_in_for")):
+            words.update(standing_in=f", standing in for {absent}")
         lines.append(Line(event, tone, sentence.format_map(words), request))
     return lines
+
+
+def _ids(events: Sequence[AgentEvent], name: str) -> set[int]:
+    return {each for event in events if isinstance(each := event.data.get(name), int)}
 
 
 def _variant(event: AgentEvent, data: dict[str, Any], item: AgentPlanItem | None) -> str:
@@ -56,6 +70,12 @@ def _variant(event: AgentEvent, data: dict[str, Any], item: AgentPlanItem | None
         case Event.TOOL_FAILED | Event.MODEL_FAILED | Event.ITEM_CANCELLED if "attempt" in data:
             is_unknown = item and item.writes and data["code"] in UNKNOWN_CODES
             return "unknown" if is_unknown else "attempt"
+        case Event.APPROVAL_GIVEN if data.get("granted") is False:
+            return "partial"
+        case Event.APPROVAL_ASSIGNED if event.actor:
+            return "claimed" if data.get("claimed") else "handed"
+        case Event.APPROVAL_ASSIGNED if data.get("owner") is None:
+            return "nobody"
         case Event.LATE_RESULT if "result_digest" in data:
             return "result"
         case Event.DOUBT_REMAINS if event.actor:
@@ -77,6 +97,8 @@ def _words(
         actor=event.actor or "The system",
         tool=item.tool if item else "a tool",
         name=awaited.get("name", ""),
+        note=event.note,
+        label=data.get("label", ""),
         attempt=attempt,
         again=f" (attempt {attempt})" if attempt > 1 else "",
         retry=retry_at and f" The next is due at {retry_at}.",

@@ -2,10 +2,12 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 
+from agentops.console.decision.progress import PROGRESS, Progress
 from agentops.console.errors.views import status_of
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn.limits import BudgetForm, LimitsForm, usage_of
@@ -18,6 +20,7 @@ from approvals.requests.eligibility import approvers
 from tools.base.errors import Conflict, Invalid
 from turns.actions.cancel import cancel, may_cancel
 from turns.actions.lookups import find_turn, may_steer
+from turns.actions.provenance import labels_of
 from turns.actions.retry import items_to_reopen, retry, retry_refusal
 from turns.engine.limits import today
 from turns.models import AgentPlanItem, AgentTurn, Draft, ItemStatus, Service, TurnStatus, Wait
@@ -31,6 +34,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     items = list(turn.items.all())
     requests = list(ApprovalRequest.objects.filter(link__turn=turn).order_by("created_at"))
     pending = [each for each in requests if each.current_status == RequestStatus.PENDING]
+    prefetch_related_objects(pending, "owner", *PROGRESS)
     is_stuck = turn.status in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR)
     lines = timeline(events, items, requests)
     steps = plan(turn, items, lines, user)
@@ -48,6 +52,8 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "kept_signals": turn.signals.filter(taken_by=None).select_related("sender")[:20],
         "in_doubt": [item for item in items if item.status == ItemStatus.IN_DOUBT],
         "pending": [(each, list(approvers(each))) for each in pending],
+        "reviewers": _reviewers(pending),
+        "labels": labels_of(turn, user),
         "timeline": lines,
         "draft": Draft.objects.filter(turn=turn).first(),
         "artifacts": turn.artifacts.defer("content").order_by("created_at"),
@@ -59,6 +65,14 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         **(_for_operator(turn) if user.has_role(Role.OPERATOR) else {}),
     }
     return render(request, "console/turn/turn.html", context)
+
+
+def _reviewers(pending: list[ApprovalRequest]) -> str:
+    """Nothing where any one reviewer will do."""
+    progress = [Progress.of(each) for each in pending]
+    if all(each.is_plain for each in progress):
+        return ""
+    return ", and ".join(dict.fromkeys(each.needs for each in progress))
 
 
 def _obstacle(turn: AgentTurn) -> str:

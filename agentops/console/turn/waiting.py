@@ -8,7 +8,7 @@ from turns.models import AgentTurn, TurnStatus, Wait
 from turns.models.service import in_words
 
 WAITS: dict[str, str] = {
-    Wait.APPROVAL: "Waiting for a reviewer.",
+    Wait.APPROVAL: "Waiting for {reviewers}.",
     Wait.RETRY: "Waiting to try again at {time}.",
     Wait.OPERATOR: "Waiting for an operator.",
     Wait.EVIDENCE: "Waiting to look again for a write's effect at {time}.",
@@ -26,12 +26,17 @@ OPERATOR_TASKS = {
     "token_limit": "raise its token limit",
     "cost_limit": "raise its cost limit",
     "daily_budget": "raise today's budget, or for midnight UTC",
+    "no_approver": "find someone who may approve it",
+    "encryption_key_missing": "restore its encryption key",
     "playbook_changed": "deal with a changed playbook",
 }
 
 
-def waits_for(turn: AgentTurn, fleet: Fleet) -> str:
-    """It reads only the turn's own row, so a list can say it for every turn."""
+def waits_for(turn: AgentTurn, fleet: Fleet, reviewers: str = "") -> str:
+    """It reads only the turn's own row, so a list can say it for every turn.
+
+    A page that has read its requests can name the `reviewers`.
+    """
     if turn.has_ended:
         return ""
     is_ripe = turn.wake_at is not None and turn.wake_at <= clock.now()
@@ -47,7 +52,7 @@ def waits_for(turn: AgentTurn, fleet: Fleet) -> str:
     if turn.status == TurnStatus.PLANNED:
         are_busy = 0 < fleet.processes <= fleet.busy
         return "Waiting for a worker. All are busy." if are_busy else "Waiting for a worker."
-    return _paused(turn)
+    return _paused(turn, reviewers or "a reviewer")
 
 
 def why_no_worker(turn: AgentTurn, fleet: Fleet) -> str:
@@ -64,7 +69,7 @@ def moment(time: datetime) -> str:
     return f"{time.day} {time:%b %Y, %H:%M} UTC"
 
 
-def _paused(turn: AgentTurn) -> str:
+def _paused(turn: AgentTurn, reviewers: str) -> str:
     if turn.waiting_for == Wait.OPERATOR and turn.error_code in OPERATOR_TASKS:
         return f"Waiting for an operator to {OPERATOR_TASKS[turn.error_code]}."
     time = moment(turn.wake_at) if turn.wake_at else "a later time"
@@ -73,4 +78,4 @@ def _paused(turn: AgentTurn) -> str:
             return f"Its next attempt is due only after its deadline, {time}."
         time = f"its deadline, {time}"
     sentence = WAITS.get(turn.waiting_for, "Waiting.")
-    return sentence.format(time=time, source=in_words(turn.error_source))
+    return sentence.format(time=time, reviewers=reviewers, source=in_words(turn.error_source))

@@ -19,7 +19,7 @@ def pending(engine, waiting):
 def test_a_request_shows_the_exact_action_and_its_console_page(api, rita, waiting, pending):
     [shown] = api(rita).get(f"approvals?status=pending&turn={waiting.pk}").json()["results"]
 
-    assert shown == api(rita).get(f"approvals/{pending.pk}").json()
+    assert shown.items() <= api(rita).get(f"approvals/{pending.pk}").json().items()
     assert (shown["turn"], shown["tool"]) == (str(waiting.pk), "refund_order")
     assert shown["arguments"] == {"order_id": "7", "amount": "40", "notify": True}
     assert (shown["facts"], shown["action_hash"]) == ({"balance": 500}, pending.action_hash)

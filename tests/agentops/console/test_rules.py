@@ -139,7 +139,8 @@ def test_a_rule_from_a_file_is_read_only_and_says_what_is_wrong_with_it(engine, 
 
 def test_a_rule_that_cannot_be_read_can_be_removed(engine, ada):
     version = save_rule(LARGE, actor=ada)
-    RuleVersion.objects.update(spec_text='{"from": "a later release"}')
+    later = version.rule.versions.create(number=2, status="adopted", spec_text='{"new": "key"}')
+    Rule.objects.update(current_version=later)
     page = page_of(ada, version)
     assert "denies every call" in page["warnings"].text
     assert "was removed" in page.follow("Remove").press("Remove this rule").text

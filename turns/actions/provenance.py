@@ -1,0 +1,184 @@
+"""Which of a request's values may have come from a stranger.
+
+A value is traced if untrusted content holds it and the requester never wrote it. That is a hint
+and no proof: honest values come from mails too, and a model can reword what it was told.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from approvals.models import ApprovalRequest, User
+from tools.base import canonical
+from tools.base.secrets import SEALED, masked
+from turns.models import AgentPlanItem, AgentTurn, Question, SessionLabel
+
+SHORTEST = 4
+"""A shorter value occurs anywhere by chance."""
+LONGEST_WORD = 300
+MOST_VALUES = 200
+MOST_BYTES = 16_000_000
+CONTEXT = 70
+
+_PIECE = re.compile(
+    r"""(?:https?://|www\.)[^\s<>"']*[^\s<>"'.,;:!?)\]]
+    | (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++
+    | (?<!\w)(?:[A-Z]{2})?[0-9](?:[ -]?[0-9]){5,}+
+    """,
+    re.VERBOSE,
+)
+_AMOUNT = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    before: str
+    match: str
+    after: str
+
+    def __str__(self) -> str:
+        return self.before + self.match + self.after
+
+
+@dataclass(frozen=True)
+class Trace:
+    path: Path
+    value: str
+    """The argument's whole value, or an address, link or long number inside it."""
+    source: AgentPlanItem | None = None
+    excerpt: Excerpt | None = None
+    """Both are None for a viewer who may not see the source's turn."""
+
+    @property
+    def place(self) -> str:
+        return ".".join(map(str, self.path))
+
+
+@dataclass
+class Provenance:
+    traces: list[Trace] = field(default_factory=list)
+    is_partial: bool = False
+    """There was too much to compare it all."""
+
+
+def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
+    """The caller has checked that the viewer may see the request."""
+    untrusted = AgentPlanItem.objects.filter(
+        turn__session=request.scope, is_untrusted=True, started_at__lte=request.created_at
+    ).exclude(pk=request.subject)
+    if not untrusted.exists():
+        return Provenance()
+    own = _own_words(request)
+    unsaid = (each for each in _values(request.arguments) if not _was_said(each[1], own))
+    wanted = list(islice(unsaid, MOST_VALUES + 1))
+    found, room = Provenance(is_partial=len(wanted) > MOST_VALUES), MOST_BYTES
+    turns = AgentTurn.objects.visible_to(viewer).filter(session=request.scope)
+    visible = set(turns.values_list("pk", flat=True))
+    sources = untrusted.select_related("artifact").defer("artifact__content")
+    for item in sources.order_by("-started_at", "-ordinal").iterator():
+        if not wanted:
+            break
+        size = item.artifact.size if item.artifact else len(item.result_text)
+        fits = size <= room
+        found.is_partial |= not fits
+        room -= size if fits else 0
+        text = masked(_flat([item.whole_result if fits else item.result, item.error]))
+        lowered = text.lower()
+        text = text if len(text) == len(lowered) else lowered  # So that places agree.
+        for path, value in list(wanted):
+            if span := _find(value, lowered):
+                wanted.remove((path, value))
+                source = (item, _excerpt(text, *span)) if item.turn_id in visible else ()
+                found.traces.append(Trace(path, value, *source))
+    found.traces.sort(key=lambda each: each.place)
+    return found
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    source: AgentPlanItem | None
+    """None for a viewer who may not see its turn."""
+
+
+def labels_of(turn: AgentTurn, viewer: User) -> list[Label]:
+    """The session's data labels, each with the step that first brought such content."""
+    labels = SessionLabel.objects.filter(session=turn.session_id).select_related("source")
+    turns = AgentTurn.objects.visible_to(viewer).filter(session=turn.session_id)
+    visible = set(turns.values_list("pk", flat=True)) if (rows := labels.order_by("label")) else ()
+    return [
+        Label(each.label, each.source if each.source and each.source.turn_id in visible else None)
+        for each in rows
+    ]
+
+
+def _own_words(request: ApprovalRequest) -> str:
+    turns = AgentTurn.objects.filter(session=request.scope, requester=request.requester_id)
+    answered = Question.objects.filter(item__turn__in=turns, assignee=request.requester_id)
+    said = [[turn.message, turn.input] for turn in turns.only("message", "input_text")]
+    return _flat([said, [each.answer for each in answered]]).lower()
+
+
+def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(each, (*path, key))
+    elif value is not None and not isinstance(value, bool):
+        yield path, value if isinstance(value, str) else canonical.spell(value)
+
+
+def _flat(value: Any) -> str:
+    """Names count too: a table may be keyed by address."""
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {_flat(each)}" for name, each in value.items())
+    if isinstance(value, list):
+        return "\n".join(map(_flat, value))
+    return "" if value is None else value if isinstance(value, str) else canonical.spell(value)
+
+
+def _values(arguments: dict[str, Any]) -> Iterator[tuple[Path, str]]:
+    for path, text in _leaves(arguments):
+        whole = [] if SEALED.search(text) else [text.strip()]
+        for value in dict.fromkeys([*whole, *_PIECE.findall(masked(text))]):
+            if len(value) >= SHORTEST:
+                yield path, value
+
+
+def _stem(value: str) -> tuple[str, str]:
+    """What to look for, and what may follow it: 240.00 and 240 are one amount."""
+    if not _AMOUNT.fullmatch(value):
+        return value.lower(), ""
+    stem = value.rstrip("0").removesuffix(".") if "." in value else value
+    return stem, "0*" if "." in stem else r"(?:\.0+)?"
+
+
+def _find(value: str, text: str, *, glue: str = "") -> tuple[int, int] | None:
+    """Where it stands as a word of its own. `glue` may join it to a longer one, too."""
+    stem, ending = _stem(value)
+    if (at := text.find(stem)) < 0:
+        return None
+    if len(stem) > LONGEST_WORD:
+        return at, at + len(stem)
+    glue += "." if ending else ""
+    before, after = (rf"(?<!\w[{glue}])", rf"(?![{glue}]\w)") if glue else ("", "")
+    found = re.compile(rf"(?<!\w){before}{re.escape(stem)}{ending}(?!\w){after}").search(text, at)
+    return found.span() if found else None
+
+
+def _was_said(value: str, own: str) -> bool:
+    """Writing kim@example.com.au is not writing kim@example.com."""
+    return _find(value, own, glue=r"\-.@+") is not None
+
+
+def _excerpt(text: str, start: int, end: int) -> Excerpt:
+    before = ("…" if start > CONTEXT else "") + text[max(start - CONTEXT, 0) : start]
+    after = text[end : end + CONTEXT] + (
+        "…" if text[end + CONTEXT : end + CONTEXT + 1].strip() else ""
+    )
+    if end - start > LONGEST_WORD:
+        return Excerpt(before, text[start : start + LONGEST_WORD], "…")
+    return Excerpt(before, text[start:end], after.rstrip())
