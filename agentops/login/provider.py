@@ -25,7 +25,7 @@ from tools.base.text import describe
 
 logger = logging.getLogger(__name__)
 
-LOG_IN, CONFIRM, CONNECT = PURPOSES = ("log_in", "confirm", "connect")
+LOG_IN, CONFIRM, CONNECT = ("log_in", "confirm", "connect")
 CLOCK_SKEW_SECONDS = 60
 
 
@@ -56,12 +56,12 @@ def departure(request: HttpRequest, purpose: str, next: str) -> str:
 
 def arrival(request: HttpRequest) -> Identity:
     provider = _provider(request)
+    if "error" in request.GET or "code" not in request.GET:
+        raise Forbidden("The provider did not log you in.")
     try:
         state = provider.unstash_redirect_state(request, request.GET.get("state", ""))
     except PermissionDenied:
         raise Invalid("That login is out of date, or began in another browser.") from None
-    if "error" in request.GET or "code" not in request.GET:
-        raise Forbidden("The provider did not log you in.")
     with _talking():
         adapter = provider.get_oauth2_adapter(request)
         client = adapter.get_client(request, provider.app)

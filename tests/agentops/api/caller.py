@@ -8,8 +8,8 @@ REFUND = {"input": {"order_id": "7", "amount": "40"}}
 
 
 class Caller:
-    def __init__(self, user):
-        self.token = issue_token(user, name="test", scopes=PERSONAL_SCOPES)
+    def __init__(self, user, scopes=PERSONAL_SCOPES, **options):
+        self.token = issue_token(user, name="test", scopes=scopes, **options)
         headers = {"Authorization": f"Bearer {self.token}"}
         self.client = Client(enforce_csrf_checks=True, headers=headers)
 

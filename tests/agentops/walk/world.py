@@ -1,0 +1,126 @@
+"""One of everything, all of it the desk team's, and a person in each role."""
+
+from dataclasses import dataclass
+
+from django.db.models import Model
+
+from agentops.home.loading import load_home
+from agentops.sdk import Retry, Retryable, Run, ToolError, playbook, tool
+from approvals.people.absences import plan_absence
+from approvals.people.accounts import set_groups
+from approvals.people.tokens import find_token, issue_token
+from tests.support.people import UserFactory, reviewer
+from tools.base import clock
+from turns.actions.causes import act_on_all
+from turns.actions.pause import pause
+from turns.actions.rules import save_rule
+from turns.models import Delivery
+from turns.notifications.settings import NotificationSettings
+
+AGENT = "deskledger"
+DATA = "deskdata"
+PAUSE_REASON = "deskreason"
+RULE = {"name": "Two people", "tool": "send_mail", "effect": "require", "quorum": 2}
+
+
+@tool(summary="Pay {payee}", target="{payee}")
+def pay(payee: str) -> str:
+    raise OSError(f"The bank hung up on {payee}.")
+
+
+@tool(mode="safe_readonly", retry=Retry(attempts=9))
+def look_up(payee: str, kind: str) -> str:
+    if kind == "outage":
+        raise Retryable(f"No answer about {payee}.", retry_after=3000)
+    if kind == "failure":
+        raise ToolError(f"{payee} is locked.")
+    return payee * 10_000
+
+
+@playbook(team="desk")
+def deskledger(run: Run, kind: str = "", payee: str = "") -> object:
+    if kind == "question":
+        return run.ask(f"How much for {payee}?", int)
+    if kind == "signal":
+        return run.wait_for("scanned")
+    if kind == "payment":
+        return run.call(pay, payee=payee)
+    return run.call(look_up, payee=payee, kind=kind)
+
+
+@playbook
+def directory(run: Run) -> str:
+    """It has no team, and shares a tool with the desk."""
+    return run.call(look_up, payee="Kim", kind="")
+
+
+@dataclass
+class World:
+    people: dict
+    records: dict
+    """What fills a route's parameters, by the name that the table gives it."""
+    private: set[str]
+    """Any of these in an answer is the team's data."""
+    action_hash: str
+    cause: dict
+
+
+def build(engine, settings, olga, ada):
+    sam, rita, ravi = engine.requester, engine.reviewer, reviewer("ravi")
+    otto = UserFactory(username="otto", holds=["staff", "reviewer", "operator", "admin"])
+    set_groups(otto, ["lab"])
+    for each in (sam, rita, ravi, olga, ada):
+        set_groups(each, ["desk"])
+    # No worker runs, so nothing is ever sent there.
+    hook = {"type": "webhook", "url": "http://127.0.0.1:1/", "secret_env": "HOOK_SECRET"}
+    settings.NOTIFICATIONS = NotificationSettings(channels={"hook": {**hook, "teams": ["desk"]}})
+    load_home()
+    engine.install(pay, look_up, deskledger, directory)
+
+    kinds = ["payment", "payment", "question", "signal", "large", "failure", "outage"]
+    turns = [
+        engine.run(AGENT, kind=kind, payee=DATA, session=f"{DATA}{at}")
+        for at, kind in enumerate(kinds)
+    ]
+    waiting, doubted, asking, listening, large, failed, _ = turns
+    engine.approve(doubted)
+    request = engine.request(waiting)
+    cause = {"status": "failed", "code": failed.error_code, "source": failed.error_source}
+    rule = save_rule(RULE, actor=ada).rule
+    strict = save_rule({**RULE, "name": "Three people", "quorum": 3}, actor=ada)
+    second = UserFactory(username="abe", holds=["admin"])
+    teams = {
+        "agent": [AGENT],
+        "turn": [waiting],
+        "failed": [failed],
+        "signal": [listening, "scanned"],
+        "download": [large, large.artifacts.get()],
+        "artifact": [large.artifacts.get()],
+        "request": [request],
+        "doubt": [doubted.items.get()],
+        "question": [asking.items.get().question],
+        "job": [act_on_all("retry", actor=olga, reason=DATA, **cause)],
+        "pause": [pause("agent", AGENT, actor=olga, reason=PAUSE_REASON)],
+    }
+    shared = {
+        "service": ["tool:look_up"],
+        "person": [ravi],
+        "token": [find_token(issue_token(sam, name="Sync"))],
+        "absence": [plan_absence(rita, actor=rita, stand_in="ravi", ends_at=clock.after(3600))],
+        "rule": [rule],
+        "proposal": [save_rule({**RULE, "name": strict.rule.name}, actor=second)],
+        "delivery": [Delivery.objects.create(channel="hook", status="failed", due_at=None)],
+        "channel": ["hook"],
+    }
+    records = {
+        name: [str(each.pk if isinstance(each, Model) else each) for each in parts]
+        for name, parts in (teams | shared).items()
+    }
+    private = {
+        DATA,
+        PAUSE_REASON,
+        *(each.reference for each in turns),
+        *(records[name][0] for name in teams),
+    }
+    people = {"anonymous": None, "staff": sam, "reviewer": rita, "operator": olga, "admin": ada}
+    return World(people | {"outsider": otto}, records, private, request.action_hash, cause)
