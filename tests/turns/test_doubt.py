@@ -1,11 +1,15 @@
 """A write whose outcome is unknown is settled by evidence, a safe resend, or an operator."""
 
+import asyncio
+import threading
+
 import pytest
 
 from agentops.sdk import Retry, Retryable, ToolContext, ToolError, tool
 from agentops.testing import Point, call
 from tools.base.errors import Conflict, Forbidden, Invalid, NotFound
 from tools.declaration.registry import loaded_tools
+from tools.declaration.runner import Runner
 from turns.actions.approve import approve
 from turns.actions.cancel import cancel
 from turns.actions.pause import pause, resume
@@ -281,3 +285,71 @@ def test_no_earlier_confirmation_covers_a_call_that_is_in_doubt(engine, model, s
     second = engine.run("support", "Pay again", session="one")
     assert (second.status, bank.paid) == ("awaiting_approval", 1)
     assert "outcome of this call is unknown" in model.results()[0]["content"]
+
+
+def test_half_of_a_failed_gather_cannot_act_later():
+    paid = []
+
+    async def send():
+        await asyncio.sleep(0.01)
+        paid.append(1)
+
+    async def audit(attempt):
+        if attempt == 1:
+            raise OSError("Reset.")
+
+    async def pay(ctx: ToolContext) -> None:
+        await asyncio.gather(send(), audit(ctx.attempt))
+
+    with Runner() as runner:
+        context = ToolContext("s", "t", "k")
+        assert runner.run(lambda: pay(context), timeout=60).error
+        context.attempt = 2
+        assert runner.run(lambda: pay(context), timeout=60).returned
+    assert paid == [1]
+
+
+def test_a_thread_that_outlives_its_failed_call_counts_as_still_running():
+    release = threading.Event()
+
+    async def fail():
+        await asyncio.sleep(0)
+        raise OSError
+
+    async def pay():
+        await asyncio.gather(asyncio.to_thread(release.wait), fail())
+
+    with Runner() as runner:
+        is_stuck = runner.run(pay, timeout=60).is_stuck
+        release.set()
+    assert is_stuck
+
+
+@pytest.mark.parametrize("safeguard", ["hook", "idempotent"])
+def test_a_safeguard_that_a_deploy_adds_does_not_cover_an_earlier_attempt(
+    engine, clock, outside, safeguard
+):
+    turn, item = lose_a_refund(engine, Point.WRITE_RETURNED)
+    if safeguard == "hook":
+        loaded_tools["refund_order"].reconcile(lambda: None)
+    else:
+        loaded_tools["refund_order"].idempotent = True
+    clock.advance(hours=1)
+    engine.work(turn, item)
+    assert (turn.status, item.status, len(outside.refunds)) == ("needs_operator", "in_doubt", 1)
+
+
+@pytest.mark.parametrize("nothing", [False, 0, "", [], {}])
+def test_an_empty_answer_from_the_hook_is_not_an_effect(engine, nothing):
+    turn, item = engine.attempt(Bank(LOST_REQUEST).pay, reconcile=lambda: nothing)
+    assert (turn.status, item.status) == ("needs_operator", "in_doubt")
+
+
+def test_a_hook_that_kills_its_worker_does_not_keep_a_cancelled_turn_alive(engine, sam):
+    loaded_tools["refund_order"].reconcile(lambda: None)
+    turn, _ = lose_a_refund(engine, Point.WRITE_RETURNED)
+    cancel(turn.pk, actor=sam)
+    for _ in range(8):
+        engine.crash(Point.RECONCILED, if_reached=True)
+    turn.refresh_from_db()
+    assert (turn.status, turn.outcome) == ("cancelled", "unknown")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from agentops.sdk import Retry, Retryable, ToolError
-from agentops.testing import Failure
+from agentops.sdk import Retry, Retryable, Run, ToolContext, ToolError, playbook
+from agentops.testing import Failure, Point
 from tools.base.errors import Forbidden, Invalid
 from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Runner
@@ -13,7 +13,8 @@ from turns.actions.recheck import recheck
 from turns.actions.retry import retry
 from turns.engine.holds.releasing import release_held_turns
 from turns.jobs.running import claim_job, run_job
-from turns.models import AgentPlanItem, AgentTurn, Service
+from turns.models import AgentPlanItem, AgentTurn, Question, Service
+from turns.workers import tasks
 
 REFUND = {"order_id": "1042", "amount": "40"}
 
@@ -209,3 +210,56 @@ def test_a_waiting_request_sets_no_timer_once_its_facts_are_back(engine, clock, 
     clock.advance(minutes=1)
     engine.work(turn)
     assert turn.wake_at == request.remind_at
+
+
+def test_a_step_that_still_fails_after_an_outage_runs_out_and_holds_nobody(engine, clock):
+    api, poisoned = Api(Retryable("Down.")), []
+
+    def fetch(ctx: ToolContext) -> str:
+        if ctx.turn_id in poisoned:
+            raise Retryable("Never.")
+        return api.fetch()
+
+    first, _ = engine.attempt(fetch, mode="safe_readonly")
+    poisoned.append(str(first.pk))
+    for _ in range(5):
+        engine.again()
+    api.error = None
+    for _ in range(8):
+        clock.advance(minutes=10)
+        engine.work()
+    assert statuses() == ["completed"] * 5 + ["failed"]
+    assert Service.objects.get().circuit == "closed"
+
+
+def test_workers_that_leave_a_hung_facts_hook_do_not_count_as_lost(engine, clock):
+    loaded_tools["refund_order"].facts(Api(Retryable()).fetch)
+    loaded_tools["refund_order"].retry = Retry(attempts=20)
+    turn = engine.submit("refund", **REFUND)
+    for _ in range(8):
+        engine.crash(Point.PAUSING)
+        clock.advance(hours=1)
+    engine.work(turn)
+    assert turn.status == "waiting"
+
+
+def test_a_paused_agent_asks_nobody_and_computes_nothing(engine, olga):
+    def curious(run: Run) -> None:
+        run.ask("Why?")
+
+    def payer(run: Run) -> None:
+        run.call(loaded_tools["refund_order"], **REFUND)
+
+    for declared in map(playbook, (curious, payer)):
+        engine.install(declared)
+        pause("agent", declared.name, actor=olga)
+        turn = engine.run(declared.name)
+        assert (turn.error_code, turn.links.count(), Question.objects.count()) == ("pause", 0, 0)
+
+
+def test_each_claim_takes_one_step_however_long_others_have_waited(engine, monkeypatch):
+    monkeypatch.setattr(tasks, "SHARE_SECONDS", -1)
+    turns = [engine.submit("refund", **REFUND) for _ in range(2)]
+    for _ in range(4):
+        tasks.advance_a_turn()
+    assert [len(engine.pending(turn)) for turn in turns] == [1, 1]

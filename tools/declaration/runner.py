@@ -31,7 +31,7 @@ class Ending:
     error: BaseException | None = None
     timed_out: bool = False
     is_stuck: bool = False
-    """It timed out, and is still running."""
+    """It timed out or raised, and some of it is still running."""
 
     @property
     def returned(self) -> bool:
@@ -93,8 +93,6 @@ class Runner:
             self.is_stuck = True
         elif not isinstance(ending.error, asyncio.CancelledError):
             return ending  # Late, but it is the truth about what happened.
-        else:
-            self.is_stuck = bool(self._threads.unfinished)
         return Ending(timed_out=True, is_stuck=self.is_stuck)
 
     def interrupt(self) -> None:
@@ -121,14 +119,24 @@ class Runner:
                         else value
                     )
                 except BaseException as error:  # A tool's sys.exit() ends the call, not the worker.
-                    ending = Ending(error=error)
+                    self.is_stuck |= bool(self._threads.unfinished)
+                    ending = Ending(error=error, is_stuck=self.is_stuck)
                 self._endings.put(ending)
                 close_old_connections()
         connections.close_all()
 
     async def _await(self, awaitable: Awaitable[Any]) -> Any:
-        self._task = asyncio.current_task()
+        self._task, earlier = asyncio.current_task(), asyncio.all_tasks()
         try:
             return await awaitable
+        except BaseException:
+            # The other half of a failed `gather` would lie parked, and act when the loop next runs.
+            self._task = None
+            if left := asyncio.all_tasks() - earlier:
+                for task in left:
+                    task.cancel()
+                _, survivors = await asyncio.wait(left, timeout=GRACE_SECONDS / 2)
+                self.is_stuck |= bool(survivors)
+            raise
         finally:
             self._task = None

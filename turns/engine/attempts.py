@@ -88,8 +88,10 @@ class Attempt:
             logger.warning(
                 "%s raised in turn %s", self.tool.name, self.turn.pk, exc_info=ending.error
             )
+        if ending.is_stuck:
+            return None
         if ending.timed_out:
-            return None if ending.is_stuck else Report(error=self._timeout)
+            return Report(error=self._timeout)
         return Report(error=describe(ending.error)) if ending.error else Report(ending.value)
 
     def _tick(self) -> None:

@@ -33,7 +33,7 @@ def drive(
     planner: Planner,
     runner: Runner,
     *,
-    should_yield: Callable[[], bool] = lambda: False,
+    should_yield: Callable[[bool], bool] = lambda has_stepped: False,
 ) -> None:
     faults.reach(faults.Point.CLAIMED)
     steps = Steps(Journal(turn), runner, should_yield)
@@ -64,15 +64,15 @@ def _plan(steps: Steps, planner: Planner) -> Stop:
         journal.catch_up()
         if any(item.status == ItemStatus.RUNNING for item in journal.items):
             journal.write(partial(_close_lost_attempts, journal))
-        if journal.turn.cancel_requested_at:
-            steps.look_before_cancelling()
-        steps.check()
         if journal.turn.lost_workers > outcomes.MOST_LOST_WORKERS:
             raise Failed(
                 "worker_lost",
                 f"The turn lost its worker {journal.turn.lost_workers} times between steps. "
                 "If it is a playbook, move slow or risky code into a tool.",
             )
+        if journal.turn.cancel_requested_at:
+            steps.look_before_cancelling()
+        steps.check()
         return planner(steps)
     except (Paused, Yielded, Cancelled, Failed) as interrupt:
         return interrupt
@@ -95,7 +95,7 @@ def _release(journal: Journal, stop: Stop) -> None:
     turn, items = journal.turn, journal.items
     _close_lost_attempts(journal)
     if turn.cancel_requested_at:
-        has_broken = isinstance(stop, Failed) and stop.code == "internal_error"
+        has_broken = isinstance(stop, Failed) and stop.code in ("internal_error", "worker_lost")
         if has_broken or not any(map(endings.awaits_a_look, items)):
             endings.cancel(turn, items)
     elif isinstance(stop, str):

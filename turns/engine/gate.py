@@ -72,6 +72,10 @@ class Gate:
 
             return self.journal.write(change)
 
+        if (needs_approval(item) or _reads_facts(item)) and (
+            hold := pause_on(self.turn, item.tool)
+        ):
+            return hold
         if _reads_facts(item) and (hold := capacity.outage(item.service)):
             return hold
         try:
@@ -102,7 +106,9 @@ class Gate:
     ) -> Admission | Hold:
         """Commit the intent, unless something holds the call. Call it inside `journal.write`."""
         _check_still_permitted(self.turn, tool)
-        hold = pause_on(self.turn, item, writes=tool.writes) or capacity.take_room(item.service)
+        hold = pause_on(self.turn, tool.name, writes=tool.writes) or capacity.take_room(
+            item.service
+        )
         if hold:
             return hold
         if grant:
@@ -118,6 +124,9 @@ class Gate:
             arguments_digest=digest(self.turn, action.arguments_text),
             action_hash=action.hash if grant else None,
             grant=str(grant.pk) if grant else None,
+            # A deploy may add these later, but cannot make this attempt have carried its key.
+            idempotent=tool.idempotent or None,
+            findable=bool(tool.reconcile_hook) or None,
             resend=True if item.doubted_since else None,
         )
         if tool.writes:

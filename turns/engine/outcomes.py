@@ -154,6 +154,7 @@ def interrupt(turn: AgentTurn, item: AgentPlanItem) -> None:
 def _record_failure(
     turn: AgentTurn, item: AgentPlanItem, code: str, error: str, retry_at: str | None = None
 ) -> None:
+    turn.lost_workers = 0  # This item's own counts bound it from here.
     attempt = item.attempts if item.status == ItemStatus.RUNNING else None
     event = FAILED[item.kind]
     record(turn, event, item=item, note=error, code=code, attempt=attempt, retry_at=retry_at)

@@ -17,20 +17,24 @@ from turns.engine.endings import awaits_a_look
 from turns.engine.events import digest, record
 from turns.engine.gate import Admission, Gate, needs_approval
 from turns.engine.holds.hold import Hold
-from turns.engine.interrupts import Cancelled, Failed, Overran, Yielded
+from turns.engine.holds.pauses import pause_on
+from turns.engine.interrupts import Cancelled, Failed, Overran, Paused, Yielded
 from turns.engine.journal import Journal
 from turns.engine.pausing import needs_operator, pause_for
 from turns.engine.proposals import sealed_proposal
 from turns.engine.requests import pending_request
 from turns.engine.tending import tend
-from turns.models import AgentPlanItem, Event, ItemKind, ItemStatus
+from turns.models import AgentPlanItem, Event, ItemKind, ItemStatus, Wait
 from turns.models.item import UNSTARTED, WAITS
 
 
 class Steps:
-    def __init__(self, journal: Journal, runner: Runner, should_yield: Callable[[], bool]) -> None:
+    def __init__(
+        self, journal: Journal, runner: Runner, should_yield: Callable[[bool], bool]
+    ) -> None:
         self.journal, self.turn, self.items = journal, journal.turn, journal.items
         self._runner, self._should_yield = runner, should_yield
+        self._has_stepped = False
         self._gate = Gate(journal, self.run)
         self.holds: dict[UUID, Hold] = {}
         """What kept each item from starting, the last time that it was ready."""
@@ -91,8 +95,14 @@ class Steps:
     def check_before_step(self, ordinal: int) -> None:
         self.check()
         limits.check_step(self.turn, ordinal)
-        if self._should_yield():
-            raise Yielded
+        self._take_turns()
+
+    def check_agent_pause(self) -> None:
+        """For a step that does not pass the gate."""
+        if hold := pause_on(self.turn):
+            raise Paused(
+                Wait.PAUSE, self.turn.deadline, Wait.PAUSE, hold.reason, hold.source, hold.name
+            )
 
     @staticmethod
     def is_ready(item: AgentPlanItem) -> bool:
@@ -138,9 +148,13 @@ class Steps:
             self._attempt(call, self._gate.admit(call))
         while awaits_a_look(call) and not _is_backing_off(call) and call.pk not in self.holds:
             self.check()
-            if self._should_yield():
-                raise Yielded
+            self._take_turns()
             self._attempt(call, Settling(self.journal, call, self.run).settle())
+
+    def _take_turns(self) -> None:
+        if self._should_yield(self._has_stepped):
+            raise Yielded
+        self._has_stepped = True
 
     def _attempt(self, call: AgentPlanItem, verdict: Admission | Hold | None) -> None:
         if isinstance(verdict, Admission):

@@ -52,10 +52,13 @@ def _runner() -> Runner:
     return Runner()
 
 
-def _fair_share() -> Callable[[], bool]:
+def _fair_share() -> Callable[[bool], bool]:
+    """Each claim gets one step at least. A turn with a slow replay would else never take any."""
     ends = time.monotonic() + SHARE_SECONDS
     due = AgentTurn.objects.claimable()
-    return lambda: is_draining() or (time.monotonic() > ends and due.exists())
+    return lambda has_stepped: (
+        is_draining() or (has_stepped and time.monotonic() > ends and due.exists())
+    )
 
 
 def _leave_if_stuck() -> None:

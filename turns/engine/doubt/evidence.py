@@ -61,6 +61,15 @@ def last_finding(item: AgentPlanItem) -> AgentEvent | None:
     return next((each for each in findings[::-1] if each.data["ordinal"] == item.ordinal), None)
 
 
+def attempts_were(item: AgentPlanItem, quality: str) -> bool:
+    """Whether the tool was `idempotent`, or `findable`, at each attempt that is still in doubt."""
+    intents = AgentEvent.objects.filter(turn=item.turn_id, type=Event.TOOL_STARTED)
+    unknown = item.unknown_attempts.filter(started_at__gte=item.doubted_since)
+    numbers = set(unknown.values_list("number", flat=True))
+    own = [data for data in (each.data for each in intents) if data["ordinal"] == item.ordinal]
+    return all(data.get(quality) for data in own if data["attempt"] in numbers)
+
+
 def _learn(turn_id: UUID, item_id: UUID, number: int, report: Report | None) -> None:
     with changing(turn_id) as turn:
         attempts = UnknownAttempt.objects.select_related("item")

@@ -10,10 +10,13 @@ from tools.base.text import describe
 from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Ending
 from tools.declaration.tool import AnyTool, Callee
-from turns.engine.doubt.evidence import late_result
+from turns.engine.doubt.evidence import attempts_were, late_result
 from turns.engine.facts import LONGEST_SECONDS, context_for
 from turns.engine.results import Result, checked_result
 from turns.models import AgentPlanItem, AgentTurn
+
+# `return exists(key)` and `return search(key)` say "none" in ways that could pass for a result.
+EMPTY = {"false", "0", '""', "[]", "{}"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,13 @@ def look(turn: AgentTurn, item: AgentPlanItem, run: Callable[..., Ending]) -> Fi
         cause = describe(ending.error) if ending.error else "It took too long."
         return Finding(why=f"The reconcile hook failed. {cause}", has_failed=True)
     if ending.value is not None:
-        return Finding(checked_result(tool, ending.value))
+        result = checked_result(tool, ending.value)
+        if result.text not in EMPTY:
+            return Finding(result)
+        why = f"The reconcile hook returned {result.text}. It must return a result, or None."
+        return Finding(why=why)
+    if not attempts_were(item, "findable"):
+        return Finding(why="No effect was found, but the attempt is older than the hook.")
     if any(each.ended_at is None for each in attempts):
         return Finding(why="No effect was found, but the attempt may still be running.")
     if began < (quiet_at := max(each.timeout_at for each in attempts)):

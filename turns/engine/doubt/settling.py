@@ -14,7 +14,7 @@ from tools.declaration.runner import Ending
 from tools.declaration.tool import AnyTool
 from turns.engine import outcomes
 from turns.engine.doubt import verdicts
-from turns.engine.doubt.evidence import late_result
+from turns.engine.doubt.evidence import attempts_were, late_result
 from turns.engine.doubt.looking import Finding, look
 from turns.engine.gate import Admission, Gate
 from turns.engine.holds.hold import Hold
@@ -68,6 +68,8 @@ class Settling:
             return "The turn is cancelled."
         if not (tool and tool.idempotent and since):
             return "The tool is not declared idempotent."
+        if not attempts_were(self.item, "idempotent"):
+            return "The tool was not declared idempotent at the time."
         if (clock.now() - since).total_seconds() + tool.timeout > tool.idempotency_window:
             return "The outside system may have forgotten its key."
         if self.item.error_code == outcomes.RESEND_REFUSED:

@@ -72,6 +72,7 @@ def remains(
     """Without `look_at`, only new evidence or an operator moves the item."""
     item.retry_at = None if turn.cancel_requested_at or turn.has_ended else look_at
     item.save(update_fields=["retry_at", "failures"])
+    turn.lost_workers = 0
     retry_at = item.retry_at.isoformat() if item.retry_at else None
     record(turn, Event.DOUBT_REMAINS, actor=actor, item=item, note=why, retry_at=retry_at)
 

@@ -38,21 +38,24 @@ def note_failure(item: AgentPlanItem, error: str) -> bool:
     service.last_error = error
     # One step that always fails says nothing about the service, and must run out of attempts.
     service.failing_items = list({*service.failing_items, str(item.pk)})[: policy.steps]
-    if service.allowance is not None:
-        service.allowance = max(1, service.allowance // 2)
-    elif service.failures >= policy.failures and len(service.failing_items) >= policy.steps:
+    is_outage = service.failures >= policy.failures and len(service.failing_items) >= policy.steps
+    if is_outage and service.allowance is None:
         logger.warning("The circuit of %s opens: %s", service, error)
-        service.allowance, service.opened_at = 1, clock.now()
+        service.opened_at = clock.now()
+    if is_outage:
+        service.allowance = 1
+    elif service.allowance is not None:  # It has worked since, so one failure does not reopen it.
+        service.allowance = max(2, service.allowance // 2)
     if service.allowance == 1 and not (service.probe_at and service.probe_at > clock.now()):
         seconds = policy.first_probe_seconds * 2 ** min(service.failed_probes, 30)
         service.probe_at = clock.after(min(seconds, policy.longest_probe_seconds))
         service.failed_probes += 1
     service.save()
-    return service.allowance is not None
+    return is_outage
 
 
 def close_recovered(*, awaited: set[str]) -> None:
     """A service that works again, and for which nothing queues, needs no more care."""
-    recovered = Service.objects.filter(allowance__gt=1, failures=0).exclude(name__in=awaited)
+    recovered = Service.objects.filter(allowance__gt=1).exclude(name__in=awaited)
     if recovered.exists():  # On SQLite even an empty update would take the write lock.
         recovered.update(allowance=None, opened_at=None)

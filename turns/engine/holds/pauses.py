@@ -1,14 +1,14 @@
 from django.db.models import Q
 
 from turns.engine.holds.hold import Hold
-from turns.models import AgentPlanItem, AgentTurn, Pause, PauseScope, Wait
+from turns.models import AgentTurn, Pause, PauseScope, Wait
 
 PREFIX = "pause:"
 
 
-def pause_on(turn: AgentTurn, item: AgentPlanItem, *, writes: bool = False) -> Hold | None:
+def pause_on(turn: AgentTurn, tool: str = "", *, writes: bool = False) -> Hold | None:
     covers = Q(scope=PauseScope.AGENT, name=turn.version.agent.name)
-    covers |= Q(scope=PauseScope.TOOL, name=item.tool)
+    covers |= Q(scope=PauseScope.TOOL, name=tool)
     if writes:
         covers |= Q(scope=PauseScope.WRITES)
     pause = Pause.objects.filter(covers, resumed_at=None).first()

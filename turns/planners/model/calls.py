@@ -68,7 +68,7 @@ class ModelCall:
     def _begin(self) -> Hold | None:
         if self.turn.cancel_requested_at:
             return None
-        if hold := pause_on(self.turn, self.item) or take_room(self.item.service):
+        if hold := pause_on(self.turn) or take_room(self.item.service):
             return hold
         prompt_digest = digest(self.turn, self.conversation.prefix)
         outcomes.begin(self.turn, self.item, timeout=self._timeout, prompt_digest=prompt_digest)

@@ -66,6 +66,7 @@ class OwnSteps:
         if recorded and recorded.status != ItemStatus.PLANNED:
             return recorded
         self._steps.check_before_step(self._replay.ordinal)
+        self._steps.check_agent_pause()
         result = compute()
 
         def store() -> AgentPlanItem:
@@ -93,6 +94,7 @@ class OwnSteps:
 
     def _begin(self, start: Callable[[], AgentPlanItem]) -> AgentPlanItem:
         self._steps.check_before_step(self._replay.ordinal)
+        self._steps.check_agent_pause()
         return self._journal.write(start)
 
     def _add(self, kind: ItemKind, method: str, proposed_text: str, summary: str) -> AgentPlanItem:
