@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
                             ("queued", "Queued"),
                             ("sent", "Sent"),
                             ("failed", "Failed"),
-                            ("dropped", "Not needed"),
+                            ("dropped", "Dropped"),
                         ],
                         default="queued",
                         max_length=16,

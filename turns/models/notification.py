@@ -46,7 +46,7 @@ class DeliveryStatus(models.TextChoices):
     QUEUED = "queued", _("Queued")
     SENT = "sent", _("Sent")
     FAILED = "failed", _("Failed")
-    DROPPED = "dropped", _("Not needed")
+    DROPPED = "dropped", _("Dropped")
 
 
 MOVES: dict[str, set[str]] = {

@@ -37,7 +37,7 @@ def list_channels(actor: User) -> list[Channel]:
         Channel(
             name=name,
             type=each.type,
-            kinds=each.kinds,
+            kinds=list(each.kinds),
             teams=each.teams,
             teamless=each.teamless or not each.teams,
             unknown_teams=[team for team in each.teams if team not in groups],

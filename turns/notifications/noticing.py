@@ -1,6 +1,7 @@
 """Which events are worth telling. This runs in the event's transaction, and only inserts rows."""
 
 from collections.abc import Iterator
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef
@@ -56,7 +57,7 @@ def _kind_of(turn: AgentTurn, event: AgentEvent) -> NoticeKind | None:
     match event.type:
         case Event.APPROVAL_GIVEN if data["granted"]:
             return NoticeKind.DECISION
-        case Event.APPROVAL_GIVEN if _opened_a_stage(data["request"]):
+        case Event.APPROVAL_GIVEN if _opened_a_stage(UUID(data["request"])):
             return NoticeKind.REVIEW
         case Event.APPROVAL_ASSIGNED if data.get("owner") and not data.get("claimed"):
             return NoticeKind.REVIEW
@@ -70,7 +71,7 @@ def _kind_of(turn: AgentTurn, event: AgentEvent) -> NoticeKind | None:
     return None
 
 
-def _opened_a_stage(request_id: str) -> bool:
+def _opened_a_stage(request_id: UUID) -> bool:
     """Whether the newest approval filled a stage that has another behind it."""
     seats = Seat.objects.filter(request=request_id)
     behind = ApprovalStage.objects.filter(

@@ -2,9 +2,10 @@
 
 import time
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
 from tools.base import clock
 from turns.jobs.context import JobContext
@@ -46,9 +47,10 @@ def _next_due() -> Delivery | None:
 
 def _forget_the_old() -> None:
     old = clock.now() - timedelta(days=settings.NOTIFICATIONS.keep_days)
-    for rows in (
-        Delivery.objects.filter(ended_at__lt=old),
-        Notice.objects.filter(created_at__lt=old, is_sorted=True, deliveries=None),
-    ):
-        if some := list(rows.values_list("pk", flat=True)[:500]):
-            rows.filter(pk__in=some).delete()
+    _delete_some(Delivery.objects.filter(ended_at__lt=old))
+    _delete_some(Notice.objects.filter(created_at__lt=old, is_sorted=True, deliveries=None))
+
+
+def _delete_some(rows: QuerySet[Any]) -> None:
+    if some := list(rows.values_list("pk", flat=True)[:500]):
+        rows.filter(pk__in=some).delete()

@@ -16,7 +16,6 @@ from turns.models import Delivery, DeliveryStatus, Notice, NoticeKind
 from turns.notifications.audience import RELATED, channels_for, people_for, still_matters
 from turns.notifications.channels import chat, mail, webhook
 from turns.notifications.channels.errors import Outage, Unacceptable, Undelivered
-from turns.notifications.settings import MAIL
 from turns.notifications.wording import TEST, Message, entry_for, tally, trial_entry
 
 logger = logging.getLogger(__name__)
@@ -68,8 +67,8 @@ def _is_for(delivery: Delivery, notice: Notice) -> bool:
 
 
 def _sender(delivery: Delivery, message: Message) -> Callable[[], None]:
-    if delivery.channel == MAIL and delivery.recipient:
-        return partial(mail.send, settings.NOTIFICATIONS.mail, delivery.recipient.email, message)
+    if delivery.recipient and (server := settings.NOTIFICATIONS.mail):
+        return partial(mail.send, server, delivery.recipient.email, message)
     channel = settings.NOTIFICATIONS.channels[delivery.channel]
     return partial(SENDERS[channel.type], channel, message)
 

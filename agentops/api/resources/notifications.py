@@ -80,7 +80,11 @@ class DeliveryFilters(FilterSet):  # type: ignore[misc]
 
 
 def _preferences(user: User) -> Response:
-    found = {"kinds": preferences_of(user), "email": user.email, "obstacles": obstacles_for(user)}
+    found: dict[str, object] = {
+        "kinds": preferences_of(user),
+        "email": user.email,
+        "obstacles": obstacles_for(user),
+    }
     return Response(NotificationPreferencesSerializer(found).data)
 
 

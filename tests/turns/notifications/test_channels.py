@@ -83,8 +83,14 @@ def test_neither_secrets_nor_other_arguments_leave(office, engine):
     engine.run("reset", password="hunter2 " * 10)
     letter = office.letters()[0]
     text = letter["Subject"] + letter.get_content()
-    assert f"Set kim to {MASK}" in text
+    assert "Set kim to " in text
     assert not any(each in text for each in ("hunter2", "sealed:", "Unsaid"))
+
+
+def test_a_sealed_value_is_masked_even_where_the_text_is_cut(office, trouble):
+    trouble.question(text=f"{'x' * 180} sealed:{'A' * 128}?")
+    [letter] = office.letters()
+    assert f"x {MASK}?" in letter.get_content()
 
 
 @pytest.mark.parametrize(

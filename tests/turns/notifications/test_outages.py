@@ -49,9 +49,10 @@ def test_mail_outlasts_an_outage_and_what_piled_up_comes_as_one(office, smtp):
     assert not BackgroundJob.objects.exists()
 
 
-def test_a_delivery_fails_in_the_end_and_an_admin_can_retry_it(office, smtp, ada):
+def test_a_delivery_fails_in_the_end_and_an_admin_can_retry_it(office, smtp, trouble, ada):
     smtp.stop()
-    office.ask()
+    trouble.question(to="rita")
+    trouble.question(to="ravi")
     office.wait(hours=23)
     assert {each.status for each in Delivery.objects.all()} == {"queued"}
     office.wait(hours=2)
