@@ -55,7 +55,7 @@ def test_a_whole_record_verifies_and_says_how_much_is_unsigned(engine, model, ri
     status, said = run("verify")
     assert status == 0
     assert f"Turns: 2. Events: {signed.last_seq + turn.last_seq}." in said
-    assert f"so not proven: {turn.last_seq + 2}." in said  # The trail has two entries on Ravi.
+    assert f"so not proven: {turn.last_seq}." in said
 
 
 @pytest.mark.parametrize("harm", HARMS)

@@ -40,7 +40,7 @@ def edited(engine, model, ravi, ada):
     fay = reviewer("fay", "finance")
     set_groups(ravi, ["finance"])
     away = {"starts_at": clock.now(), "ends_at": clock.after(3600)}
-    plan_absence(fay, stand_in=engine.reviewer, actor=ada, **away)
+    plan_absence(fay, stand_in="rita", actor=ada, **away)
     engine.rules({"tool": "refund_order", "effect": "require", "reviewers": "finance"})
     model.script(call("refund_order", {"order_id": "7", "amount": "400"}), "Done")
     turn = engine.run("support", "Refund <b>order</b> 7")
@@ -102,7 +102,7 @@ def test_entries_read_as_sentences_and_filters_live_in_the_url(refunded, root):
 
 
 def test_each_filter_narrows(clock, engine, refunded, root):
-    clock.advance(timedelta(days=1).total_seconds())
+    clock.advance(days=1)
     midway, later = clock.now(), engine.run("refund", order_id="88", amount="1")
     reads = found(root, f"tool=get_order&turn={refunded.reference}")
     assert [each["type"] for each in reads] == ["tool_completed", "tool_started", "tool_proposed"]
