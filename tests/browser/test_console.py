@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agentops.testing import Reply, text
-from agentops.testing.stack import PASSWORD
+from agentops.testing.stack import PASSWORD, wait_until
 
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
 
@@ -191,3 +191,35 @@ def test_an_operator_settles_the_write_of_a_worker_that_was_killed(stack, log_in
     assert outside.refunds == [("1042", "240.00")]
     olga.get_by_role("link", name="Workers").click()
     expect(olga.locator("#clusters")).to_contain_text("Alive")
+
+
+@pytest.mark.once
+def test_an_admin_saves_a_rule_and_two_people_approve_its_stages(stack, asked, log_in, outside):
+    stack.run("adduser", "ann", "--role=admin")
+    stack.run("adduser", "fay", "--role=reviewer", "--group=finance")
+    ann = log_in("ann", "/admin/rules/new/")
+    ann.get_by_label("Name", exact=True).fill("Large refunds")
+    ann.get_by_label("Tools").fill("refund_order")
+    ann.get_by_label("Named").fill("amount")
+    ann.get_by_label("Test").select_option(label="is over")
+    ann.get_by_label("Value").fill("100")
+    ann.get_by_role("button", name="Add a stage").click()
+    ann.get_by_label("Then, from").select_option("finance")
+    ann.get_by_role("button", name="Preview").click()
+    expect(ann.locator("#trial")).to_contain_text("then 1 from finance")
+    ann.get_by_role("button", name="Save this rule").click()
+    expect(ann.get_by_role("status")).to_have_text("Version 1 is in force.")
+
+    def asked_again():
+        return next((each for each in stack.rita.pending(asked["turn"]) if each["rules"]), None)
+
+    url = wait_until(asked_again, "the request under the new rule")["url"]
+    rita, fay = log_in("rita", url), log_in("fay", url)
+    is_live(fay)
+    rita.get_by_role("button", name="Approve").click()
+    expect(rita.locator("#counted")).to_contain_text("still needs 1 reviewer from finance")
+    expect(fay.locator("#approvals")).to_contain_text("rita approved")
+    assert outside.refunds == []
+    fay.get_by_role("button", name="Approve").click()
+    expect(rita.locator("#receipt")).to_contain_text("Approved by rita and fay. The action ran")
+    assert len(outside.refunds) == 1
