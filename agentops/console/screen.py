@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect
 from django.urls import is_valid_path
 from django.views.decorators.http import require_http_methods
@@ -14,7 +14,7 @@ from agentops.console.errors.views import refusal_page
 from approvals.models import User
 from tools.base.errors import Refused
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 class SignedInRequest(HttpRequest):
@@ -33,7 +33,7 @@ def screen(*methods: str) -> Callable[[View], View]:
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def presenting(request: HttpRequest, **parameters: Any) -> HttpResponse:
+        def presenting(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
             if request.method != "POST" and "GET" not in methods:
                 return _back_to_its_page(request)
             try:
