@@ -4,6 +4,7 @@ Alone: python -m tests.benchmarks.verifying
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,8 @@ SMALL, LARGE = 10_000, 1_000_000
 EVENTS_IN_A_TURN, STEPS_IN_A_TURN = 100, 5
 TARGET_RATIO = 1.1
 PROJECT = Path(__file__).parents[2]
+# The command says its own peak. `ru_maxrss` would also count the process that started it.
+WATCHED = "from agentops.cli import main; main(); print(open('/proc/self/status').read())"
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,12 @@ def _measure(home, events):
     for arguments in (["shell", "--no-imports", "--command", filling], ["sign"]):
         subprocess.run([*COMMAND, *arguments], env=environment, check=True, stdout=subprocess.PIPE)
     began = time.monotonic()
-    with subprocess.Popen([*COMMAND, "verify"], env=environment, stdout=subprocess.PIPE) as process:
-        said = process.stdout.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, said
+    command = [sys.executable, "-c", WATCHED, "verify"]
+    said = subprocess.check_output(command, env=environment, text=True)
     assert f"Events: {events:,}." in said, said
     assert "Not signed" not in said, said
-    return Verified(events, usage.ru_maxrss * 1024 / 1e6, time.monotonic() - began)
+    peak_kb = int(re.search(r"VmHWM:\s*(\d+)", said)[1])
+    return Verified(events, peak_kb * 1024 / 1e6, time.monotonic() - began)
 
 
 def fill(events):

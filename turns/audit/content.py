@@ -191,7 +191,7 @@ class Content:
             (vote.reviewer_id, vote.verdict) == (event.actor_id, VERDICTS[event.type])
             and (vote.seen_hash, vote.reason) == (data["action_hash"], event.note)
             and vote.stops_turn == (data.get("then") == "stop")
-            and data.get("stands_in_for") in (stood_for or {None})
+            and data.get("stands_in_for", 0) in (stood_for or {0})
         )
 
     def _has_result(self, item: AgentPlanItem, wanted: str) -> bool:

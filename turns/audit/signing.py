@@ -4,6 +4,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Iterator
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -25,7 +26,7 @@ SETTLE_SECONDS = 60
 def links_after(chain: str, seq: int) -> Iterator[tuple[Link, str]]:
     """A page at a time, as a chain can be of any length."""
     rows: QuerySet[TrailEntry] | QuerySet[AgentEvent] = (
-        TrailEntry.objects.all() if chain == TRAIL else AgentEvent.objects.filter(turn=chain)
+        TrailEntry.objects.all() if chain == TRAIL else AgentEvent.objects.filter(turn=UUID(chain))
     )
     fields = ("seq", "type", "at", "actor", "data_text", "previous_hash", "hash")
     while True:
