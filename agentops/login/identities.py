@@ -4,6 +4,8 @@ It is found by issuer and subject alone. People can often choose their own name 
 provider, so those never lead to an account.
 """
 
+from collections.abc import Mapping, Sequence
+
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -103,7 +105,7 @@ def _synchronise(user: User, identity: Identity) -> None:
         user.refresh_from_db()
 
 
-def _mapped(mapping: dict[str, list[str]], identity: Identity) -> set[str]:
+def _mapped(mapping: Mapping[str, Sequence[str]], identity: Identity) -> set[str]:
     claimed = identity.claims.get(settings.LOGIN.groups_claim)
     theirs = claimed if isinstance(claimed, list) else [claimed]
     return {each for group, given in mapping.items() if group in theirs for each in given}

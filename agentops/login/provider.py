@@ -119,7 +119,7 @@ def _client_secret() -> str:
     variable, file = settings.LOGIN.client_secret_env, settings.LOGIN.client_secret_file
     try:
         path = settings.HOME / Path(file or "").expanduser()
-        secret = str(path.read_text("utf-8-sig") if file else os.environ.get(variable, ""))
+        secret = str(path.read_text("utf-8-sig") if file else os.environ.get(variable or "", ""))
     except (OSError, ValueError):
         secret = ""
     if not secret.strip():

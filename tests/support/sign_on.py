@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pytest
 import requests
-from authlib.oauth2.rfc6749 import OAuth2Request
 from oidc_provider_mock import run_server_in_thread
 
 AUTH_TIME = "oidc_provider_mock._storage.AuthorizationCode.get_auth_time"
@@ -24,20 +23,11 @@ class Issuer:
         return requests.post(url, form, allow_redirects=False, timeout=60).headers["Location"]
 
 
-def _fill_gaps(patch):
-    # Its last release for Python 3.11 reads attributes that Authlib has moved to `payload`.
-    for name in ("redirect_uri", "data"):
-        if not hasattr(OAuth2Request, name):
-            moved = property(lambda request, name=name: getattr(request.payload, name))
-            patch.setattr(OAuth2Request, name, moved, raising=False)
-    # It asks who you are every time, but does not put that time in the ID token.
-    patch.setattr(AUTH_TIME, lambda code: int(time.time()))
-
-
 @pytest.fixture(scope="module")
 def issuer():
     with pytest.MonkeyPatch.context() as patch, run_server_in_thread() as server:
         patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
         patch.setenv("no_proxy", "127.0.0.1,localhost")
-        _fill_gaps(patch)
+        # It asks who you are every time, but does not record when.
+        patch.setattr(AUTH_TIME, lambda code: int(time.time()))
         yield Issuer(f"http://localhost:{server.server_port}")

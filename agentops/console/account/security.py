@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from allauth.mfa.totp.internal.auth import clear_totp_secret
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.safestring import mark_safe
@@ -28,7 +28,7 @@ def after_a_fresh_login(view: View) -> View:
     """So that a browser which was left open cannot change how its owner logs in."""
 
     @wraps(view)
-    def guarded(request: SignedInRequest, **parameters: Any) -> HttpResponse:
+    def guarded(request: SignedInRequest, **parameters: Any) -> HttpResponseBase:
         if (at := logged_in_at(request)) and at > clock.after(-FRESH_SECONDS):
             return view(request, **parameters)
         return redirect(f"{reverse('admin:reauthenticate')}?{urlencode({'next': request.path})}")

@@ -27,7 +27,7 @@ class TokenForm(ActionForm):
     )
 
     def __init__(self, *args: Any, holder: User, actor: User) -> None:
-        super().__init__(*args, auto_id="token_%s")
+        super().__init__(*args)
         self.holder, self.actor = holder, actor
         withheld = set() if actor.has_role(Role.ADMIN) else {Scope.ON_BEHALF_OF}
         if holder != actor:

@@ -2,6 +2,7 @@ import uuid
 
 import pytest
 
+from agentops.testing.client import Client
 from tests.agentops.live.sockets import close_code, log_in, open_socket, receive
 
 pytestmark = pytest.mark.processes
@@ -74,6 +75,16 @@ def test_an_open_socket_closes_when_its_permission_is_lost(stack, turn):
         stack.run("shell", "--command", TAKE_AWAY)
 
         assert [close_code(socket) for socket in sockets] == [4403] * 4
+
+
+@pytest.mark.once
+def test_an_open_socket_closes_when_its_token_expires(stack, turn):
+    token = stack.sam.post("tokens", name="Brief")["token"]
+    with open_socket(stack, turn, Client(stack.port, token)) as socket:
+        for _ in range(stack.sam.get(turn)["last_seq"]):
+            receive(socket)
+        stack.clock.advance(days=91)
+        assert close_code(socket) == 4403
 
 
 def test_a_wrong_address_is_closed_with_a_code_that_says_so(stack, turn):
