@@ -68,7 +68,7 @@ def write(request: SignedInRequest, key: int | None = None) -> HttpResponse:
     require_role(request.user, Role.ADMIN, to="change rules")
     listed = None if key is None else _changeable(request, key)
     form, status, step = RuleForm.of_post(request.POST), 200, request.POST.get("~do", "preview")
-    context = {"listed": listed, "seen_version": _seen_version(request, listed)}
+    context: dict[str, Any] = {"listed": listed, "seen_version": _seen_version(request, listed)}
     if listed:
         form.texts["name"] = listed.rule.name
     if request.method != "POST":

@@ -36,7 +36,7 @@ def test_an_edit_over_a_threshold_meets_the_stricter_rule(api, engine, outside, 
     assert [each["reviewer"] for each in first["stages"][0]["approvals"]] == ["ravi"]
     api(fay).decide("approve", engine.request(turn))
     engine.work()
-    assert [each["amount"] for each in outside.refunds] == ["400"]
+    assert [amount for _, amount in outside.refunds] == ["400"]
 
 
 def test_an_edit_cannot_name_another_tool(api, engine, waiting, pending, rita):
