@@ -5,6 +5,8 @@ import pytest
 from approvals.models import User
 from tests.agentops.trouble import trouble  # noqa: F401
 from tests.turns.notifications.servers import HookServer, MailServer
+from tools.declaration.runner import Ending
+from turns.jobs.running import run_job
 from turns.notifications.settings import NotificationSettings
 
 SIGNING_SECRET = "whsec_" + base64.b64encode(b"a secret of thirty-two bytes....").decode()
@@ -31,13 +33,21 @@ def hooks(monkeypatch):
 
 
 @pytest.fixture
-def office(transactional_db, engine, settings, clock, smtp, hooks, ravi, olga, ada):
+def office(engine, settings, clock, smtp, hooks, monkeypatch, ravi, olga, ada):
     """Mail is set up, and everyone has an address."""
     smtp.start()
+    monkeypatch.setattr("tests.support.engine.run_job", lambda job, _: run_job(job, SameThread()))
     office = Office(engine, settings, clock, smtp)
     office.configure()
     office.give_addresses()
     return office
+
+
+class SameThread:
+    """Lets a job see the test's uncommitted rows, which spares emptying the database each time."""
+
+    def run(self, call, **_):
+        return Ending(call())
 
 
 class Office:
