@@ -13,7 +13,8 @@ INBOX, TURNS = "/admin/inbox/", "/admin/turns/"
 
 def test_an_inbox_row_gives_action_target_amount_requester_and_time_left(refund, rita):
     assert visit(rita, INBOX).rows == [
-        "Refund 240.00 on order 1042 Order 1042 · Cannot be undone 240.00 USD sam 3 days left"
+        "Refund 240.00 on order 1042 Order 1042 · Cannot be undone 240.00 USD sam "
+        "0 of 1 · needs 1 reviewer Yours 3 days left"
     ]
 
 
