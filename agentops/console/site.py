@@ -10,7 +10,7 @@ from typing import Any
 
 from django.contrib.admin import AdminSite
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, path
 from django.views.decorators.cache import never_cache
@@ -31,7 +31,7 @@ class ConsoleSite(AdminSite):
 
     def admin_view(self, view: View, cacheable: bool = False) -> View:  # type: ignore[override]
         @wraps(view)
-        def guarded(request: HttpRequest, **parameters: Any) -> HttpResponse:
+        def guarded(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
             name = request.resolver_match.view_name if request.resolver_match else ""
             match standing(request):
                 case Standing.VISITOR if name == "admin:logout":
