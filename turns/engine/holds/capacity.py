@@ -61,5 +61,5 @@ def _hold(service: Service) -> Hold:
     if service.allowance is None:
         reason = f"It queues for {service}, which limits its calls."
         return Hold(Wait.CAPACITY, service.name, service.name, reason)
-    reason = f"It waits for {service} to recover. {service.last_error}"
+    reason = f"It waits for {service} to recover."  # Its last error may be another team's.
     return Hold(Wait.OUTAGE, service.name, service.name, reason)
