@@ -151,6 +151,11 @@ class ApprovalRequest(models.Model):
         return Terms.model_validate_json(self.terms_text)
 
     @property
+    def wording_text(self) -> str:
+        """The words that reviewers read, in one text that an event can hold a digest of."""
+        return json.dumps([self.summary, self.target, self.amount, self.currency])
+
+    @property
     def is_pending(self) -> bool:
         return self.current_status == RequestStatus.PENDING
 

@@ -1,7 +1,7 @@
 """Which requests a person sees. Each is one query, so lists and counts can use it."""
 
 from django.contrib.auth.models import Group
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from approvals.models import (
     Absence,
@@ -52,8 +52,14 @@ def _asked_by(user: User) -> Q:
 
 
 def _stages_of(user: User) -> QuerySet[ApprovalStage]:
-    absent = Absence.objects.current().filter(stand_in=user, user__in=holders_of(Role.REVIEWER))
-    groups = Group.objects.filter(Q(user=user) | Q(user__in=absent.values("user")))
-    escalated = Q(escalates_to__in=groups, escalated_at__isnull=False)
-    named = Q(group=None) | Q(group__in=groups) | escalated
-    return ApprovalStage.objects.filter(named, request=OuterRef("pk"))
+    """A stand-in gets what was still open when the absence began, and no older history."""
+    absences = Absence.objects.current().filter(stand_in=user, user__in=holders_of(Role.REVIEWER))
+    began = absences.order_by("starts_at").values("starts_at")[:1]
+    is_recent = Q(request__closed_at=None) | Q(request__closed_at__gte=Subquery(began))
+    own = _naming(Group.objects.filter(user=user))
+    borrowed = _naming(Group.objects.filter(user__in=absences.values("user"))) & is_recent
+    return ApprovalStage.objects.filter(Q(group=None) | own | borrowed, request=OuterRef("pk"))
+
+
+def _naming(groups: QuerySet[Group]) -> Q:
+    return Q(group__in=groups) | Q(escalates_to__in=groups, escalated_at__isnull=False)

@@ -30,6 +30,7 @@ class Call:
     facts: dict[str, Any] = field(default_factory=dict)
     schema: dict[str, Any] = field(default_factory=dict)
     is_external: bool = False
+    is_private: bool = False
     team: str = ""
     requester: int = 0
     groups: Callable[[], Collection[str]] = tuple

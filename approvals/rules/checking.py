@@ -1,12 +1,13 @@
 """Refusing a rule that could not mean what its author wanted."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from approvals.rules.spec import ORDERINGS, Condition, RuleSpec, StageSpec, matches_any
+from approvals.rules.spec import ORDERINGS, Condition, RuleSpec, StageSpec, as_number, matches_any
 from tools.base.errors import FieldError, Invalid, suggestion
 from tools.base.text import shorten, visible
 from tools.declaration import schemas
@@ -50,11 +51,37 @@ def faults_in(
 def _fault(condition: Condition, tool: AnyTool) -> str:
     if (condition.fact or condition.per.startswith("fact:")) and not tool.facts_hook:
         return f"{tool.name} has no facts hook."
+    if condition.per.startswith("fact:") and not tool.writes:
+        return f"{tool.name} only reads, so its facts are not kept. Total it per an argument."
     is_argument = condition.per not in ("", "requester") and not condition.per.startswith("fact:")
     if is_argument and (fault := _path_fault(condition.per, tool, is_ordered=False)):
         return fault
     path = condition.argument or condition.total
-    return _path_fault(path, tool, is_ordered=condition.op in ORDERINGS) if path else ""
+    if path and (fault := _path_fault(path, tool, is_ordered=condition.op in ORDERINGS)):
+        return fault
+    is_equality = condition.argument and condition.op not in (*ORDERINGS, "matches")
+    return _value_fault(condition, tool) if is_equality else ""
+
+
+def _value_fault(condition: Condition, tool: AnyTool) -> str:
+    """A value that the argument can never have would quietly turn the rule off."""
+    declared = schemas.at(tool.parameters.schema, condition.argument.split("."))
+    for value in condition.value if isinstance(condition.value, list) else [condition.value]:
+        if not any(_could_be(each, value) for each in declared):
+            choices = [str(one) for each in declared for one in each.get("enum", [])]
+            shown = visible(shorten(json.dumps(value, ensure_ascii=False), 60))
+            hint = suggestion(str(value), choices)
+            return f"'{condition.argument}' of {tool.name} is never {shown}.{hint}"
+    return ""
+
+
+def _could_be(schema: schemas.Schema, value: object) -> bool:
+    if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else []):
+        return str(value) in map(str, choices)
+    kind = schema.get("type")
+    if kind is None or isinstance(value, bool):
+        return kind in (None, "boolean")
+    return kind == "string" or (kind in ("number", "integer") and as_number(value) is not None)
 
 
 def _path_fault(path: str, tool: AnyTool, *, is_ordered: bool) -> str:

@@ -51,6 +51,11 @@ class Ruling:
         """Even if the tool only reads."""
         return bool(self.required_by) or self.is_trifecta
 
+    @property
+    def needs_own_approval(self) -> bool:
+        """No earlier confirmation will do, as each call adds to a total or may leak anew."""
+        return self.is_trifecta or any(each.spec.has_total for each in self.required_by)
+
     @cached_property
     def terms(self) -> Terms:
         """If a person is asked."""
@@ -87,6 +92,7 @@ class RuleSet:
             else:
                 allowing = allowing or rule
         # Private data, a stranger's words and a way out: the stranger may be steering the call.
-        ruling.is_trifecta = call.is_external and TRIFECTA.issubset(call.labels())
+        own = [Flow.PRIVATE] if call.is_private else []  # It can fetch what it sends.
+        ruling.is_trifecta = call.is_external and TRIFECTA.issubset({*call.labels(), *own})
         ruling.allowed_by = None if ruling.needs_person else allowing
         return ruling

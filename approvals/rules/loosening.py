@@ -7,6 +7,10 @@ SOME_TEAM = "\0"
 
 
 def loosens(old: RuleSpec | None, new: RuleSpec | None) -> bool:
+    if old and new and old.has_total and (old.tool, old.agent) != (new.tool, new.agent):
+        return True  # Other calls would count towards the total.
+    if new and _deciders(new) - (_deciders(old) if old else set()):
+        return True  # Their members could then see and decide the calls of other teams.
     if new and _permits(new) and not (old and _permitted_as_much(old, new)):
         return True
     if old is None or old.effect == "allow":
@@ -21,13 +25,12 @@ def loosens(old: RuleSpec | None, new: RuleSpec | None) -> bool:
 def _permits(spec: RuleSpec) -> bool:
     """Whether it gives anything that no rule at all would."""
     if spec.effect == "require":
-        return not Terms.of([(spec, 0)]).satisfy(Terms.of()) or _names_a_group(spec)
+        return not Terms.of([(spec, 0)]).satisfy(Terms.of()) or bool(_deciders(spec))
     return spec.effect == "allow"
 
 
-def _names_a_group(spec: RuleSpec) -> bool:
-    """Its members may then decide, and see, the calls of teams that they are not in."""
-    return bool(spec.escalate_to) or any(each.reviewers for each in spec.all_stages)
+def _deciders(spec: RuleSpec) -> set[str]:
+    return {spec.escalate_to, *(each.reviewers for each in spec.all_stages)} - {""}
 
 
 def _permitted_as_much(old: RuleSpec, new: RuleSpec) -> bool:

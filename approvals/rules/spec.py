@@ -172,6 +172,10 @@ class RuleSpec(StageSpec):
         named = [*(each.reviewers for each in self.all_stages), *(each.group for each in self.when)]
         return {*named, self.escalate_to} - {""}
 
+    @property
+    def has_total(self) -> bool:
+        return any(each.total for each in self.when)
+
     def covers(self, agent: str, tool: str) -> bool:
         return matches_any(tool, self.tool) and matches_any(agent, self.agent)
 

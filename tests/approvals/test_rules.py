@@ -145,6 +145,8 @@ def test_a_false_condition_settles_a_rule_whatever_its_others_say():
         ({"when": [argument("amount", "=>", 1)]}, "no operator. Did you mean '>='?"),
         ({"when": [argument("amount", ">", "1,000")]}, "needs a plain number"),
         ({"when": [argument("amount", "in", 1)]}, "is a list"),
+        ({"when": [argument("urgent", "==", "true")]}, 'is never "true"'),
+        ({"when": [argument("account", "in", ["a", True])]}, "is never true"),
         ({"when": [{"argument": "amount"}]}, "Give a value"),
         ({"when": [{"label": "untrustd"}]}, "Did you mean 'untrusted'?"),
         ({"when": [{"total": "amount", "per": "acount", "op": ">", "value": 1}]}, "'account'?"),
@@ -159,6 +161,7 @@ def test_a_faulty_rule_is_refused_with_its_name_and_the_nearest_match(change, me
     assert message in str(refusal.value)
 
 
+TOTAL = {"total": "amount", "op": "<=", "value": 100}
 BIG = argument("amount", ">", 100)
 
 
@@ -182,6 +185,12 @@ BIG = argument("amount", ">", 100)
         (spec("require"), spec("deny"), False),
         (spec("require", reviewers="a"), spec("require", reviewers="a", quorum=2), False),
         (spec("require", quorum=2), spec("require"), True),
+        (
+            spec("require", reviewers="a"),
+            spec("require", stages=[{"reviewers": x} for x in "ab"]),
+            True,
+        ),
+        (spec("allow", TOTAL, tool=["a", "b"]), spec("allow", TOTAL, tool="a"), True),
         (spec("require", reviewers="a"), spec("require", reviewers="b"), True),
         (spec("require", fresh_login_seconds=60), spec("require"), True),
         (spec("require"), spec("require", escalate_to="b", escalate_after_seconds=1), True),

@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.memory import REFUNDS, measure_memory
 from tests.benchmarks.rules import RULES, measure_rules
+from tests.benchmarks.verifying import measure_verifying, report_verifying
 from tests.benchmarks.waiting import FEW, MANY, measure_waiting
 from tests.support.postgres import find_programs
 
@@ -21,7 +22,7 @@ def main():
         sys.exit("The benchmark needs Linux, which reports PSS, and PostgreSQL's initdb.")
     print(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
-        f"load {os.getloadavg()[0]:.1f} at the start. This takes about eight minutes.",
+        f"load {os.getloadavg()[0]:.1f} at the start. This takes about a quarter of an hour.",
         flush=True,
     )
     with tempfile.TemporaryDirectory(prefix="agentops-bench-") as folder:
@@ -34,6 +35,7 @@ def main():
         none, many = measure_rules(Path(folder))
         print(f"The gate's rule check: {none:.2f} ms with none, {many:.2f} ms with {RULES} rules")
         report_waiting(*measure_waiting(Path(folder)))
+        report_verifying(*measure_verifying(Path(folder)))
 
 
 def report_waiting(few, many):

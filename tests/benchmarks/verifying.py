@@ -91,6 +91,7 @@ def _turn(version, user, key):
     turn.step_limit = turn.token_limit = turn.cost_limit = 1
     blank, empty = digest(session.salt, ""), digest(session.salt, "{}")
     asked = {"requester": user.pk, "version": version.pk}
+    asked["version_digest"] = digest(session.salt, version.text)
     story = [("turn_submitted", asked | {"message_digest": blank, "input_digest": empty})]
     items = []
     for ordinal in range(1, STEPS_IN_A_TURN + 1):

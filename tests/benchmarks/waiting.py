@@ -22,7 +22,7 @@ from turns.actions.cancel import cancel
 from turns.actions.submit import submit
 from turns.models import AgentTurn
 load_home()
-sam = User.objects.get()
+sam = User.objects.get(username="sam")
 """
 SUBMIT = """
 for number in range({count}):
@@ -57,12 +57,13 @@ def measure_waiting(folder):
 
             def fill_to(total):
                 while (waiting := count(WAITING)) < total:
-                    more = min(1000, total - waiting)
+                    more = min(500, total - waiting)
                     stack.run("shell", "--command", PRELUDE + SUBMIT.format(count=more))
                     wait_until(lambda n=waiting + more: count(WAITING) == n, seconds=600)
 
             stack.run("migrate")
             stack.add_user("sam", "staff")
+            stack.add_user("rita", "reviewer")
             watchdog = psutil.Process(stack.start_worker().pid)
             fill_to(WARM_UP)  # A fork's memory grows with its first work, whatever that is.
             stack.run("shell", "--command", PRELUDE + CANCEL)

@@ -11,7 +11,7 @@ from django.db import connection
 from agentops.home.errors import HomeError
 from agentops.home.loading import load_home
 from agentops.home.rules import empty_groups
-from agentops.sdk import tool
+from agentops.sdk import Run, tool
 from agentops.testing import Point, call
 from approvals.models import Rule, RuleBook, TrailEntry
 from approvals.people.accounts import set_groups
@@ -277,3 +277,38 @@ def test_the_documented_examples_load(engine, home):
         "1 reviewer from managers",
         "2 reviewers from finance",
     ]
+
+
+def test_a_confirmation_does_not_carry_calls_past_a_running_total(engine):
+    paid = []
+
+    @tool(mode="confirm_once")
+    def pay(amount: int) -> None:
+        paid.append(amount)
+
+    def many(run: Run) -> None:
+        for _ in range(6):
+            run.call(pay, amount=400)
+
+    engine.install(pay)
+    over = {"total": "amount", "op": ">", "value": 1000}
+    engine.rules({"tool": "pay", "effect": "require", "when": [over]})
+    turn = engine.play(many)
+    engine.approve(turn)
+    assert (sum(paid), turn.status) == (800, "awaiting_approval")
+
+
+def test_a_tool_that_fetches_what_it_sends_needs_a_person_after_a_strangers_words(engine):
+    @tool(mode="safe_readonly", flows={"untrusted"})
+    def read() -> None: ...
+
+    @tool(flows={"private", "external"})
+    def share() -> None: ...
+
+    def obey(run: Run) -> None:
+        run.call(read)
+        run.call(share)
+
+    engine.install(read, share)
+    engine.rules({"effect": "allow"})
+    assert engine.play(obey).status == "awaiting_approval"

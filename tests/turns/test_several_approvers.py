@@ -10,7 +10,7 @@ from django.db import connection
 from agentops.sdk import Run, tool
 from approvals.people.absences import end_absence, plan_absence
 from approvals.people.accounts import set_groups, set_roles
-from approvals.requests.visibility import awaiting
+from approvals.requests.visibility import awaiting, decidable_by
 from tests.support.people import reviewer
 from tools.base.errors import Conflict, Forbidden, Invalid, NotFound, Refused
 from turns.actions.approve import approve
@@ -279,3 +279,27 @@ def test_those_who_see_a_request_can_discuss_it(ask, sam, sue, rita):
         (rita, "Why so much?"),
         (sam, "Two items broke."),
     ]
+
+
+def test_a_stand_in_does_not_get_the_absent_persons_history(ask, rita, clock):
+    fay = reviewer("fay", "finance")
+    old, waiting = (ask({"reviewers": "finance"})[1] for _ in range(2))
+    yes(old, fay)
+    away(fay, rita, clock)
+    yes(waiting, fay)
+    assert list(decidable_by(rita)) == [waiting]
+
+
+def test_a_confirmation_does_not_cover_what_its_approver_then_submits(engine, sam, root):
+    @tool(mode="confirm_once")
+    def unlock() -> None: ...
+
+    def door(run: Run) -> None:
+        run.call(unlock)
+
+    engine.install(unlock)
+    first = engine.play(door)
+    engine.approve(first, by=root)
+    second = submit("door", session_key=first.session.key, requester=sam, proxy=root).turn
+    engine.work(second)
+    assert second.status == "awaiting_approval"

@@ -136,6 +136,7 @@ def _store(
         actor=turn.submitted_by,
         requester=turn.requester_id,
         version=turn.version_id,
+        version_digest=digest(turn, turn.version.text),
         message_digest=digest(turn, turn.message),
         input_digest=digest(turn, turn.input_text),
     )

@@ -7,8 +7,15 @@ from typing import Any
 
 from approvals.audit import chain
 from approvals.audit.faults import UNREADABLE, Fault
-from approvals.models import ApprovalDecision, ApprovalGrant, ApprovalRequest, Verdict
+from approvals.models import (
+    ApprovalDecision,
+    ApprovalGrant,
+    ApprovalRequest,
+    RequestStatus,
+    Verdict,
+)
 from approvals.requests.action import action_hash
+from approvals.requests.voting import CLOSES_AS
 from turns.models import (
     AgentEvent,
     AgentPlanItem,
@@ -97,6 +104,8 @@ class Content:
                 yield f"request {key}"
             elif self._decisions[key]:
                 yield f"one of the decisions on request {key}"
+            elif request.status == RequestStatus.APPROVED and key not in self._granted:
+                yield f"the approval of request {key}"
             elif hasattr(request, "grant") and key not in self._granted:
                 yield f"the grant of request {key}"
 
@@ -111,6 +120,7 @@ class Content:
             people = (turn.requester_id, turn.submitted_by_id)
             yield people == (data["requester"], event.actor_id), "The requester"
             yield turn.version_id == data["version"], "The agent's version"
+            yield self._is(turn.version.text, data["version_digest"]), "The agent's definition"
         elif event.type == Event.TURN_COMPLETED:
             yield self._is(turn.output_text, data["output_digest"]), "The output"
         elif event.type == Event.SIGNAL_RECEIVED:
@@ -135,7 +145,9 @@ class Content:
                 grant = ApprovalGrant.objects.filter(pk=data["grant"]).select_related("request")[0]
                 hashes = {grant.action_hash, self._hash_of(grant.request)}
                 yield hashes == {data["action_hash"]}, f"The grant for {step}"
-        elif event.type in (Event.RULE_DENIED, Event.WAIT_STARTED):
+        elif event.type == Event.RULE_DENIED:
+            self._arguments[ordinal] = event.seq, data["arguments_digest"]
+        elif event.type == Event.WAIT_STARTED:
             self._arguments.pop(ordinal, None)  # They were rewritten, and have no digest.
         elif event.type == Event.DOUBT_RESOLVED and data["outcome"] == "committed":
             self._arguments[ordinal] = event.seq, self._started[ordinal]["arguments_digest"]
@@ -163,12 +175,16 @@ class Content:
             self._arguments[data["ordinal"]] = event.seq, self._digest(request.arguments_text)
             hashes = {request.action_hash, self._hash_of(request)}
             yield hashes == {data["action_hash"]}, f"The action of request {key}"
+            wording = request.wording_text
+            yield self._is(wording, data["wording_digest"]), f"The wording of request {key}"
             is_ours = request.link.item_id == self._items[data["ordinal"]].pk
             is_theirs = request.requester_id == self._turn.requester_id
             yield is_ours and is_theirs, f"The origin of request {key}"
             yield self._has_terms(request, event, data), f"The text of request {key}'s terms"
         elif event.type in VERDICTS:
             yield self._has_decision(key, event, data), f"The decision on request {key}"
+            if closed_as := CLOSES_AS.get(Verdict(VERDICTS[event.type])):
+                yield request.status == closed_as, f"The status of request {key}"
         elif event.type in (Event.GRANT_VOIDED, Event.APPROVAL_STALE, Event.APPROVAL_WITHDRAWN):
             yield grant is None or grant.voided_at is not None, f"The end of request {key}'s grant"
         if data.get("granted") or event.type == Event.RULE_ALLOWED:

@@ -1,12 +1,13 @@
 """Finding the grant for one call, or asking for it. The caller has locked the turn."""
 
-from approvals.models import ApprovalGrant, Cause, RequestStatus
+from approvals.models import ApprovalGrant, Cause, RequestStatus, Seat
 from approvals.requests import grants
 from approvals.requests.action import Action
 from approvals.requests.differences import differences
 from approvals.rules.judging import Ruling
 from tools.base import canonical
 from tools.base.text import shorten, visible
+from tools.declaration.modes import Mode
 from turns.engine.requests import allow_by_rule, ask, drop, pending_request
 from turns.models import AgentPlanItem, AgentTurn, ItemStatus
 
@@ -22,7 +23,7 @@ class Permission:
     def obtain(self, *, is_about_to_start: bool) -> ApprovalGrant | None:
         turn, item, action, ruling = self.turn, self.item, self.action, self.ruling
         cause, is_contested = self._drop_what_lapsed(), self._is_contested()
-        own_only = is_contested or ruling.is_trifecta
+        own_only = is_contested or ruling.needs_own_approval or self._was_approved_by_its_asker()
         grant = grants.covering_grant(
             action, ruling, subject=item.pk, scope=turn.session_id, own_only=own_only
         )
@@ -73,6 +74,16 @@ class Permission:
             doubted_since__isnull=False,
             tool=self.action.tool,
             arguments_text=self.action.arguments_text,
+        ).exists()
+
+    def _was_approved_by_its_asker(self) -> bool:
+        """A confirmation must not cover a later call that its own approver brings about."""
+        if self.action.mode != Mode.CONFIRM_ONCE or self.ruling.terms.requester_may_approve:
+            return False
+        return Seat.objects.filter(
+            request__scope=self.turn.session_id,
+            request__action_hash=self.action.hash,
+            reviewer__in=[self.turn.requester_id, self.turn.submitted_by_id],
         ).exists()
 
     def _unstable(self) -> str:

@@ -38,6 +38,7 @@ def ask(
         request=str(request.pk),
         action_hash=action.hash,
         terms_digest=digest(turn, request.terms_text),
+        wording_digest=digest(turn, request.wording_text),
         owner=request.owner_id,
         cause=cause or None,
     )
@@ -55,6 +56,7 @@ def allow_by_rule(
         item=item,
         note=rule.spec.name,
         rule_version=rule.version,
+        wording_digest=digest(turn, grant.request.wording_text),
         request=str(grant.request_id),
         action_hash=action.hash,
     )
@@ -67,7 +69,14 @@ def deny(turn: AgentTurn, item: AgentPlanItem, action: Action, ruling: Ruling) -
     item.move_to(ItemStatus.REJECTED, code="denied", error=ruling.denial)
     item.save()
     version = ruling.denied_by.version if ruling.denied_by else None
-    record(turn, Event.RULE_DENIED, item=item, note=ruling.denial, rule_version=version)
+    record(
+        turn,
+        Event.RULE_DENIED,
+        item=item,
+        note=ruling.denial,
+        rule_version=version,
+        arguments_digest=digest(turn, action.arguments_text),
+    )
 
 
 def _origin(turn: AgentTurn, item: AgentPlanItem) -> Origin:

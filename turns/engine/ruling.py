@@ -56,6 +56,7 @@ def call_of(
         facts=json.loads(facts_text),
         schema=tool.parameters.schema,
         is_external=Flow.EXTERNAL in tool.flows,
+        is_private=Flow.PRIVATE in tool.flows,
         team=agent.team.name if agent.team else "",
         requester=turn.requester_id,
         groups=cache(groups),

@@ -93,6 +93,11 @@ class AgentVersion(models.Model):
         return json.loads(self.schema_text) if self.schema_text else None
 
     @property
+    def text(self) -> str:
+        """What it tells the agent to do, in one text that an event can hold a digest of."""
+        return json.dumps([self.kind, self.model, self.prompt, self.tools, self.code_digest])
+
+    @property
     def limits(self) -> TurnLimits:
         """Its own, over the installation's. `model_fields_set` names those that someone chose."""
         shared = limits().model_dump(include=set(TurnLimits.model_fields), exclude_unset=True)

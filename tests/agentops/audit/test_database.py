@@ -24,7 +24,7 @@ from tools.base import clock
 from turns.actions.answer import answer
 from turns.actions.edit import edit
 from turns.actions.reject import reject
-from turns.models import AgentTurn, Artifact, Question
+from turns.models import AgentTurn, AgentVersion, Artifact, Question
 
 # Each harms a chain at its third link.
 HARMS = {
@@ -95,6 +95,8 @@ def test_changed_content_is_found_at_its_event(signed, sue):
     requests, decisions = ApprovalRequest.objects, ApprovalDecision.objects
     for rows, change, event in [
         (turns, {"message": "Forged"}, "turn_submitted"),
+        (AgentVersion.objects, {"prompt": "Forged"}, "turn_submitted"),
+        (requests, {"summary": "Forged"}, "approval_requested"),
         (turns, {"input_text": "{}"}, "turn_submitted"),
         (turns, {"requester": sue}, "turn_submitted"),
         (turns, {"output_text": "Forged"}, "turn_completed"),

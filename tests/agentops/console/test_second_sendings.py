@@ -41,5 +41,5 @@ def test_a_decision_sent_twice_is_no_fault(client, rita, asked, verb, fields):
 def test_reloading_the_token_page_makes_no_second_token(client, sam):
     client.force_login(sam)
     for _ in "12":
-        client.post(reverse("admin:tokens"), {"name": "Laptop"})
+        client.post(reverse("admin:tokens"), {"name": "Laptop", "scopes": "read", "days": 7})
     assert sam.tokens.count() == 1
