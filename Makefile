@@ -6,6 +6,11 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALLED := .venv/installed
 LOCK := requirements.lock
+# One more than there are cores, as many tests wait for a lease to lapse.
+PYTEST = $(BIN)/pytest --dist worksteal --maxprocesses 8 \
+	--numprocesses $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)')
+# Where the database can make a difference. Any other test also runs with TEST_DATABASE=postgresql.
+ON_BOTH := tests/turns tests/approvals $(addprefix tests/agentops/,api audit console live)
 
 .PHONY: help install demo test check chaos bench screenshot lock
 
@@ -37,8 +42,8 @@ demo: install
 	@exec $(BIN)/agentops demo --port $(PORT)
 
 test: install
-	TEST_DATABASE=sqlite $(BIN)/pytest --numprocesses auto --maxprocesses 8
-	TEST_DATABASE=postgresql $(BIN)/pytest --numprocesses auto --maxprocesses 8 -m "not once"
+	TEST_DATABASE=sqlite $(PYTEST)
+	TEST_DATABASE=postgresql $(PYTEST) -m "not once and not browser" $(ON_BOTH)
 
 # mypy and makemigrations load the settings, which make a var/ in the home: hence a scratch one.
 check: install

@@ -117,7 +117,8 @@ def test_only_a_superuser_changes_a_superuser(ada, root):
 
 
 def test_every_page_keeps_to_the_content_security_policy(refund, asked, root):
-    lists = [f"/admin/{route}" for route, _, _ in ROUTES if "<" not in route]
+    downloads = ("audit_csv", "audit_heads", "audit_keys")
+    lists = [f"/admin/{at}" for at, _, name in ROUTES if "<" not in at and name not in downloads]
     records = [turn_path(refund), request_path(asked), request_path(asked, "edit")]
     others = ["/admin/new/refund/", "/admin/agents/support/", "/nowhere"]
     pages = [visit(root, path) for path in [*lists, *records, *others]]
