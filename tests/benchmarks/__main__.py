@@ -34,12 +34,13 @@ def main():
         report_memory(f"Idle demo, after {REFUNDS} refunds", used)
         none, many = measure_rules(Path(folder))
         print(f"The gate's rule check: {none:.2f} ms with none, {many:.2f} ms with {RULES} rules")
-        report_waiting(*measure_waiting(Path(folder)))
+        for how, by_copying in [("really run", False), ("copied", True)]:
+            print(f"Idle workers, with {FEW} and then {MANY:,} turns waiting, {how}")
+            report_waiting(*measure_waiting(Path(folder), by_copying=by_copying))
         report_verifying(*measure_verifying(Path(folder)))
 
 
 def report_waiting(few, many):
-    print(f"Idle workers, with {FEW} and then {MANY:,} turns waiting")
     for name, before in vars(few).items():
         after = getattr(many, name)
         print(f"  {name:28}{before:6.1f} {after:6.1f}  {after / before:.2f}x")

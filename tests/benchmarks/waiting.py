@@ -32,6 +32,18 @@ CANCEL = """
 for turn in AgentTurn.objects.all():
     cancel(turn.pk, actor=sam)
 """
+COPY = """
+import copy
+from turns.models import SessionContext
+originals = list(AgentTurn.objects.select_related("session"))
+turns = [copy.copy(originals[number % len(originals)]) for number in range({count})]
+sessions = [copy.copy(turn.session) for turn in turns]
+for turn, session in zip(turns, sessions):
+    turn.pk = session.pk = uuid.uuid4()
+    session.key, session.current_turn_id, turn.session = str(turn.pk), None, session
+SessionContext.objects.bulk_create(sessions, batch_size=500)
+AgentTurn.objects.bulk_create(turns, batch_size=500)
+"""
 WAITING = "SELECT count(*) FROM turns_agentturn WHERE status IN ('waiting', 'awaiting_approval')"
 CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'agentops'"
 
@@ -39,12 +51,14 @@ CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'a
 @dataclass(frozen=True)
 class Held:
     megabytes: float
+    private_megabytes: float
     connections: int
     cpu_percent: float
 
 
-def measure_waiting(folder):
-    home = shutil.copytree(HOME, folder / "waiting")
+def measure_waiting(folder, *, by_copying=False):
+    """Copied rows show the cost of waiting alone, without that of having run the turns."""
+    home = shutil.copytree(HOME, folder / f"waiting-{by_copying}")
     with Postgres() as postgres:
         url = postgres.url(postgres.create_database())
         with (
@@ -65,10 +79,13 @@ def measure_waiting(folder):
             stack.add_user("sam", "staff")
             stack.add_user("rita", "reviewer")
             watchdog = psutil.Process(stack.start_worker().pid)
-            fill_to(WARM_UP)  # A fork's memory grows with its first work, whatever that is.
-            stack.run("shell", "--command", PRELUDE + CANCEL)
+            if not by_copying:
+                fill_to(WARM_UP)  # A fork's memory grows with its first work, whatever that is.
+                stack.run("shell", "--command", PRELUDE + CANCEL)
             held = []
             for total in (FEW, MANY):
+                if by_copying and held:
+                    stack.run("shell", "--command", PRELUDE + COPY.format(count=MANY - FEW))
                 fill_to(total)
                 held.append(_idle([watchdog, *watchdog.children(recursive=True)], count))
             return held
@@ -79,5 +96,6 @@ def _idle(processes, count):
         each.cpu_percent()
     time.sleep(IDLE_SECONDS)
     cpu_percent = sum(each.cpu_percent() for each in processes)
-    megabytes = sum(each.memory_full_info().pss for each in processes) / 1e6
-    return Held(megabytes, count(CONNECTIONS), cpu_percent)
+    sizes = [each.memory_full_info() for each in processes]
+    shared, private = sum(each.pss for each in sizes), sum(each.uss for each in sizes)
+    return Held(shared / 1e6, private / 1e6, count(CONNECTIONS), cpu_percent)
