@@ -66,7 +66,7 @@ def test_a_form_sent_back_untouched_changes_nothing(engine, ada):
     reviewer("fay", "finance")
     values = ["7", 7, "007", 'a, "b"', " ", "", True, "true", 1.5, "1.50", "\u200b"]
     when = [
-        {"argument": "order_id", "op": "not_in", "value": values},
+        {"fact": "balance", "op": "not_in", "value": values},
         {"total": "amount", "op": ">", "value": "99", "per": "fact:x", "window_seconds": 90.5},
         {"group": "finance", "op": "!="},
     ]
