@@ -10,7 +10,7 @@ LOCK := requirements.lock
 PYTEST = $(BIN)/pytest --dist worksteal --maxprocesses 8 \
 	--numprocesses $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)')
 # Where the database can make a difference. Any other test also runs with TEST_DATABASE=postgresql.
-ON_BOTH := tests/turns tests/approvals $(addprefix tests/agentops/,api audit console live)
+ON_BOTH := tests/turns tests/approvals $(addprefix tests/agentops/,api audit live)
 
 .PHONY: help install demo test check chaos bench screenshot lock
 
