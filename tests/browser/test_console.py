@@ -182,7 +182,6 @@ def test_an_operator_settles_the_write_of_a_worker_that_was_killed(stack, log_in
     expect(olga.locator("#attempt-1")).to_contain_text("The worker stopped")
     olga.get_by_label("It happened").check()
     olga.get_by_label("How you know").fill("The refund is in the shop's books.")
-    olga.get_by_text("Add its result").click()
     olga.get_by_label("Its result").fill('{"refunded": "240.00"}')
     olga.get_by_role("button", name="Record the outcome").click()
 
@@ -207,8 +206,10 @@ def test_an_admin_saves_a_rule_and_two_people_approve_its_stages(stack, asked, l
     ann.get_by_label("Then, from").select_option("finance")
     ann.get_by_role("button", name="Preview").click()
     expect(ann.locator("#trial")).to_contain_text("then 1 from finance")
-    ann.get_by_role("button", name="Save this rule").click()
-    expect(ann.get_by_role("status")).to_have_text("Version 1 is in force.")
+    ann.get_by_role("button", name="Propose this rule").click()  # It lets a new group decide.
+    ann.wait_for_url(lambda url: "/new/" not in url)
+    ada = log_in("ada", "/admin/" + ann.url.partition("/admin/")[2])
+    ada.get_by_role("button", name="Confirm").click()
 
     def asked_again():
         return next((each for each in stack.rita.pending(asked["turn"]) if each["rules"]), None)
