@@ -8,13 +8,9 @@ from turns.engine.locks import changing
 from turns.models import AgentTurn
 
 
-def may_cancel(turn: AgentTurn, user: User) -> bool:
-    return may_steer(turn, user)
-
-
 def cancel(turn_id: UUID, *, actor: User, reason: str = "") -> AgentTurn:
     """Stop a turn. If a step has started, the turn ends once that step's outcome is recorded."""
-    if not may_cancel(find_turn(turn_id, actor), actor):
+    if not may_steer(find_turn(turn_id, actor), actor):
         raise Forbidden("Only the requester, the owner or an operator can cancel a turn.")
     reason = clean_reason(reason)
     with changing(turn_id, with_session=True) as turn:

@@ -18,7 +18,7 @@ from approvals.models import ApprovalRequest, RequestStatus, Role
 from approvals.people.accounts import require_role
 from approvals.requests.eligibility import approvers
 from tools.base.errors import Conflict, Invalid
-from turns.actions.cancel import cancel, may_cancel
+from turns.actions.cancel import cancel
 from turns.actions.lookups import find_turn, may_steer
 from turns.actions.provenance import labels_of
 from turns.actions.retry import items_to_reopen, retry, retry_refusal
@@ -57,7 +57,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "timeline": lines,
         "draft": Draft.objects.filter(turn=turn).first(),
         "artifacts": turn.artifacts.defer("content").order_by("created_at"),
-        "may_cancel": may_cancel(turn, user) and not (turn.has_ended or turn.cancel_requested_at),
+        "may_cancel": may_steer(turn, user) and not (turn.has_ended or turn.cancel_requested_at),
         "offers_retry": is_stuck and user.has_role(Role.OPERATOR),
         "retry_refusal": retry_refusal(turn),
         "may_resubmit": turn.requester_id == user.pk and user.has_role(Role.STAFF),
