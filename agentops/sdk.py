@@ -4,19 +4,27 @@ from pydantic import SecretStr
 
 from tools.declaration.context import ToolContext
 from tools.declaration.errors import Retryable, ToolError
+from tools.declaration.files import File
 from tools.declaration.retry import Retry
 from tools.declaration.tool import tool
+from tools.previews.kinds import DiffPreview, MailPreview, PdfPreview, RecordPreview, TablePreview
 from turns.planners.playbook.declaration import playbook
 from turns.planners.playbook.errors import Rejected, StepFailed, TimedOut
 from turns.planners.playbook.run import Run
 
 __all__ = [
+    "DiffPreview",
+    "File",
+    "MailPreview",
+    "PdfPreview",
+    "RecordPreview",
     "Rejected",
     "Retry",
     "Retryable",
     "Run",
     "SecretStr",
     "StepFailed",
+    "TablePreview",
     "TimedOut",
     "ToolContext",
     "ToolError",

@@ -23,3 +23,4 @@ class TurnsConfig(AppConfig):
     def _protect_records(self, **_: object) -> None:
         protect(self.get_model("AgentEvent"), erasable="note")
         protect(self.get_model("AgentVersion"))
+        protect(self.get_model("RequestPreview"), erasable="text")

@@ -15,10 +15,14 @@ from approvals.rules.changing import load_file_rules, lock_book
 from approvals.rules.spec import RuleSpec
 from tools.base.errors import Invalid
 from tools.declaration.registry import loaded_tools
+from tools.declaration.tool import AnyTool
 from turns.actions.publish import AgentFile, Definition, publish_files
 from turns.models import AgentKind
 from turns.planners.playbook.declaration import Playbook, loaded_playbooks
 from turns.toolkits.ask import ask
+from turns.toolkits.plan import plan
+
+OUR_TOOLS: dict[str, AnyTool] = {ask.name: ask, plan.name: plan}
 
 
 def load_home(home: Path | None = None) -> None:
@@ -40,7 +44,7 @@ def publish_home(agents: list[AgentFile], rules: list[RuleSpec]) -> None:
 def read_home(home: Path) -> list[AgentFile]:
     """Load the home's code and return its agents. The database is not touched."""
     toolkits = import_toolkits(home)
-    tools = {ask.name: ask} | toolkits.tools  # A toolkit may replace a tool of ours.
+    tools = OUR_TOOLS | toolkits.tools  # A toolkit may replace one.
     playbooks = [as_agent(each, toolkits.sources[each]) for each in toolkits.playbooks.values()]
     agents: dict[str, AgentFile] = {}
     for file in (*playbooks, *read_agents(home, tools)):

@@ -4,6 +4,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from tools.base.spellings.numbers import NumberFormat
 from tools.base.states import one_of
 
 
@@ -17,6 +18,12 @@ class Role(models.TextChoices):
 
 
 class User(AbstractUser):
+    language = models.CharField(max_length=16, blank=True, help_text="Blank: their browser's.")
+    time_zone = models.CharField(max_length=64, blank=True, help_text="Blank: their browser's.")
+    number_format = models.CharField(
+        max_length=2, choices=NumberFormat, blank=True, help_text="Blank: their browser's."
+    )
+
     class Meta:
         ordering = ["username"]
 

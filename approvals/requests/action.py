@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tools.base import canonical
 from tools.declaration.tool import AnyTool
 from tools.declaration.wording import Wording
+from tools.previews.drawing import Drawn
 
 FORMAT_VERSION = 1
 
@@ -20,6 +21,8 @@ class Action:
     wording: Wording
     irreversible: bool
     hash: str
+    preview: Drawn | None = None
+    """Derived from the rest, and so not hashed."""
 
     @classmethod
     def of(cls, tool: AnyTool, arguments_text: str, facts_text: str, *, salt: str) -> "Action":

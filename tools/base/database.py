@@ -8,11 +8,14 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import Model
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 # What a restart, a lost connection or a busy SQLite file raises. Trying again may work.
 UNAVAILABLE = (OperationalError, InterfaceError)
@@ -98,13 +101,13 @@ def reconnect() -> None:
         connection.close()
 
 
-def keep_trying(write: Callable[[], None]) -> None:
-    """Wait out the database, for a write that must not be lost and is safe to repeat."""
+def keep_trying(query: Callable[[], T]) -> T:
+    """Wait out the database, for a query that must not be lost and is safe to repeat."""
     while True:
         try:
-            return write()
+            return query()
         except UNAVAILABLE as error:
-            logger.warning("A write waits for the database: %s", error)
+            logger.warning("A query waits for the database: %s", error)
             reconnect()
             time.sleep(0.25)
 

@@ -38,6 +38,8 @@ class TurnLimits(SettingsTable):
 
 class Limits(TurnLimits):
     request_bytes: PositiveInt = 2 * MB
+    upload_bytes: PositiveInt = 25 * MB
+    batch_rows: PositiveInt = 10_000
     arguments_bytes: PositiveInt = 1 * MB
     json_depth: int = Field(default=64, ge=4, le=128)
     result_bytes: PositiveInt = 50 * MB

@@ -95,7 +95,7 @@ class Tool(Generic[P, R]):
         self.mode = self._choose("mode", mode, Mode)
         flows = [flows] if isinstance(flows, str) else flows
         self.flows = frozenset(self._choose("flow", flow, Flow) for flow in flows)
-        self.wording = Wording(summary or _in_words(self.name), target, amount, currency)
+        self.wording = Wording(summary or self.title, target, amount, currency)
         self.wording.check(self.name, self.parameters.names)
         self.irreversible = irreversible
         self.timeout = timeout
@@ -107,6 +107,7 @@ class Tool(Generic[P, R]):
         self.destination = destination
         self.facts_hook: Callee | None = None
         self.reconcile_hook: Callee | None = None
+        self.preview_hook: Callee | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Only a read may be called directly. A write would bypass its approval and the journal."""
@@ -123,6 +124,10 @@ class Tool(Generic[P, R]):
     @property
     def function(self) -> Callable[P, R]:
         return self.callee.function
+
+    @property
+    def title(self) -> str:
+        return re.sub(r"[_-]+", " ", self.name).strip().capitalize() or self.name
 
     @property
     def writes(self) -> bool:
@@ -142,6 +147,11 @@ class Tool(Generic[P, R]):
     def reconcile(self, function: F) -> F:
         """Declare how to look up an attempt whose outcome is unknown: its result, or None."""
         self.reconcile_hook = self._hook(function)
+        return function
+
+    def preview(self, function: F) -> F:
+        """Declare what the action will look like, from its arguments and `ctx.facts` alone."""
+        self.preview_hook = self._hook(function)
         return function
 
     def _hook(self, function: Callable[..., Any]) -> Callee:
@@ -169,10 +179,6 @@ def facts_text(facts: object) -> str:
     if not text.startswith("{"):
         raise Invalid(f"A facts hook must return a dict, not {type(facts).__name__}.")
     return text
-
-
-def _in_words(name: str) -> str:
-    return re.sub(r"[_-]+", " ", name).strip().capitalize()
 
 
 AnyTool = Tool[..., Any]

@@ -12,6 +12,7 @@ from tools.base.text import shorten, visible
 from tools.declaration.parameters import within_limit
 from tools.declaration.schemas import has_secrets, map_secrets
 from turns.engine.events import digest, record
+from turns.engine.files import attach_files
 from turns.engine.locks import changing
 from turns.engine.scheduling import wake
 from turns.models import Event, Question
@@ -36,6 +37,7 @@ def answer(question_id: UUID, *, actor: User, value: object) -> Question:
         question = find_question(question_id, actor)
         if question.status != "open":
             raise Conflict(f"This question is already {question.status}.", code="not_open")
+        attach_files(turn, text, actor=actor)
         question.answer_text, question.refusal = text, ""
         question.save(update_fields=["answer_text", "refusal"])
         answer_digest = digest(turn, text)

@@ -13,7 +13,9 @@ from tools.declaration.runner import Runner
 from turns.actions.lookups import find_request, reread
 from turns.engine.events import record
 from turns.engine.facts import FactsUnavailable, context_for, read_facts
+from turns.engine.files import attach_files, working_in
 from turns.engine.locks import changing
+from turns.engine.previews import with_preview
 from turns.engine.requests import ask
 from turns.engine.ruling import rule_on
 from turns.engine.scheduling import wake
@@ -26,7 +28,7 @@ def edit(
     """Replace all the arguments. Return the new request, which someone else must approve."""
     request = find_request(request_id, reviewer)
     check_vote(request, reviewer, Verdict.EDIT, seen_hash)  # Before any hook runs on their behalf.
-    with request.link.turn.session.vault():
+    with working_in(request.link.turn.session, on_behalf_of=reviewer):
         action = _edited_action(request, arguments)
     with changing(request.link.turn_id) as turn:
         request, item = reread(request)
@@ -42,6 +44,7 @@ def edit(
             request=str(request.pk),
             action_hash=seen_hash,
         )
+        attach_files(turn, action.arguments_text, actor=reviewer)
         replacement = ask(turn, item, action, ruling.terms, cause=Cause.EDITED, editor=reviewer)
         wake(turn)
     return replacement
@@ -59,7 +62,8 @@ def _edited_action(request: ApprovalRequest, arguments: Mapping[str, Any]) -> Ac
     try:
         with Runner() as runner:
             facts_text = read_facts(tool, arguments_text, context, runner.run)
+            action = Action.of(tool, arguments_text, facts_text, salt=turn.session.salt)
+            return with_preview(action, tool, runner.run)
     except (FactsUnavailable, Retryable) as error:
         message = f"The edit was not saved. {message_of(error)}"
         raise Invalid(message, code="facts_failed") from None
-    return Action.of(tool, arguments_text, facts_text, salt=turn.session.salt)

@@ -53,7 +53,7 @@ def publish(file: AgentFile) -> None:
     """Give the agent a new version if its definition has changed."""
     agent, _ = Agent.objects.select_for_update(no_key=True).get_or_create(name=file.name)
     fields = asdict(file.definition)
-    latest = agent.versions.order_by("-number").first()
+    latest = agent.versions.filter(number__gt=0).order_by("-number").first()
     if latest is None or any(getattr(latest, name) != value for name, value in fields.items()):
         latest = agent.versions.create(number=latest.number + 1 if latest else 1, **fields)
     team = Group.objects.get_or_create(name=file.team)[0] if file.team else None

@@ -15,6 +15,7 @@ from turns.engine.doubt import verdicts
 from turns.engine.doubt.evidence import late_result
 from turns.engine.doubt.looking import look
 from turns.engine.events import record
+from turns.engine.files import working_in
 from turns.engine.locks import changing
 from turns.engine.results import Result, checked_result, to_result
 from turns.engine.scheduling import wake
@@ -68,7 +69,7 @@ def resolve(
 def look_again(item_id: UUID, *, actor: User) -> AgentPlanItem:
     """Ask the tool's reconcile hook now. It never sends the write again."""
     item = _in_doubt(find_item(item_id, actor))
-    with Runner() as runner, item.turn.session.vault():
+    with Runner() as runner, working_in(item.turn.session):
         finding = look(item.turn, item, runner.run)
     with changing(item.turn_id) as turn:
         item = _in_doubt(item, item.attempts)

@@ -16,6 +16,7 @@ from tools.declaration.parameters import within_limit
 from tools.declaration.schemas import map_secrets
 from turns.actions.lookups import check_idempotency_key
 from turns.engine.events import digest, record
+from turns.engine.files import attach_files
 from turns.engine.locks import save_turn
 from turns.engine.scheduling import join_queue
 from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, Event, SessionContext
@@ -50,6 +51,7 @@ def submit(
     idempotency_key: str = "",
     unless_under_way: bool = False,
     proxy: User | None = None,
+    in_background: bool = False,
 ) -> Submission:
     """Queue a turn. The same `idempotency_key` from the same caller returns the first turn.
 
@@ -76,6 +78,7 @@ def submit(
         cost_limit=allowed.cost,
         message=message,
         idempotency_key=idempotency_key,
+        is_background=in_background,
     )
     try:
         _store(turn, asked, input or {}, unless_under_way)
@@ -125,7 +128,7 @@ def _store(
         message = "That session belongs to someone else. Choose another key."
         raise Forbidden(message, code="not_your_session")
     with turn.session.vault():
-        turn.input_text = _normalize(turn.version, turn.message, input)
+        turn.input_text = normalize_input(turn.version, turn.message, input)
     turn.submission_digest = _fingerprint(turn, asked) if turn.idempotency_key else ""
     if unless_under_way:
         _refuse_a_twin(turn)
@@ -140,6 +143,7 @@ def _store(
         message_digest=digest(turn, turn.message),
         input_digest=digest(turn, turn.input_text),
     )
+    attach_files(turn, turn.input_text, actor=turn.submitted_by)
     save_turn(turn)
 
 
@@ -153,7 +157,8 @@ def _check_texts(session_key: str, message: str, idempotency_key: str) -> None:
         raise Invalid.field("message", f"Use at most {most:,} bytes (limits.arguments_bytes).")
 
 
-def _normalize(version: AgentVersion, message: str, input: Mapping[str, Any]) -> str:
+def normalize_input(version: AgentVersion, message: str, input: Mapping[str, Any]) -> str:
+    """The input as it is stored, or Invalid. A secret in it needs an open vault."""
     if version.kind == AgentKind.MODEL:
         if not message.strip() and not input:
             raise Invalid.field("message", "Say what the agent should do.")

@@ -1,5 +1,6 @@
 """Whether a turn's rows still hold what its events say, and nothing that they do not."""
 
+import hashlib
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -51,7 +52,8 @@ class Content:
     def __init__(self, turn: AgentTurn, salt: str) -> None:
         self._turn, self._salt = turn, salt
         self._items = {item.ordinal: item for item in turn.items.all()}
-        requests = ApprovalRequest.objects.filter(link__turn=turn).select_related("grant", "link")
+        requests = ApprovalRequest.objects.filter(link__turn=turn)
+        requests = requests.select_related("grant", "link", "preview")
         self._requests = {str(each.pk): each for each in requests}
         self._decisions: dict[str, deque[ApprovalDecision]] = defaultdict(deque)
         for decision in ApprovalDecision.objects.filter(request__in=list(self._requests)):
@@ -123,6 +125,10 @@ class Content:
             yield self._is(turn.version.text, data["version_digest"]), "The agent's definition"
         elif event.type == Event.TURN_COMPLETED:
             yield self._is(turn.output_text, data["output_digest"]), "The output"
+        elif event.type == Event.FILE_ATTACHED:
+            kept = turn.artifacts.filter(pk=data["artifact"])[0]
+            is_named = self._is(kept.file.model_dump_json(), data["file_digest"])
+            yield is_named and _sha256(kept) == kept.sha256, "The file"
         elif event.type == Event.SIGNAL_RECEIVED:
             sent = [(each.name, each.payload_text) for each in turn.signals.filter(seq=event.seq)]
             name, text = sent[0]
@@ -145,7 +151,7 @@ class Content:
                 grant = ApprovalGrant.objects.filter(pk=data["grant"]).select_related("request")[0]
                 hashes = {grant.action_hash, self._hash_of(grant.request)}
                 yield hashes == {data["action_hash"]}, f"The grant for {step}"
-        elif event.type == Event.RULE_DENIED:
+        elif event.type in (Event.RULE_DENIED, Event.TRIAL_STOPPED):
             self._arguments[ordinal] = event.seq, data["arguments_digest"]
         elif event.type == Event.WAIT_STARTED:
             self._arguments.pop(ordinal, None)  # They were rewritten, and have no digest.
@@ -177,6 +183,7 @@ class Content:
             yield hashes == {data["action_hash"]}, f"The action of request {key}"
             wording = request.wording_text
             yield self._is(wording, data["wording_digest"]), f"The wording of request {key}"
+            yield self._has_preview(request, data), f"The preview of request {key}"
             is_ours = request.link.item_id == self._items[data["ordinal"]].pk
             is_theirs = request.requester_id == self._turn.requester_id
             yield is_ours and is_theirs, f"The origin of request {key}"
@@ -197,6 +204,15 @@ class Content:
             terms = request.terms
             return (terms.rules, terms.tracks) == (((event.note, data["rule_version"]),), ())
         return self._is(request.terms_text, data["terms_digest"])
+
+    def _has_preview(self, request: ApprovalRequest, data: Data) -> bool:
+        if not hasattr(request, "preview"):
+            return "preview_digest" not in data
+        pages = (page for part in request.preview.parts for page in part.get("pages", []))
+        return self._is(request.preview.text, data.get("preview_digest")) and all(
+            _sha256(Artifact.objects.filter(pk=page["picture"])[0]) == page["sha256"]
+            for page in pages
+        )
 
     def _has_decision(self, key: str, event: AgentEvent, data: Data) -> bool:
         vote = self._decisions[key].popleft()
@@ -229,3 +245,7 @@ class Content:
 
     def _fault(self, seq: int, cause: str) -> Fault:
         return Fault.at(str(self._turn.pk), seq, cause)
+
+
+def _sha256(artifact: Artifact) -> str:
+    return hashlib.sha256(artifact.content).hexdigest()

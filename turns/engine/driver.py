@@ -11,6 +11,7 @@ from tools.base.text import describe, storable
 from tools.declaration.runner import Runner
 from turns.engine import endings, limits, outcomes
 from turns.engine.events import record
+from turns.engine.files import working_in
 from turns.engine.interrupts import Cancelled, Failed, LeaseLost, Paused, Yielded
 from turns.engine.journal import Journal
 from turns.engine.requests import drop, pending_request
@@ -37,7 +38,7 @@ def drive(
 ) -> None:
     faults.reach(faults.Point.CLAIMED)
     steps = Steps(Journal(turn), runner, should_yield)
-    with turn.session.vault():
+    with working_in(turn.session):
         _drive(steps, planner)
 
 

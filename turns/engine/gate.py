@@ -22,13 +22,16 @@ from turns.engine.doubt import verdicts
 from turns.engine.doubt.evidence import late_result
 from turns.engine.events import digest
 from turns.engine.facts import FactsUnavailable, context_for, read_facts
+from turns.engine.files import check_files
 from turns.engine.holds import capacity, circuits
 from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
 from turns.engine.journal import Journal
 from turns.engine.permission import Permission
+from turns.engine.previews import with_preview
 from turns.engine.requests import deny, drop
 from turns.engine.ruling import label_session, rule_on
+from turns.engine.trials import stop_trial
 from turns.models import AgentKind, AgentPlanItem, AgentTurn, AgentVersion, ItemStatus
 from turns.models.item import UNSTARTED
 
@@ -80,6 +83,8 @@ class Gate:
             return hold
         try:
             tool, action = self.inspect(item)
+            if item.request is None or item.request.action_hash != action.hash:
+                action = with_preview(action, tool, self.run)
             return unless_overtaken(lambda: self._decide(item, tool, action, may_start))
         except (Refused, Retryable) as error:
             obstacle = error
@@ -91,6 +96,7 @@ class Gate:
         try:
             proposed = canonical.loads(within_limit(item.arguments_text or item.proposed_text))
             arguments_text = tool.parameters.normalize(proposed)
+            check_files(self.turn.session, arguments_text)
         except Invalid as error:
             message = f"The arguments are not valid. {error}"
             raise Invalid(message, code="invalid_arguments") from None
@@ -144,6 +150,9 @@ class Gate:
             deny(self.turn, item, action, ruling)
             return None
         if needs_approval(item) or ruling.needs_person:
+            if self.turn.version.is_trial:
+                stop_trial(self.turn, item, action, ruling)
+                return None
             _check_still_permitted(self.turn, tool)
             permission = Permission(self.turn, item, action, ruling)
             if not (grant := permission.obtain(is_about_to_start=may_start)):
@@ -191,6 +200,8 @@ def permitted_tool(version: AgentVersion, name: str) -> AnyTool:
 
 def _check_still_permitted(turn: AgentTurn, tool: AnyTool) -> None:
     """A turn keeps the version that it began with, but not a permission that was since removed."""
+    if turn.version.is_trial:  # It is no agent's current version, and it cannot write.
+        return
     versions = AgentVersion.objects.only("kind", "tools")
     agent_id = turn.version.agent_id
     current = versions.filter(agent=agent_id, agent__current_version=F("pk")).first()

@@ -38,8 +38,8 @@ def lease_end() -> Any:
 
 @transaction.atomic
 def claim() -> AgentTurn | None:
-    """Take the turn that has been due longest."""
-    due = lockable_turns(skip_locked=True).claimable().order_by("due_at")
+    """Take the turn that has been due longest, and a background one only if there is no other."""
+    due = lockable_turns(skip_locked=True).claimable().most_urgent_first()
     turn = due.select_related("session", "version__agent__team").first()
     if turn is None:
         return None

@@ -19,6 +19,7 @@ _FIXED = {
     "submitted_by",
     "message",
     "input_text",
+    "is_background",
     "created_at",
 }
 STATE_FIELDS = [each.name for each in AgentTurn._meta.concrete_fields if each.name not in _FIXED]

@@ -7,6 +7,7 @@ from approvals.requests.opening import Origin, allow, open_request
 from approvals.rules.judging import Compiled, Ruling
 from approvals.rules.terms import Terms
 from turns.engine.events import digest, record
+from turns.engine.previews import keep_preview
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemRequest, ItemStatus
 
 CLOSING_EVENTS: dict[str, Event] = {
@@ -39,6 +40,7 @@ def ask(
         action_hash=action.hash,
         terms_digest=digest(turn, request.terms_text),
         wording_digest=digest(turn, request.wording_text),
+        preview_digest=keep_preview(turn, request, action.preview),
         owner=request.owner_id,
         cause=cause or None,
     )
@@ -56,6 +58,7 @@ def allow_by_rule(
         item=item,
         note=rule.spec.name,
         rule_version=rule.version,
+        preview_digest=keep_preview(turn, grant.request, action.preview),
         wording_digest=digest(turn, grant.request.wording_text),
         request=str(grant.request_id),
         action_hash=action.hash,

@@ -1,5 +1,6 @@
+from turns.models import batch, figures, search  # noqa: F401
 from turns.models.agent import Agent, AgentKind, AgentVersion
-from turns.models.artifact import Artifact
+from turns.models.artifact import Artifact, ArtifactRole, Upload
 from turns.models.attempt import UnknownAttempt
 from turns.models.cluster import WorkerCluster
 from turns.models.draft import Draft
@@ -9,6 +10,7 @@ from turns.models.job import BackgroundJob, JobStatus
 from turns.models.label import SessionLabel
 from turns.models.notification import Delivery, DeliveryStatus, MutedKind, Notice, NoticeKind
 from turns.models.pause import Pause, PauseScope
+from turns.models.preview import RequestPreview
 from turns.models.question import Question
 from turns.models.service import Service
 from turns.models.session import SessionContext
@@ -24,6 +26,7 @@ __all__ = [
     "AgentTurn",
     "AgentVersion",
     "Artifact",
+    "ArtifactRole",
     "BackgroundJob",
     "DailySpend",
     "Delivery",
@@ -41,12 +44,14 @@ __all__ = [
     "Pause",
     "PauseScope",
     "Question",
+    "RequestPreview",
     "Service",
     "SessionContext",
     "SessionLabel",
     "Signal",
     "TurnStatus",
     "UnknownAttempt",
+    "Upload",
     "Wait",
     "WorkerCluster",
 ]

@@ -61,7 +61,9 @@ class AgentVersion(models.Model):
     """An agent's definition at one time. It never changes, and a turn pins one."""
 
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="versions")
-    number = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(
+        help_text="0: it was made for a trial, and never published."
+    )
     kind = models.CharField(max_length=16, choices=AgentKind)
     description = models.TextField(blank=True)
     prompt = models.TextField(blank=True)
@@ -77,7 +79,11 @@ class AgentVersion(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["agent", "number"], name="version_numbered_once"),
+            models.UniqueConstraint(
+                fields=["agent", "number"],
+                condition=models.Q(number__gt=0),
+                name="version_numbered_once",
+            ),
             one_of("kind", AgentKind, name="version_kind_known"),
             models.CheckConstraint(
                 condition=models.Q(kind="playbook") | ~models.Q(model=""), name="version_has_model"
@@ -86,6 +92,10 @@ class AgentVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.agent} v{self.number}"
+
+    @property
+    def is_trial(self) -> bool:
+        return self.number == 0
 
     @property
     def schema(self) -> dict[str, Any] | None:

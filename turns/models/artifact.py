@@ -1,22 +1,53 @@
 import uuid
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
+from approvals.models import User
 from tools.base import clock
+from tools.base.states import one_of
+from tools.declaration.files import File
 from turns.models.turn import AgentTurn
 
 
-class Artifact(models.Model):
-    """Content that is too large for a prompt or a page. Whoever may see its turn may read it."""
+class ArtifactRole(models.TextChoices):
+    RESULT = "result", _("Result")
+    FILE = "file", _("Attached file")
+    PREVIEW = "preview", _("Preview")
 
+
+class Stored(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    turn = models.ForeignKey(AgentTurn, models.PROTECT, related_name="artifacts")
     name = models.CharField(max_length=200)
     media_type = models.CharField(max_length=100)
     size = models.PositiveBigIntegerField()
-    digest = models.CharField(max_length=64, help_text="Salted with its session's salt.")
+    sha256 = models.CharField(max_length=64, blank=True, db_index=True, help_text="Of a file.")
     content = models.BinaryField()
     created_at = models.DateTimeField(default=clock.now)
 
+    class Meta:
+        abstract = True
+
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def file(self) -> File:
+        return File(name=self.name, media_type=self.media_type, size=self.size, sha256=self.sha256)
+
+
+class Artifact(Stored):
+    """Content that is too large for a prompt or a page. Whoever may see its turn may read it."""
+
+    turn = models.ForeignKey(AgentTurn, models.PROTECT, related_name="artifacts")
+    role = models.CharField(max_length=16, choices=ArtifactRole, default=ArtifactRole.RESULT)
+    digest = models.CharField(max_length=64, help_text="Salted with its session's salt.")
+
+    class Meta:
+        constraints = [one_of("role", ArtifactRole, name="artifact_role_known")]
+
+
+class Upload(Stored):
+    """A file that no turn has yet. Only its owner can attach it, and it lasts a day."""
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="uploads")

@@ -24,6 +24,7 @@ class Event(models.TextChoices):
     CANCEL_REQUESTED = "cancel_requested", _("Asked to cancel")
     LIMITS_RAISED = "limits_raised", _("Raised the limits")
     OWNER_CHANGED = "owner_changed", _("Changed the owner")
+    FILE_ATTACHED = "file_attached", _("Attached a file")
     WORKER_LOST = "worker_lost", _("The worker was lost")
 
     MODEL_STARTED = "model_started", _("Asked the model")
@@ -65,6 +66,7 @@ class Event(models.TextChoices):
     APPROVAL_ESCALATED = "approval_escalated", _("The request was escalated")
     RULE_ALLOWED = "rule_allowed", _("A rule allowed it")
     RULE_DENIED = "rule_denied", _("A rule denied it")
+    TRIAL_STOPPED = "trial_stopped", _("The trial stopped before this write")
     LABEL_ADDED = "label_added", _("The session gained a data label")
     GRANT_VOIDED = "grant_voided", _("The approval no longer holds")
     RECHECK_REQUESTED = "recheck_requested", _("Asked to check the facts again")

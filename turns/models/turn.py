@@ -91,6 +91,9 @@ class TurnQuerySet(models.QuerySet["AgentTurn"]):
         """Due, and in a form that this version of the code understands."""
         return self.filter(due_at__isnull=False, state_version__lte=STATE_VERSION)
 
+    def most_urgent_first(self) -> Self:
+        return self.order_by("is_background", "due_at")
+
 
 class AgentTurn(models.Model):
     """One request to an agent, from submission to its end. This row is the truth about it."""
@@ -112,6 +115,9 @@ class AgentTurn(models.Model):
     input_text = models.TextField(default="{}")
     idempotency_key = models.CharField(max_length=255, blank=True)
     submission_digest = models.CharField(max_length=64, blank=True)
+    is_background = models.BooleanField(
+        default=False, help_text="Nobody is waiting at a screen, so other due turns go first."
+    )
     created_at = models.DateTimeField(default=clock.now)
 
     state_version = models.PositiveSmallIntegerField(default=STATE_VERSION)
@@ -203,7 +209,11 @@ class AgentTurn(models.Model):
             ),
         ]
         indexes = [
-            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="turn_due"),
+            models.Index(
+                fields=["is_background", "due_at"],
+                condition=Q(due_at__isnull=False),
+                name="turn_due",
+            ),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="turn_timer"),
             models.Index(fields=["held_by"], condition=Q(held_by__gt=""), name="turn_held"),
             models.Index(fields=["status", "-created_at"], name="turn_by_status"),

@@ -119,7 +119,7 @@ class Watchdog:
     def _replace_stalled_workers(self) -> None:
         """A turn that stays due while workers stand idle shows that they only seem to."""
         idle = self._supervisor.workers - self._busy
-        due = AgentTurn.objects.claimable().order_by("due_at").values_list("pk", "due_at")
+        due = AgentTurn.objects.claimable().most_urgent_first().values_list("pk", "due_at")
         head, now = due.first() if idle and self._has_watched() else None, time.monotonic()
         if head is None or head != self._head[0]:
             self._head = (head, now)

@@ -8,7 +8,7 @@ from turns.engine.interrupts import Interrupt, Paused
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem
 
-PATCH = "run.patched"
+PATCH, PLAN = "run.patched", "run.plan"
 
 
 class Replay:
@@ -43,7 +43,7 @@ class Replay:
 
     def take(self, name: str, proposed_text: str) -> AgentPlanItem | None:
         """The record of this step, or None if it is new. The caller must then add it."""
-        self._taken += len(self._patches_ahead()) + 1
+        self._taken += len(self._markers_ahead()) + 1
         if self._taken > len(self._items):
             self._steps.check()
             return None
@@ -52,10 +52,10 @@ class Replay:
             raise _changed(item, f"asks for {_in_words(name, proposed_text)}")
         return item
 
-    def recorded_patch(self, proposed_text: str) -> bool | None:
-        """Whether the turn took this patch when it first came by. None if that is now."""
-        ahead = self._patches_ahead()
-        if any(each.proposed_text == proposed_text for each in ahead):
+    def recorded_marker(self, name: str, proposed_text: str) -> bool | None:
+        """Whether the turn left this patch or plan when it first came by. None if that is now."""
+        ahead = self._markers_ahead()
+        if any((each.tool, each.proposed_text) == (name, proposed_text) for each in ahead):
             return True
         return False if self._taken + len(ahead) < len(self._items) else None
 
@@ -63,13 +63,13 @@ class Replay:
         """The playbook has returned or raised. That counts only if it replayed every step."""
         if self._interrupt:
             raise self._interrupt
-        if left := self._items[self._taken + len(self._patches_ahead()) :]:
+        if left := self._items[self._taken + len(self._markers_ahead()) :]:
             raise _changed(left[0], "ends before it")
 
-    def _patches_ahead(self) -> list[AgentPlanItem]:
-        """These are passed over, so that code can drop a `run.patched` that it no longer needs."""
+    def _markers_ahead(self) -> list[AgentPlanItem]:
+        """These are passed over, so that code can drop a patch, or add and reword a plan."""
         end = self._taken
-        while end < len(self._items) and self._items[end].tool == PATCH:
+        while end < len(self._items) and self._items[end].tool in (PATCH, PLAN):
             end += 1
         return self._items[self._taken : end]
 

@@ -11,9 +11,10 @@ from typing import Any
 from tools.base import canonical, clock
 from tools.base.errors import Invalid
 from tools.base.limits import limits
-from tools.base.text import storable, visible
+from tools.base.text import shorten, storable, visible
 from tools.declaration.tool import NAME, AnyTool, Tool
 from turns.engine import waits
+from turns.engine.events import digest
 from turns.engine.interrupts import Paused
 from turns.engine.proposals import sealed_proposal
 from turns.engine.results import Result, to_result
@@ -21,8 +22,9 @@ from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, ItemKind, ItemStatus
 from turns.planners.playbook.errors import Rejected, StepFailed, TimedOut
 from turns.planners.playbook.own_steps import OwnSteps
-from turns.planners.playbook.replay import PATCH, Replay
+from turns.planners.playbook.replay import PATCH, PLAN, Replay
 from turns.toolkits.answers import answer_parameters
+from turns.toolkits.plan import MOST_ENTRIES, PlanEntry
 
 Duration = float | timedelta
 
@@ -69,6 +71,15 @@ class Run:
         ran = item.arguments or {}
         self._last = Step(item.tool, ran, item.status, item.idempotency_key, warning)
         return _unless_failed(item, result)
+
+    def plan(self, *entries: str | AnyTool | tuple[str, AnyTool]) -> None:
+        """Announce what is yet to be done: words, a tool, or both. It binds and grants nothing."""
+        if len(entries) > MOST_ENTRIES:
+            raise ValueError(f"A plan has at most {MOST_ENTRIES} entries.")
+        result = to_result({"steps": [_entry(each) for each in entries]})
+        names = {"plan": digest(self._steps.turn, result.text)}
+        if self._replay.recorded_marker(PLAN, canonical.spell(names)) is None:
+            self._value(PLAN, "Announce a plan", lambda: result, **names)
 
     def sleep(self, duration: Duration | datetime) -> None:
         """Wait for so many seconds, or until a time. The turn holds no worker meanwhile."""
@@ -137,7 +148,7 @@ class Run:
     def patched(self, name: str) -> bool:
         """False in a turn that passed this place before the patch existed, and else True."""
         if (name := _name(name)) not in self._patches:
-            recorded = self._replay.recorded_patch(canonical.spell({"name": name}))
+            recorded = self._replay.recorded_marker(PATCH, canonical.spell({"name": name}))
             if recorded is None:
                 self._value(PATCH, f"Take the patch {name}", lambda: Result("true"), name=name)
             self._patches[name] = recorded is not False
@@ -169,6 +180,17 @@ def _proposal(arguments: dict[str, Any]) -> str:
         # Not an object, so the gate refuses it, and can quote the cause.
         return json.dumps(visible(str(error)))
     return text[: limits().arguments_bytes + 1]
+
+
+def _entry(given: object) -> PlanEntry:
+    match given:
+        case str() if given.strip():
+            return PlanEntry(text=shorten(storable(given), 300))
+        case Tool():
+            return PlanEntry(text=given.title, tool=given.name)
+        case (str() as words, Tool() as tool):
+            return _entry(words).model_copy(update={"tool": tool.name})
+    raise TypeError(f"A plan's entry is words, a tool, or a pair of them, not {given!r}.")
 
 
 def _seconds(duration: object) -> float:

@@ -1,0 +1,1 @@
+"""One turn for each row of a table that someone uploaded."""

@@ -1,0 +1,88 @@
+"""A session's files. Each is an artifact of the turn that it was attached to."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from approvals.models import User
+from tools.base.database import keep_trying
+from tools.base.errors import FieldError, Invalid
+from tools.base.text import is_storable, visible
+from tools.declaration.files import File, Path, files_from, files_in
+from turns.engine.events import digest, record
+from turns.models import AgentTurn, Artifact, ArtifactRole, Event, SessionContext, Upload
+from turns.models.artifact import Stored
+
+
+@contextmanager
+def working_in(session: SessionContext, *, on_behalf_of: User | None = None) -> Iterator[None]:
+    """Within it, a tool or hook can use the session's secrets and files, and that person's."""
+
+    def fetch(file: File) -> bytes | None:
+        found = _matching(session_files(session), file).first()
+        if found is None and on_behalf_of:
+            found = _within_reach(on_behalf_of, file)
+        return bytes(found.content) if found else None
+
+    with session.vault(), files_from(lambda file: keep_trying(lambda: fetch(file))):
+        yield
+
+
+def session_files(session: SessionContext) -> QuerySet[Artifact]:
+    return Artifact.objects.filter(turn__session=session, role=ArtifactRole.FILE)
+
+
+def artifact_of(session: SessionContext, file: File) -> Artifact | None:
+    """For a link to it. Its content is not loaded."""
+    found: Artifact | None = _matching(session_files(session), file).defer("content").first()
+    return found
+
+
+def check_files(session: SessionContext, text: str) -> None:
+    """A planner can name only files that the session has, and only as they are."""
+    for path, file in _named_in(text):
+        if not _matching(session_files(session), file).exists():
+            message = "This session has no such file. Copy the fields of one that was attached."
+            raise Invalid(fields=[FieldError(path, message)])
+
+
+def attach_files(turn: AgentTurn, text: str, *, actor: User) -> None:
+    """Give the locked turn each file that this JSON names. They must be the actor's to give."""
+    for path, file in _named_in(text):
+        if _matching(turn.artifacts.filter(role=ArtifactRole.FILE), file).exists():
+            continue
+        if (source := _within_reach(actor, file)) is None:
+            message = _("The file %(name)s is not here. Upload it again.")
+            raise Invalid(fields=[FieldError(path, message % {"name": visible(file.name)})])
+        artifact = Artifact.objects.create(
+            turn=turn,
+            role=ArtifactRole.FILE,
+            digest=digest(turn, file.model_dump_json()),
+            content=source.content,
+            **file.model_dump(exclude={"kind"}),
+        )
+        if isinstance(source, Upload):
+            source.delete()
+        key = str(artifact.pk)
+        record(turn, Event.FILE_ATTACHED, actor=actor, artifact=key, file_digest=artifact.digest)
+
+
+def _named_in(text: str) -> list[tuple[Path, File]]:
+    return list(files_in(json.loads(text))) if '"sha256"' in text else []
+
+
+def _within_reach(user: User, file: File) -> Stored | None:
+    """Uploads first, since attaching one turns it into an artifact."""
+    seen = Artifact.objects.filter(turn__in=AgentTurn.objects.visible_to(user), role="file")
+    found: Stored | None = _matching(user.uploads.all(), file).first()
+    return found or _matching(seen, file).first()
+
+
+def _matching(rows: QuerySet[Any], file: File) -> QuerySet[Any]:
+    if not is_storable(file.name + file.media_type):
+        return rows.none()
+    return rows.filter(**file.model_dump(exclude={"kind"}))

@@ -1,0 +1,1 @@
+"""What the rows say about turns, one by one and together. Nothing here changes a turn."""
