@@ -45,12 +45,14 @@ class Problem(JsonResponse):
         super().__init__(body, status=status, content_type=MEDIA_TYPE, headers=headers)
 
 
-def too_large_message() -> str:
+def too_large_message(*, has_files: bool = False) -> str:
+    if has_files:
+        return f"The upload is larger than {limits().upload_bytes:,} bytes (limits.upload_bytes)."
     return f"The request is larger than {limits().request_bytes:,} bytes (limits.request_bytes)."
 
 
-def too_large() -> Problem:
-    return Problem(413, "request_too_large", too_large_message())
+def too_large(*, has_files: bool = False) -> Problem:
+    return Problem(413, "request_too_large", too_large_message(has_files=has_files))
 
 
 def handle_exception(error: Exception, context: Mapping[str, Any]) -> Problem:

@@ -2,9 +2,13 @@
 
 from agentops.console.account import entrance, security
 from agentops.console.account import views as account
-from agentops.console.agents import views as agents
+from agentops.console.agents import routes as agents
 from agentops.console.audit import routes as audit
-from agentops.console.decision import views as decision
+from agentops.console.batches import routes as batches
+from agentops.console.bulk import routes as bulk
+from agentops.console.conversation import routes as conversation
+from agentops.console.dashboard import routes as dashboard
+from agentops.console.decision import routes as decision
 from agentops.console.doubts import views as doubts
 from agentops.console.failures import views as failures
 from agentops.console.home import views as home
@@ -16,12 +20,14 @@ from agentops.console.notifications import routes as notifications
 from agentops.console.pauses import views as pauses
 from agentops.console.people import absences, groups
 from agentops.console.people import views as people
+from agentops.console.preferences import routes as preferences
 from agentops.console.questions import views as questions
 from agentops.console.rules import routes as rules
 from agentops.console.screen import View
+from agentops.console.search import routes as search
 from agentops.console.tokens import views as tokens
-from agentops.console.turn import steering
-from agentops.console.turn import views as turn
+from agentops.console.tools import routes as tools
+from agentops.console.turn import routes as turn
 from agentops.console.turn_list import views as turn_list
 from agentops.console.workers import views as workers
 
@@ -38,22 +44,9 @@ ROUTES: list[tuple[str, View, str]] = [
     ("new/<str:name>/", new_task.fill_in, "new_task"),
     ("mine/", my_requests.show, "my_requests"),
     ("inbox/", inbox.show, "inbox"),
-    ("requests/<uuid:key>/", decision.show, "request"),
-    ("requests/<uuid:key>/approve/", decision.approve_request, "approve_request"),
-    ("requests/<uuid:key>/reject/", decision.reject_request, "reject_request"),
-    ("requests/<uuid:key>/edit/", decision.edit_request, "edit_request"),
-    ("requests/<uuid:key>/recheck/", decision.recheck_request, "recheck_request"),
     ("questions/", questions.show_all, "questions"),
     ("questions/<uuid:key>/", questions.show, "question"),
     ("turns/", turn_list.show, "turns"),
-    ("turns/<uuid:key>/", turn.show, "turn"),
-    ("turns/<uuid:key>/cancel/", turn.cancel_turn, "cancel_turn"),
-    ("turns/<uuid:key>/retry/", turn.retry_turn, "retry_turn"),
-    ("turns/<uuid:key>/limits/", steering.change_limits, "turn_limits"),
-    ("turns/<uuid:key>/budget/", steering.change_budget, "turn_budget"),
-    ("turns/<uuid:key>/owner/", steering.change_owner, "turn_owner"),
-    ("turns/<uuid:key>/signals/<str:name>/", steering.signal, "signal"),
-    ("turns/<uuid:key>/artifacts/<uuid:artifact_key>/", turn.download, "artifact"),
     ("unknown/", doubts.show_all, "doubts"),
     ("unknown/<uuid:key>/", doubts.show, "doubt"),
     ("unknown/<uuid:key>/look/", doubts.look, "look_again"),
@@ -63,8 +56,6 @@ ROUTES: list[tuple[str, View, str]] = [
     ("pauses/<uuid:key>/resume/", pauses.resume_pause, "resume"),
     ("services/<str:name>/probe/", pauses.probe_service, "probe"),
     ("workers/", workers.show, "workers"),
-    ("agents/", agents.show_all, "agents"),
-    ("agents/<str:name>/", agents.show, "agent"),
     ("jobs/", jobs.show_all, "jobs"),
     ("jobs/<uuid:key>/", jobs.show, "job"),
     ("jobs/<uuid:key>/retry/", jobs.retry, "retry_job"),
@@ -86,6 +77,16 @@ ROUTES: list[tuple[str, View, str]] = [
     ("security/codes/", security.renew_codes, "renew_codes"),
     ("security/remove/", security.remove, "remove_own_factor"),
     ("security/connect/", security.connect, "connect"),
+    *agents.ROUTES,
+    *batches.ROUTES,
+    *bulk.ROUTES,
+    *conversation.ROUTES,
+    *dashboard.ROUTES,
+    *decision.ROUTES,
+    *preferences.ROUTES,
+    *search.ROUTES,
+    *tools.ROUTES,
+    *turn.ROUTES,
     *rules.ROUTES,
     *audit.ROUTES,
     *notifications.ROUTES,

@@ -44,4 +44,3 @@ STATICFILES_DIRS = [_assets / "static"]
 SERVESTATIC_USE_FINDERS = True  # So that there is no collectstatic step.
 
 TIME_ZONE = "UTC"
-USE_I18N = False

@@ -76,7 +76,7 @@ def edit_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     schema, problem = tool.parameters.schema, None
     if request.method != "POST":
         form = SchemaForm.of_values(schema, asked.arguments, keeps_secrets=True)
-    elif (form := SchemaForm.of_post(schema, request.POST)).is_sent:
+    elif (form := SchemaForm.of_post(schema, request)).is_sent:
         try:
             seen_hash, arguments = _seen_hash(request), form.values(earlier=asked.arguments)
             new = edit(key, reviewer=request.user, seen_hash=seen_hash, arguments=arguments)

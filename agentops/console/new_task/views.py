@@ -37,7 +37,7 @@ def fill_in(request: SignedInRequest, name: str) -> HttpResponse:
     status = 200
     if request.method != "POST":
         form = _prefilled(request, schema)
-    elif (form := SchemaForm.of_post(schema, request.POST)).is_sent:
+    elif (form := SchemaForm.of_post(schema, request)).is_sent:
         try:
             return _submit(request, version, form, key)
         except KeyReused:

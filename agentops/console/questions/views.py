@@ -37,7 +37,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     question = find_question(key, user)
     if request.method != "POST":
         form = SchemaForm.of_query(question.schema, request.GET)
-    elif (form := SchemaForm.of_post(question.schema, request.POST)).is_sent:
+    elif (form := SchemaForm.of_post(question.schema, request)).is_sent:
         try:
             answer(key, actor=user, value=form.values().get("answer"))
             return redirect("admin:question", key)

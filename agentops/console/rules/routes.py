@@ -1,4 +1,3 @@
-from agentops.console.decision import routes as decision
 from agentops.console.rules import views
 from agentops.console.screen import View
 
@@ -9,5 +8,4 @@ ROUTES: list[tuple[str, View, str]] = [
     ("rules/<int:key>/edit/", views.write, "edit_rule"),
     ("rules/<int:key>/remove/", views.remove, "remove_rule"),
     ("rules/proposals/<uuid:key>/", views.decide, "decide_rule"),
-    *decision.ROUTES,
 ]

@@ -1,7 +1,9 @@
 """The tree of controls that a shape and its entries make."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 
 from agentops.console.schema_form.entries import (
     CHOSEN,
@@ -14,7 +16,9 @@ from agentops.console.schema_form.entries import (
 )
 from agentops.console.schema_form.shapes import SCALARS, Kind, Shape
 from tools.base import canonical
+from tools.base.errors import Invalid
 from tools.base.text import visible
+from tools.declaration.files import File, as_file
 
 LONG_TEXTS = {"body", "comment", "content", "description", "message", "notes", "text"}
 
@@ -58,6 +62,20 @@ class Control:
         """A choice's tokens and their labels."""
         options = [(token, _label_of(value)) for token, value in self.shape.choices.items()]
         return [*options, ("", "Not set")] if self.is_optional else options
+
+    @property
+    def file(self) -> File | None:
+        """The one that was uploaded earlier, so that an error elsewhere does not lose it."""
+        with suppress(Invalid):
+            return as_file(canonical.loads(self.text))
+        return None
+
+    @property
+    def holds_iso_date(self) -> bool:
+        """A date picker would silently drop any other spelling."""
+        with suppress(ValueError):
+            return not self.text or date.fromisoformat(self.text).isoformat() == self.text
+        return False
 
     def walk(self) -> Iterator["Control"]:
         yield self

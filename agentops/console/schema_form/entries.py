@@ -22,6 +22,8 @@ VARIANT = "~value"
 WAS = "~was"
 """What the field was filled from, where its text cannot tell: `""`, `null`, `[]`, `{}`, number."""
 A_NUMBER = "number"
+UPLOAD = "~upload"
+"""A new file for the field. The field itself holds the one that is already stored."""
 KEPT = "~kept"
 """The token of the secret that a blank field keeps."""
 
@@ -87,6 +89,8 @@ def entry_for(value: Any, shape: Shape) -> Entry:
         return Entry(parts={KEPT: Entry(value)} if TOKEN.fullmatch(value) else {})
     if value in (None, "", [], {}):
         return Entry(parts={WAS: Entry(canonical.spell(value))})
+    if shape.kind == Kind.FILE:
+        return Entry(canonical.spell(value))
     if isinstance(value, list | dict):
         return Entry(parts=_parts_for(value, shape))
     if isinstance(value, str):

@@ -7,20 +7,23 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
 from agentops.console.schema_form.controls import Control, build
-from agentops.console.schema_form.entries import CHOSEN, Entry, entry_for
-from agentops.console.schema_form.reading import NOT_A_NUMBER, read
+from agentops.console.schema_form.entries import CHOSEN, UPLOAD, Entry, entry_for
+from agentops.console.schema_form.reading import read
 from agentops.console.schema_form.secrets import change_texts, with_secrets, with_tokens
 from agentops.console.schema_form.shapes import Kind, Schema, Shape
+from agentops.console.screen import SignedInRequest
 from tools.base.errors import FieldError, Invalid, Refused
 from tools.base.secrets import MASK, SHORTEST_SCRUBBED, masked
+from tools.base.spellings.numbers import why_not_a_number
+from turns.actions.upload import clean_name, upload
 
 ADD, REMOVE, CHOOSE = "~add", "~remove", "~choose"
 """The buttons that change a form's rows. They post it and get it back, so they need no script."""
 
-REWORDED = {"Input should be a valid decimal": NOT_A_NUMBER}
 TEMPLATES = {
     Kind.NOTHING: "nothing",
     Kind.CHOICE: "choice",
+    Kind.FILE: "file",
     Kind.OBJECT: "group",
     Kind.TUPLE: "group",
     Kind.LIST: "rows",
@@ -52,10 +55,13 @@ class SchemaForm:
         return form
 
     @classmethod
-    def of_post(cls, schema: Schema, post: QueryDict) -> Self:
-        entry = Entry.from_fields(post.items())
+    def of_post(cls, schema: Schema, request: SignedInRequest) -> Self:
+        """Its files are stored at once, so that they outlast an error or an added row."""
+        entry = Entry.from_fields(request.POST.items())
+        refusals = _store_uploads(entry, request)
         changed = _change_rows(entry)
         form = cls(_shape(schema), entry, is_sent=not changed)
+        form.problems += refusals
         if place := next((each for each in form.root.walk() if each.name == changed), None):
             # Keep the reader where they were, although the page has loaded again.
             firsts = (each for each in place.walk() if not each.parts)
@@ -72,7 +78,7 @@ class SchemaForm:
     def values(self, *, earlier: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Raise Invalid if a field is missing or misspelt."""
         values: dict[str, Any] = read(self.root)
-        if self.faulty:
+        if self.faulty or self.problems:
             raise Invalid()
         return dict(with_secrets(values, earlier)) if earlier else values
 
@@ -84,7 +90,7 @@ class SchemaForm:
             if control is self.root:
                 self.problems.append(str(fault))
             else:
-                control.error = control.error or REWORDED.get(fault.message, fault.message)
+                control.error = control.error or _reworded(fault, control)
         for union in (each for each in self.faulty if each.shape.kind == Kind.UNION):
             if sum(bool(each.error) for each in union.walk()) > 1:
                 union.error = ""  # It is about a variant that was not chosen.
@@ -110,12 +116,30 @@ class SchemaForm:
         return [control for control in self.root.walk() if control.error]
 
     @property
+    def encoding(self) -> str:
+        has_files = any(control.shape.kind == Kind.FILE for control in self.root.walk())
+        return "multipart/form-data" if has_files else "application/x-www-form-urlencoded"
+
+    @property
     def html(self) -> list[SafeString]:
         return [_render(control) for control in self.root.parts.values()]
 
 
 def _shape(schema: Schema) -> Shape:
     return Shape.of({"properties": {}, **schema}, schema.get("$defs", {}))
+
+
+def _store_uploads(root: Entry, request: SignedInRequest) -> list[str]:
+    """Return why any was refused."""
+    refusals = []
+    for name, received in request.FILES.lists():
+        if name.endswith(f".{UPLOAD}"):
+            entry = root.at(name.removesuffix(f".{UPLOAD}"))
+            try:
+                entry.text = upload(received[0], actor=request.user).model_dump_json()
+            except Invalid as refusal:
+                refusals.append(f"{clean_name(received[0].name or '')}: {refusal}")
+    return refusals
 
 
 def _change_rows(root: Entry) -> str:
@@ -158,6 +182,11 @@ def _control_at(root: Control, fault: FieldError) -> Control:
             break
         control, path = parts[path[0]], path[1:]
     return control
+
+
+def _reworded(fault: FieldError, control: Control) -> str:
+    is_misspelt = fault.message == "Input should be a valid decimal"
+    return why_not_a_number(control.text) if is_misspelt else fault.message
 
 
 def _render(control: Control) -> SafeString:

@@ -1,22 +1,23 @@
 """From controls to JSON values. Only spelling is checked here: the action validates the rest."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agentops.console.schema_form.controls import Control
 from agentops.console.schema_form.entries import A_NUMBER, unescaped
 from agentops.console.schema_form.shapes import Kind
 from tools.base import canonical
 from tools.base.errors import Invalid
+from tools.base.spellings.dates import read_date, read_moment
+from tools.base.spellings.numbers import read_number
 
 ABSENT: Any = object()
-NOT_A_NUMBER = "Enter a number, like 12.50."
-
-_INTEGER = re.compile(r"[+-]?[0-9]{1,1000}")
-_NUMBER = re.compile(
-    r"[+-]?([0-9]{1,1000}(\.[0-9]{0,1000})?|\.[0-9]{1,1000})([eE][+-]?[0-9]{1,3})?"
-)
 
 
 def read(control: Control) -> Any:
@@ -43,25 +44,59 @@ def read(control: Control) -> Any:
 
 
 def _typed(control: Control, text: str) -> Any:
-    kind = control.shape.kind
-    if kind == Kind.TEXT:
-        return unescaped(text)
-    if kind == Kind.CHOICE:
-        choices = control.shape.choices
-        known = control.text in choices
-        return choices[control.text] if known else _fault(control, "Choose one of the options.")
-    if kind == Kind.DECIMAL and control.was != A_NUMBER:
-        return unescaped(text)  # As text, so that no float rounds it.
-    if _INTEGER.fullmatch(text):
-        return int(text)
-    if kind == Kind.INTEGER:
-        return _fault(control, "Enter a whole number, like 12.")
-    if not _NUMBER.fullmatch(text):
-        return _fault(control, NOT_A_NUMBER)
     try:
-        return canonical.loads(str(Decimal(text)))
+        match control.shape.kind:
+            case Kind.TEXT:
+                return _text(control, text)
+            case Kind.CHOICE:
+                return _choice(control)
+            case Kind.FILE:
+                return control.file.model_dump() if control.file else _left_blank(control)
+        return _number(control, text)
     except Invalid as error:
         return _fault(control, str(error))
+
+
+def _text(control: Control, text: str) -> str:
+    match control.shape.schema.get("format"):
+        case "date":
+            return read_date(text).isoformat()
+        case "date-time":
+            with suppress(ValueError):  # ISO stays as it is, or an edit would change it unasked.
+                if "T" in text and datetime.fromisoformat(text):
+                    return text
+            return read_moment(text, timezone.get_current_timezone()).isoformat()
+    return unescaped(text)
+
+
+def _choice(control: Control) -> Any:
+    """A URL that fills in the form may spell it in another case."""
+    choices, typed = control.shape.choices, control.text
+    alike = [each for each in choices if each.casefold() == typed.strip().casefold()]
+    if typed not in choices and len(alike) != 1:
+        raise Invalid(_("Choose one of the options."))
+    return choices[typed if typed in choices else alike[0]]
+
+
+def _number(control: Control, text: str) -> Any:
+    kind = control.shape.kind
+    if kind == Kind.INTEGER:
+        return int(read_number(text, is_whole=True))
+    if kind == Kind.DECIMAL and control.was != A_NUMBER:
+        return _decimal(text)
+    return canonical.loads(str(read_number(text)))
+
+
+def _decimal(text: str) -> str:
+    """As text, so that no float rounds it. `float | str` has this schema too, so words pass."""
+    try:
+        number = read_number(text)
+    except Invalid as error:
+        if error.code == "ambiguous":
+            raise
+        return unescaped(text)
+    is_plain = re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", text) and Decimal(text) == number
+    return text if is_plain else f"{number:f}"
 
 
 def _left_blank(control: Control) -> Any:
@@ -73,7 +108,8 @@ def _left_blank(control: Control) -> Any:
         return None
     if control.is_required:
         is_choice = shape.kind in (Kind.CHOICE, Kind.UNION)
-        return _fault(control, "Choose one of the options." if is_choice else "Fill this in.")
+        wanted = _("Choose a file.") if shape.kind == Kind.FILE else _("Fill this in.")
+        return _fault(control, _("Choose one of the options.") if is_choice else wanted)
     shows_default = "default" in shape.schema and not shape.is_secret
     return "" if may_be_empty and shows_default else ABSENT
 
@@ -87,7 +123,7 @@ def _named(control: Control, rows: dict[str, dict[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, row in rows.items():
         if row.get("name") in found:
-            _fault(control.parts[key].parts["name"], "An earlier row has this name.")
+            _fault(control.parts[key].parts["name"], _("An earlier row has this name."))
         elif row.keys() == {"name", "value"}:
             found[row["name"]] = row["value"]
     return found

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from tools.base import canonical
+from tools.declaration.files import as_file
 
 Schema = dict[str, Any]
 
@@ -18,6 +19,7 @@ class Kind(StrEnum):
     NUMBER = "Number"
     DECIMAL = "Decimal"
     CHOICE = "Choice"
+    FILE = "File"
     OBJECT = "Details"
     TUPLE = "Group"
     LIST = "List"
@@ -121,6 +123,8 @@ class Shape:
         match self.kind, value:
             case Kind.CHOICE, _:
                 return canonical.spell(value) in map(canonical.spell, self.choices.values())
+            case Kind.FILE, _:
+                return as_file(value) is not None
             case Kind.LIST, list():
                 return all(map(self.row.fits, value))
             case Kind.MAP, dict():
@@ -148,6 +152,8 @@ def _dereferenced(schema: object, definitions: Schema) -> Schema:
     if "$ref" not in schema:
         return schema
     target = dict(definitions.get(schema["$ref"].rpartition("/")[2], {}))
+    if target.get("format") == "file":
+        target.pop("description", None)  # That is for models.
     target["type_name"] = target.pop("title", "")  # It names the type, and not this field.
     return target | {key: each for key, each in schema.items() if key != "$ref"}
 
@@ -156,6 +162,8 @@ def _kind_of(schema: Schema) -> Kind:
     declared = schema.get("type")
     if "enum" in schema or "const" in schema or declared == "boolean":
         return Kind.CHOICE
+    if schema.get("format") == "file":
+        return Kind.FILE
     if declared == "object":
         return Kind.OBJECT if "properties" in schema else Kind.MAP
     if declared == "array":

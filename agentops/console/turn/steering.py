@@ -96,7 +96,7 @@ def signal(request: SignedInRequest, key: UUID, name: str) -> HttpResponse:
     once = request.POST.get("~key") or uuid.uuid4().hex
     if request.method != "POST":
         form = SchemaForm.of_query(PAYLOAD, request.GET)
-    elif (form := SchemaForm.of_post(PAYLOAD, request.POST)).is_sent:
+    elif (form := SchemaForm.of_post(PAYLOAD, request)).is_sent:
         try:
             payload = form.values().get("payload")
             send_signal(key, name, actor=user, payload=payload, idempotency_key=once)
