@@ -7,50 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from agentops.testing import Reply, text
-from agentops.testing.stack import PASSWORD, wait_until
+from agentops.testing.stack import wait_until
 
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
-
-REPORT_VIOLATIONS = """
-addEventListener("securitypolicyviolation", (event) => reportFault(event.violatedDirective));
-"""
-# Pages also poll, which would hide a push that never came.
-STOP_POLLING = "window.setInterval = () => 0;"
-
-
-@pytest.fixture(autouse=True)
-def patience():
-    expect.set_options(timeout=30_000)
-    yield
-    expect.set_options(timeout=None)
-
-
-@pytest.fixture
-def web(stack):
-    stack.start_worker()
-    return stack.start_web()
-
-
-@pytest.fixture
-def log_in(browser, stack, web):
-    """Each person has a browser of their own. A blocked or broken script fails the test."""
-    faults = []
-
-    def log_in(username, path="/admin/", **options):
-        context = browser.new_context(base_url=stack.url, **options)
-        context.expose_function("reportFault", lambda fault: faults.append(fault))
-        context.add_init_script(REPORT_VIOLATIONS + STOP_POLLING)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto(path)
-        page.get_by_label("Username").fill(username)
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Log in").click()
-        page.wait_for_url(stack.url + path)
-        return page
-
-    yield log_in
-    assert faults == []
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from urllib.parse import urlencode, urljoin
 
 from django.test import Client
 
-VOID = {"br", "img", "input", "link", "meta"}
+VOID = {"br", "col", "hr", "wbr", "img", "input", "link", "meta"}
 INLINE = {"a", "b", "bdi", "code", "mark", "time"}
 
 
@@ -47,6 +47,9 @@ class Parser(HTMLParser):
         self.open[-1].children.append(element)
         if tag not in VOID:
             self.open.append(element)
+
+    def handle_startendtag(self, tag, attributes):
+        self.open[-1].children.append(Element(tag, dict(attributes)))
 
     def handle_endtag(self, tag):
         assert self.open.pop().tag == tag, f"</{tag}> closes the wrong element"
@@ -101,7 +104,10 @@ class Page:
         data = {name: value for name, value in (_fields(form) | typed).items() if value is not None}
         if button.get("name"):
             data[button.get("name")] = button.get("value")
-        return _send(self.client, form.get("action", self.path), data)
+        action = form.get("action", self.path)
+        if form.get("enctype") == "multipart/form-data":
+            return Page(self.client, self.client.post(action, data, follow=True))
+        return _send(self.client, action, data)
 
     def _form(self, button):
         forms = self.root.all("form")
@@ -124,7 +130,7 @@ def _fields(form):
             found[name] = (chosen or options)[0].get("value")
         elif kind == "checkbox" and "checked" in each.attributes:
             found.setdefault(name, []).append(each.get("value", "on"))
-        elif kind not in ("checkbox", "radio") or "checked" in each.attributes:
+        elif kind not in ("checkbox", "radio", "file") or "checked" in each.attributes:
             found[name] = each.get("value", "")
     return found
 

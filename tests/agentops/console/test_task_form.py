@@ -81,7 +81,9 @@ def test_other_answers_on_a_form_already_sent_are_confirmed_first(engine, sam):
     ("amount", "fault"),
     [
         ("", "Fill this in."),
-        ("12,50", "Enter a number"),
+        ("twelve", "Enter a number, like 12.50."),
+        ("$12.50", "without a currency"),
+        ("1,234", "could mean 1234 or 1.234"),
         ("-1", "greater than 0"),
         ("NaN", "finite"),
         ("1e99999", "digits"),

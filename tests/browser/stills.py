@@ -1,0 +1,55 @@
+"""Pages from Django's test client, opened in Chromium with no server behind them."""
+
+import mimetypes
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from django.contrib.staticfiles import finders
+
+from tests.browser.access import barriers
+from tests.support.browser import chromium
+
+ORIGIN = "http://127.0.0.1"  # Every request is answered here, so nothing connects to it.
+WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
+LOOKS = {"light": ("light", WIDE), "dark": ("dark", WIDE), "phone": ("light", NARROW)}
+
+
+class Stills:
+    def __init__(self):
+        self.names, self.answers = [], {}
+
+    def add(self, name, page):
+        """Keep a `pages.Page`, with the pictures in it."""
+        self.names.append(name)
+        self.answers[f"/{name}"] = page.response
+        for source in re.findall(r'<img[^>]* src="(/admin/[^"]+)"', page.html):
+            self.answers[source] = page.client.get(source)
+
+    def inspect(self, *, save_in=None, looks=LOOKS, checks=True):
+        """Return each page's barriers. With a folder, also save NAME-LOOK.png there."""
+        found = {}
+        with chromium() as browser:
+            page = browser.new_page()
+            page.route("**/*", self._answer)
+            for name in self.names:
+                page.goto(f"{ORIGIN}/{name}")
+                for look in looks:
+                    page.emulate_media(color_scheme=LOOKS[look][0])
+                    page.set_viewport_size(LOOKS[look][1])
+                    if save_in:
+                        page.screenshot(path=Path(save_in, f"{name}-{look}.png"), full_page=True)
+                    if checks and (faults := barriers(page)):
+                        found[f"{name}-{look}"] = faults
+        return found
+
+    def _answer(self, route):
+        path = urlsplit(route.request.url).path
+        if (answer := self.answers.get(path)) is not None:
+            route.fulfill(body=answer.getvalue(), headers=dict(answer.headers))
+        elif path.endswith("/live.js"):  # There is nothing to keep up with.
+            route.fulfill(body="", content_type="text/javascript")
+        elif file := finders.find(path.removeprefix("/static/").lstrip("/")):
+            route.fulfill(path=file, content_type=mimetypes.guess_type(file)[0])
+        else:
+            route.abort()
