@@ -1,6 +1,5 @@
 """Whether a turn's rows still hold what its events say, and nothing that they do not."""
 
-import hashlib
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -128,7 +127,7 @@ class Content:
         elif event.type == Event.FILE_ATTACHED:
             kept = turn.artifacts.filter(pk=data["artifact"])[0]
             is_named = self._is(kept.file.model_dump_json(), data["file_digest"])
-            yield is_named and _sha256(kept) == kept.sha256, "The file"
+            yield is_named and kept.is_intact, "The file"
         elif event.type == Event.SIGNAL_RECEIVED:
             sent = [(each.name, each.payload_text) for each in turn.signals.filter(seq=event.seq)]
             name, text = sent[0]
@@ -210,7 +209,7 @@ class Content:
             return "preview_digest" not in data
         pages = (page for part in request.preview.parts for page in part.get("pages", []))
         return self._is(request.preview.text, data.get("preview_digest")) and all(
-            _sha256(Artifact.objects.filter(pk=page["picture"])[0]) == page["sha256"]
+            Artifact.objects.filter(pk=page["picture"], sha256=page["sha256"])[0].is_intact
             for page in pages
         )
 
@@ -245,7 +244,3 @@ class Content:
 
     def _fault(self, seq: int, cause: str) -> Fault:
         return Fault.at(str(self._turn.pk), seq, cause)
-
-
-def _sha256(artifact: Artifact) -> str:
-    return hashlib.sha256(artifact.content).hexdigest()

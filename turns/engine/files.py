@@ -45,9 +45,11 @@ def artifact_of(session: SessionContext, file: File) -> Artifact | None:
 def check_files(session: SessionContext, text: str) -> None:
     """A planner can name only files that the session has, and only as they are."""
     for path, file in _named_in(text):
-        if not _matching(session_files(session), file).exists():
+        if (stored := _matching(session_files(session), file).first()) is None:
             message = "This session has no such file. Copy the fields of one that was attached."
             raise Invalid(fields=[FieldError(path, message)])
+        if not stored.is_intact:  # Found now, it costs no write with an unknown outcome.
+            raise Invalid(fields=[FieldError(path, "The stored file does not match its digest.")])
 
 
 def attach_files(turn: AgentTurn, text: str, *, actor: User) -> None:

@@ -67,7 +67,9 @@ class Journal:
 
     def add(self, **fields: Any) -> AgentPlanItem:
         """Append an item. Call it inside `write`."""
-        item = AgentPlanItem.objects.create(turn=self.turn, ordinal=len(self.items) + 1, **fields)
+        item = AgentPlanItem(turn=self.turn, ordinal=len(self.items) + 1, **fields)
+        item.pk = item.derived_id  # So that a key seen in another system leads straight here.
+        item.save(force_insert=True)
         self.items.append(item)
         return item
 

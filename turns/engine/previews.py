@@ -67,6 +67,7 @@ def _with_pictures(turn: AgentTurn, drawn: Drawn) -> str:
             name=f"page-{page['picture'] + 1}.png",
             media_type="image/png",
             size=len(content),
+            sha256=page["sha256"],
             digest=digest(turn, page["sha256"]),
             content=content,
         )

@@ -1,3 +1,4 @@
+import hashlib
 import uuid
 
 from django.db import models
@@ -21,7 +22,7 @@ class Stored(models.Model):
     name = models.CharField(max_length=200)
     media_type = models.CharField(max_length=100)
     size = models.PositiveBigIntegerField()
-    sha256 = models.CharField(max_length=64, blank=True, db_index=True, help_text="Of a file.")
+    sha256 = models.CharField(max_length=64, blank=True, db_index=True, help_text="Not of results.")
     content = models.BinaryField()
     created_at = models.DateTimeField(default=clock.now)
 
@@ -30,6 +31,10 @@ class Stored(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_intact(self) -> bool:
+        return hashlib.sha256(self.content).hexdigest() == self.sha256
 
     @property
     def file(self) -> File:

@@ -1,4 +1,6 @@
+from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
 from django.core.files import File as Received
+from django.http.multipartparser import MultiPartParserError
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -48,7 +50,10 @@ def received_file(request: Request) -> Received[bytes]:
     if not request.content_type.lower().startswith(MULTIPART):
         detail = _("Send the file as multipart/form-data, as `curl -F file=@NAME` does.")
         raise UnsupportedMediaType(request.content_type, detail)
-    files = request._request.FILES
+    try:
+        files = request._request.FILES
+    except (MultiPartParserError, TooManyFilesSent, TooManyFieldsSent):
+        raise Invalid(_("The multipart body is malformed, or has too many parts.")) from None
     if list(files) != ["file"] or len(files.getlist("file")) != 1:
         raise Invalid.field("file", _("Send one file, in a part named `file`."))
     return files.getlist("file")[0]

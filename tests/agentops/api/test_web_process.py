@@ -28,8 +28,9 @@ def headers(stack):
 
 def begin_post(stack, server, **more):
     server.putrequest("POST", PATH)
+    more = {name.replace("_", "-"): value for name, value in more.items()}
     for name, value in {**headers(stack), **more}.items():
-        server.putheader(name.replace("_", "-"), value)
+        server.putheader(name, value)
     server.endheaders()
 
 
@@ -45,6 +46,11 @@ def test_an_oversize_body_is_refused_before_its_end(stack):
     with connect(stack) as announced:
         begin_post(stack, announced, Content_Length=10**12, Expect="100-continue")
         assert refusal(announced) == too_large
+
+    with connect(stack) as upload:
+        kind = {"Content_Type": "multipart/form-data; boundary=b"}
+        begin_post(stack, upload, Content_Length=28 * 1024**2, **kind)
+        assert "limits.upload_bytes" in json.load(upload.getresponse())["detail"]
 
     with connect(stack) as endless:
         begin_post(stack, endless, Transfer_Encoding="chunked")
