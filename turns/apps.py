@@ -1,7 +1,7 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
-from tools.base.database import protect
+from tools.base.database import index_for_search, protect
 
 
 class TurnsConfig(AppConfig):
@@ -9,6 +9,7 @@ class TurnsConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(self._protect_records, sender=self)
+        post_migrate.connect(self._index_texts, sender=self)
         # These need the models.
         from approvals.people.accounts import people_changed
         from approvals.rules.changing import rules_changed
@@ -24,3 +25,12 @@ class TurnsConfig(AppConfig):
         protect(self.get_model("AgentEvent"), erasable="note")
         protect(self.get_model("AgentVersion"))
         protect(self.get_model("RequestPreview"), erasable="text")
+
+    def _index_texts(self, **_: object) -> None:
+        """Only once a row has ended, so that the steps before pay nothing for it."""
+        ended = "ended_at IS NOT NULL"
+        index_for_search(self.get_model("AgentTurn"), "message", "input_text", where=ended)
+        index_for_search(self.get_model("AgentPlanItem"), "arguments_text", where=ended)
+        index_for_search(
+            self.apps.get_model("approvals.ApprovalRequest"), "summary", "arguments_text"
+        )

@@ -808,6 +808,10 @@ class Migration(migrations.Migration):
             model_name="approvalrequest",
             index=models.Index(fields=["-created_at"], name="request_newest"),
         ),
+        migrations.AddIndex(
+            model_name="approvalrequest",
+            index=models.Index(fields=["action_hash"], name="request_by_hash"),
+        ),
         migrations.AddConstraint(
             model_name="approvalrequest",
             constraint=models.CheckConstraint(

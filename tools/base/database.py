@@ -1,4 +1,4 @@
-"""All that differs between SQLite and PostgreSQL: wake-ups, connections and triggers.
+"""All that differs between SQLite and PostgreSQL: wake-ups, connections, triggers, search.
 
 Row locks need nothing here. SQLite ignores `select_for_update`, and its IMMEDIATE transactions
 admit one writer at a time.
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Model
 
 logger = logging.getLogger(__name__)
@@ -148,6 +148,23 @@ def protect(model: type[Model], *, mutable: tuple[str, ...] = (), erasable: str 
     if erasable:
         column = quote(erasable)
         _refusing_trigger(table, "rewrite", f"UPDATE OF {column}", f"WHEN (NEW.{column} <> '')")
+
+
+def index_for_search(model: type[Model], *columns: str, where: str = "true") -> None:
+    """Let `icontains` use an index, where the database has one for it. Without, it scans."""
+    table = model._meta.db_table
+    if not is_postgresql() or table not in connection.introspection.table_names():
+        return
+    try:
+        with transaction.atomic():
+            _execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+    except DatabaseError as error:
+        logger.warning("Search will be slow without the extension pg_trgm: %s", error)
+        return
+    keys = ", ".join(f"upper({column}) gin_trgm_ops" for column in columns)
+    _execute(
+        f"CREATE INDEX IF NOT EXISTS {table}_search ON {table} USING gin ({keys}) WHERE {where}"
+    )
 
 
 def _refusing_trigger(

@@ -334,8 +334,13 @@ class Migration(migrations.Migration):
                 (
                     "source",
                     models.TextField(
-                        blank=True, help_text="Its file, relative to the home folder."
+                        blank=True,
+                        help_text="Its file, relative to the home folder. Empty: the console's own.",
                     ),
+                ),
+                (
+                    "is_draft",
+                    models.BooleanField(default=False, help_text="It has had only trials."),
                 ),
                 (
                     "team",
@@ -448,6 +453,13 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="The JSON schema of its form."),
                 ),
                 (
+                    "fields_text",
+                    models.TextField(
+                        blank=True,
+                        help_text="For a model, the fields that its schema was made from, as JSON.",
+                    ),
+                ),
+                (
                     "limits_text",
                     models.TextField(default="{}", help_text="The limits that it sets, as JSON."),
                 ),
@@ -458,6 +470,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("code_digest", models.CharField(blank=True, max_length=64)),
+                (
+                    "team_name",
+                    models.CharField(blank=True, help_text="Its team at the time.", max_length=150),
+                ),
+                ("note", models.TextField(blank=True)),
+                (
+                    "based_on",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="The number of the version that its author began from, or 0.",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=tools.base.clock.now)),
                 (
                     "agent",
@@ -465,6 +489,17 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="versions",
                         to="turns.agent",
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: a file.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],
@@ -483,7 +518,7 @@ class Migration(migrations.Migration):
             name="current_version",
             field=models.ForeignKey(
                 blank=True,
-                help_text="What new turns use. None once the agent's file is gone.",
+                help_text="What new turns use. None once it is retired, or its file is gone.",
                 null=True,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="+",
@@ -505,7 +540,7 @@ class Migration(migrations.Migration):
                 (
                     "sha256",
                     models.CharField(
-                        blank=True, db_index=True, help_text="Of a file.", max_length=64
+                        blank=True, db_index=True, help_text="Not of results.", max_length=64
                     ),
                 ),
                 ("content", models.BinaryField()),
@@ -1329,7 +1364,7 @@ class Migration(migrations.Migration):
                 (
                     "sha256",
                     models.CharField(
-                        blank=True, db_index=True, help_text="Of a file.", max_length=64
+                        blank=True, db_index=True, help_text="Not of results.", max_length=64
                     ),
                 ),
                 ("content", models.BinaryField()),
@@ -1404,6 +1439,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="agentplanitem",
             index=models.Index(fields=["tool", "started_at"], name="item_by_tool"),
+        ),
+        migrations.AddIndex(
+            model_name="agentplanitem",
+            index=models.Index(
+                condition=models.Q(("ended_at", None)), fields=["turn"], name="item_unsettled"
+            ),
         ),
         migrations.AddConstraint(
             model_name="agentplanitem",
@@ -1603,7 +1644,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="sessioncontext",
-            constraint=models.UniqueConstraint(fields=("agent", "key"), name="session_key_unique"),
+            constraint=models.UniqueConstraint(fields=("key", "agent"), name="session_key_unique"),
         ),
         migrations.AddIndex(
             model_name="agentturn",
@@ -1638,6 +1679,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="agentturn",
             index=models.Index(fields=["-created_at"], name="turn_newest"),
+        ),
+        migrations.AddIndex(
+            model_name="agentturn",
+            index=models.Index(
+                condition=models.Q(("ended_at", None)),
+                fields=["created_at"],
+                name="turn_unfinished",
+            ),
         ),
         migrations.AddConstraint(
             model_name="agentturn",
@@ -1681,7 +1730,7 @@ class Migration(migrations.Migration):
             model_name="agentturn",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("idempotency_key", ""), _negated=True),
-                fields=("submitted_by", "idempotency_key"),
+                fields=("idempotency_key", "submitted_by"),
                 name="turn_submitted_once",
             ),
         ),

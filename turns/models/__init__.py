@@ -1,4 +1,4 @@
-from turns.models import batch, figures, search  # noqa: F401
+from turns.models import batch, figures  # noqa: F401
 from turns.models.agent import Agent, AgentKind, AgentVersion
 from turns.models.artifact import Artifact, ArtifactRole, Upload
 from turns.models.attempt import UnknownAttempt

@@ -156,15 +156,20 @@ class AgentPlanItem(models.Model):
             ),
             models.Index(fields=["tool"], condition=Q(status="running"), name="item_running"),
             models.Index(fields=["tool", "started_at"], name="item_by_tool"),
+            models.Index(fields=["turn"], condition=Q(ended_at=None), name="item_unsettled"),
         ]
 
     def __str__(self) -> str:
         return self.summary or self.tool or self.get_kind_display()
 
     @property
+    def derived_id(self) -> uuid.UUID:
+        """The same for every attempt, and after a restore."""
+        return uuid.uuid5(self.turn_id, str(self.ordinal))
+
+    @property
     def idempotency_key(self) -> str:
-        """Derived, so that it is the same for every attempt and after a restore."""
-        return str(uuid.uuid5(self.turn_id, str(self.ordinal)))
+        return str(self.derived_id)
 
     @property
     def writes(self) -> bool:

@@ -30,7 +30,7 @@ class SessionContext(models.Model):
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="session_key_unique")]
+        constraints = [models.UniqueConstraint(fields=["key", "agent"], name="session_key_unique")]
 
     def __str__(self) -> str:
         return self.key

@@ -85,7 +85,7 @@ class TurnQuerySet(models.QuerySet["AgentTurn"]):
         return self.filter(in_teams_of(user, "version__agent__team"))
 
     def unfinished(self) -> Self:
-        return self.exclude(status__in=ENDED)
+        return self.filter(ended_at=None)
 
     def claimable(self) -> Self:
         """Due, and in a form that this version of the code understands."""
@@ -188,7 +188,7 @@ class AgentTurn(models.Model):
                 name="turn_one_active_a_session",
             ),
             models.UniqueConstraint(
-                fields=["submitted_by", "idempotency_key"],
+                fields=["idempotency_key", "submitted_by"],
                 condition=~Q(idempotency_key=""),
                 name="turn_submitted_once",
             ),
@@ -219,6 +219,7 @@ class AgentTurn(models.Model):
             models.Index(fields=["status", "-created_at"], name="turn_by_status"),
             models.Index(fields=["requester", "-created_at"], name="turn_by_requester"),
             models.Index(fields=["-created_at"], name="turn_newest"),
+            models.Index(fields=["created_at"], condition=Q(ended_at=None), name="turn_unfinished"),
         ]
 
     def __str__(self) -> str:

@@ -19,6 +19,8 @@ from turns.actions.cancel import cancel
 from turns.actions.lookups import find_turn
 from turns.actions.retry import retry
 from turns.models import AgentTurn, Outcome, TurnStatus, Wait
+from turns.models.turn import TurnQuerySet
+from turns.reports.search import search
 
 
 class TurnLimitsSerializer(serializers.Serializer[AgentTurn]):
@@ -78,6 +80,14 @@ class TurnFilters(FilterSet):  # type: ignore[misc]
     error_source = CharFilter()
     created_after = time_filter("created_at", "gt")
     created_before = time_filter("created_at", "lt")
+    q = CharFilter(
+        method="matching",
+        max_length=255,
+        help_text="Any id or key, a username, or text from a message, an input or arguments.",
+    )
+
+    def matching(self, turns: TurnQuerySet, name: str, words: str) -> TurnQuerySet:
+        return search(turns, words)
 
 
 class NewOwner(Body):

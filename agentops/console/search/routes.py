@@ -1,3 +1,4 @@
 from agentops.console.screen import View
+from agentops.console.search import views
 
-ROUTES: list[tuple[str, View, str]] = []
+ROUTES: list[tuple[str, View, str]] = [("search/", views.find, "search")]

@@ -1,13 +1,16 @@
-import re
+from datetime import date, datetime, time
 from typing import cast
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.http import QueryDict
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from approvals.models import User
 from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus, Outcome, TurnStatus
 from turns.models.turn import TurnQuerySet
+from turns.reports.search import search
 
 UNFINISHED = "unfinished"
 
@@ -18,22 +21,41 @@ def listed_turns(user: User) -> TurnQuerySet:
     return turns.defer("output_text", "version__prompt").order_by("-created_at", "pk")
 
 
+class Day(forms.DateField):
+    widget = forms.DateInput({"type": "date"})
+
+    def validate(self, value: date | None) -> None:
+        if value and not 1 < value.year < 9999:  # In another zone it would leave the calendar.
+            raise forms.ValidationError(self.error_messages["invalid"])
+
+
 class TurnFilters(forms.Form):
     q = forms.CharField(
         required=False,
-        max_length=200,
-        widget=forms.SearchInput({"placeholder": "Reference, person or value"}),
-        label="Search",
+        max_length=255,
+        widget=forms.SearchInput({"placeholder": _("Any id, person or value")}),
+        label=_("Search"),
     )
     status = forms.ChoiceField(
         required=False,
-        choices=[("", "Any status"), (UNFINISHED, "Unfinished"), *TurnStatus.choices],
+        label=_("Status"),
+        choices=[("", _("Any status")), (UNFINISHED, _("Unfinished")), *TurnStatus.choices],
     )
-    outcome = forms.ChoiceField(required=False, choices=[("", "Any outcome"), *Outcome.choices])
+    outcome = forms.ChoiceField(
+        required=False, label=_("Outcome"), choices=[("", _("Any outcome")), *Outcome.choices]
+    )
     agent = forms.ModelChoiceField(
-        Agent.objects.none(), required=False, to_field_name="name", empty_label="Any agent"
+        Agent.objects.none(),
+        required=False,
+        label=_("Agent"),
+        to_field_name="name",
+        empty_label=_("Any agent"),
     )
-    owner = forms.ChoiceField(required=False, choices=[("", "Any owner"), ("me", "Owned by me")])
+    owner = forms.ChoiceField(
+        required=False, label=_("Owner"), choices=[("", _("Any owner")), ("me", _("Owned by me"))]
+    )
+    since = Day(required=False, label=_("From"))
+    until = Day(required=False, label=_("To"))
     failed_step = forms.CharField(required=False, max_length=64, widget=forms.HiddenInput)
 
     def __init__(self, query: QueryDict, user: User) -> None:
@@ -47,7 +69,7 @@ class TurnFilters(forms.Form):
         """A wrong filter matches nothing, so that a full list never passes for a filtered one."""
         if not self.is_valid():
             return turns.none()
-        asked = self.cleaned_data
+        asked, zone = self.cleaned_data, timezone.get_current_timezone()
         if status := asked["status"]:
             turns = turns.unfinished() if status == UNFINISHED else turns.filter(status=status)
         if asked["outcome"]:
@@ -56,22 +78,11 @@ class TurnFilters(forms.Form):
             turns = turns.filter(version__agent=asked["agent"])
         if asked["owner"]:
             turns = turns.filter(owner=user)
+        if asked["since"]:
+            turns = turns.filter(created_at__gte=datetime.combine(asked["since"], time.min, zone))
+        if asked["until"]:
+            turns = turns.filter(created_at__lte=datetime.combine(asked["until"], time.max, zone))
         if tool := asked["failed_step"]:
             steps = AgentPlanItem.objects.filter(turn=OuterRef("pk"), status=ItemStatus.FAILED)
             turns = turns.filter(Exists(steps.filter(tool=tool)))
-        return turns.filter(_matching(asked["q"])) if asked["q"] else turns
-
-
-def _matching(words: str) -> Q:
-    calls = AgentPlanItem.objects.filter(turn=OuterRef("pk"), arguments_text__icontains=words)
-    found = (
-        Q(message__icontains=words)
-        | Q(input_text__icontains=words)
-        | Q(requester__username__iexact=words)
-        | Q(session__key=words)
-        | Q(Exists(calls))
-    )
-    digits = words.replace("-", "")
-    if re.fullmatch("[0-9a-fA-F]{8,32}", digits):  # A reference is the start of an id.
-        found |= Q(pk__range=(digits.ljust(32, "0"), digits.ljust(32, "f")))
-    return found
+        return search(turns, asked["q"]) if asked["q"] else turns
