@@ -33,6 +33,7 @@ Usage: agentops COMMAND [options]
   heads      Write the signed heads of all chains, to keep elsewhere
   sign       Sign all that is not signed yet
   signing_key  Print the public signing keys, or rotate them
+  translate  Write, update and compile a language's catalogue
 
 The home is $AGENTOPS_HOME, else the current folder.
 `agentops COMMAND --help` explains one command, and `agentops help` lists Django's too."""

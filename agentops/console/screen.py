@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect
 from django.urls import is_valid_path
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
 from agentops.console.errors.views import refusal_page
@@ -48,7 +49,7 @@ def screen(*methods: str) -> Callable[[View], View]:
 
 def _back_to_its_page(request: HttpRequest) -> HttpResponse:
     """A form that is sent after the login has lapsed comes back from the login page as a GET."""
-    messages.warning(request, "Nothing was changed. If you had just sent a form, send it again.")
+    messages.warning(request, _("Nothing was changed. If you had just sent a form, send it again."))
     path = request.path.rstrip("/")
     while path := path.rpartition("/")[0]:
         if is_valid_path(f"{path}/"):

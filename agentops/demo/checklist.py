@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from agentops.demo import shop
 from agentops.demo.people import OLGA, RITA, SAM, Person
@@ -34,42 +35,45 @@ def steps() -> list[Step]:
     waiting = requests.pending().order_by("created_at").last()
     return [
         Step(
-            "Submit a refund",
-            "A worker looks the order up, and stops before any money moves.",
+            _("Submit a refund"),
+            _("A worker looks the order up, and stops before any money moves."),
             SAM,
-            "Refund order 1042",
-            _refund_form("1042", "240.00", "Arrived broken"),
+            _("Refund order 1042"),
+            _refund_form("1042", "240.00", "Arrived broken"),  # Not translated: it is stored.
             is_done=was_approved or waiting is not None,
         ),
         Step(
-            "Approve that exact action",
-            "You see the arguments that will run, and the facts that they rest on.",
+            _("Approve that exact action"),
+            _("You see the arguments that will run, and the facts that they rest on."),
             RITA,
-            "Open the inbox",
+            _("Open the inbox"),
             reverse("admin:inbox"),
             is_done=was_approved,
         ),
         Step(
-            "Watch it as an operator",
-            "The turn's timeline has every step and who took it. The Shop lists one refund.",
+            _("Watch it as an operator"),
+            _("The turn's timeline has every step and who took it. The Shop lists one refund."),
             OLGA,
-            "Open the turns",
+            _("Open the turns"),
             reverse("admin:turns"),
             is_done=bool(shop.refunds()) and _an_operator_has_logged_in(),
         ),
         Step(
-            "Submit another, and leave it waiting",
-            "A turn that waits for a reviewer holds no worker.",
+            _("Submit another, and leave it waiting"),
+            _("A turn that waits for a reviewer holds no worker."),
             SAM,
-            "Refund order 1043",
-            _refund_form("1043", "45.00", "One board is cracked"),
+            _("Refund order 1043"),
+            _refund_form("1043", "45.00", "One board is cracked"),  # Not translated: stored.
             is_done=has_gone_stale or (was_approved and waiting is not None),
         ),
         Step(
-            "Change the order, and see the request go stale",
-            "Give it another payment method. A new request replaces the old, and shows the change.",
+            _("Change the order, and see the request go stale"),
+            _(
+                "Give it another payment method. A new request replaces the old, and shows "
+                "the change."
+            ),
             None,
-            "Change the order",
+            _("Change the order"),
             _order_page(waiting),
             is_done=has_gone_stale,
         ),

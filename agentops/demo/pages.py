@@ -8,6 +8,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods, require_safe
 
 from agentops.console.site import site
@@ -20,16 +22,24 @@ from turns.planners.playbook.declaration import loaded_playbooks
 
 class OrderForm(forms.Form):
     total = forms.DecimalField(
-        help_text="In US dollars.", min_value=Decimal("0.01"), max_digits=9, decimal_places=2
+        label=gettext_lazy("Total"),
+        help_text=gettext_lazy("In US dollars."),
+        min_value=Decimal("0.01"),
+        max_digits=9,
+        decimal_places=2,
     )
-    payment_method = forms.CharField(help_text="Where a refund goes.", max_length=60)
+    payment_method = forms.CharField(
+        label=gettext_lazy("Payment method"),
+        help_text=gettext_lazy("Where a refund goes."),
+        max_length=60,
+    )
 
 
 @require_safe
 def orders(request: HttpRequest) -> HttpResponse:
     awaited = _awaited_targets()
     rows = [(each, _target(each) in awaited) for each in shop.orders()]
-    context = {"title": "Shop", "rows": rows, "refunds": shop.refunds()}
+    context = {"title": _("Shop"), "rows": rows, "refunds": shop.refunds()}
     return render(request, "demo/orders.html", site.each_context(request) | context)
 
 
@@ -37,7 +47,7 @@ def orders(request: HttpRequest) -> HttpResponse:
 def order(request: HttpRequest, order_id: str) -> HttpResponse:
     found = shop.find_order(order_id)
     if found is None:
-        raise Http404("There is no such order.")
+        raise Http404(_("There is no such order."))
     form = OrderForm(
         request.POST if request.method == "POST" else None,
         initial={"total": found.total, "payment_method": found.payment_method},
@@ -54,7 +64,12 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
             recheck_target(_target(found))
             messages.success(request, _receipt(found, form, is_awaited=is_awaited))
             return redirect("demo:orders")
-    context = {"title": f"Order {found.id}", "order": found, "form": form, "is_awaited": is_awaited}
+    context = {
+        "title": _("Order %(id)s") % {"id": found.id},
+        "order": found,
+        "form": form,
+        "is_awaited": is_awaited,
+    }
     return render(request, "demo/order.html", site.each_context(request) | context)
 
 
@@ -63,7 +78,7 @@ def tickets(request: HttpRequest) -> HttpResponse:
     awaited = _awaited_targets()
     accounts = {each["id"]: each for each in helpdesk.accounts()}
     context = {
-        "title": "Shop",
+        "title": _("Shop"),
         "rows": [
             (each, accounts[each["account_id"]], f"ticket {each['id']}" in awaited)
             for each in helpdesk.tickets()
@@ -83,18 +98,22 @@ def _awaited_targets() -> set[str]:
 
 def _receipt(order: shop.Order, form: OrderForm, *, is_awaited: bool) -> str:
     if not form.has_changed():
-        return f"Order {order.id} is as it was."
+        return _("Order %(id)s is as it was.") % {"id": order.id}
     if is_awaited:
         return format_html(
-            "Changed order {}. Its request no longer holds, and a new one replaces it. If the "
-            "order can no longer bear that refund, the turn fails instead: then submit a smaller "
-            'one, and change the order again. <a href="{}">Back to the checklist</a>',
-            order.id,
+            '{} <a href="{}">{}</a>',
+            _(
+                "Changed order %(id)s. Its request no longer holds, and a new one replaces "
+                "it. If the order can no longer bear that refund, the turn fails instead: "
+                "then submit a smaller one, and change the order again."
+            )
+            % {"id": order.id},
             reverse("admin:index"),
+            _("Back to the checklist"),
         )
-    return f"Changed order {order.id}."
+    return _("Changed order %(id)s.") % {"id": order.id}
 
 
 def _target(order: shop.Order) -> str:
     """As the refund tool declares it."""
-    return f"order {order.id}"
+    return f"order {order.id}"  # Not translated: it is compared.

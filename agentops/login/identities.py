@@ -10,6 +10,8 @@ from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Q
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.login.provider import Identity
 from approvals.audit.trail import record_change
@@ -18,13 +20,13 @@ from approvals.people.accounts import change_user, create_user, set_groups, set_
 from tools.base.errors import Conflict, Forbidden, Invalid
 
 PROFILE = {"first_name": "given_name", "last_name": "family_name", "email": "email"}
-NO_ROLE = (
-    "The provider knows you, but none of your groups there has a role in this console. "
-    "Ask an admin to add you to one that has."
+NO_ROLE = gettext_lazy(
+    "The provider knows you, but none of your groups there has a role in this "
+    "console. Ask an admin to add you to one that has."
 )
-TAKEN = (
-    "An account with your name or email already exists. If it is yours, log in with its password "
-    "and connect it under Login and security."
+TAKEN = gettext_lazy(
+    "An account with your name or email already exists. If it is yours, log in "
+    "with its password and connect it under Login and security."
 )
 
 
@@ -45,14 +47,17 @@ def account_for(identity: Identity) -> User:
             user = owner_of(identity) or _create(identity)
             _synchronise(user, identity)
     except IntegrityError:  # Two first logins at once.
-        raise Conflict("Your account was being made just then. Log in again.") from None
+        raise Conflict(_("Your account was being made just then. Log in again.")) from None
     except Invalid as error:
-        raise Invalid(f"The provider's details about you do not fit an account. {error}") from None
+        raise Invalid(
+            _("The provider's details about you do not fit an account. %(error)s")
+            % {"error": error}
+        ) from None
     # Raised after the commit, so that roles which the provider took away stay away.
     if not user.is_active:
-        raise Forbidden("Your account is turned off. An admin can turn it on.")
+        raise Forbidden(_("Your account is turned off. An admin can turn it on."))
     if not user.roles:
-        raise Forbidden(NO_ROLE)
+        raise Forbidden(str(NO_ROLE))
     return user
 
 
@@ -60,11 +65,11 @@ def account_for(identity: Identity) -> User:
 def connect(user: User, identity: Identity) -> None:
     """Hand an account over to the provider. Its password goes, or it would outlive a dismissal."""
     if user.is_superuser:
-        raise Forbidden("A superuser's account stays local.")
+        raise Forbidden(_("A superuser's account stays local."))
     if owner_of(identity) or is_managed(user):
-        raise Conflict("That login, or this account, is already connected.")
+        raise Conflict(_("That login, or this account, is already connected."))
     if not _mapped(settings.LOGIN.roles, identity):
-        raise Forbidden(NO_ROLE)
+        raise Forbidden(str(NO_ROLE))
     _link(user, identity)
     user.set_unusable_password()
     user.save(update_fields=["password"])
@@ -73,14 +78,14 @@ def connect(user: User, identity: Identity) -> None:
 
 def _create(identity: Identity) -> User:
     if not _mapped(settings.LOGIN.roles, identity):
-        raise Forbidden(NO_ROLE)
+        raise Forbidden(str(NO_ROLE))
     email = _text(identity, "email")
     name = User.normalize_username(_text(identity, "preferred_username") or email)
     name = name or identity.subject
     # A second account for one person would count twice towards a quorum.
     same = Q(username__iexact=name) | (Q(email__iexact=email) if email else Q())
     if User.objects.filter(same).exists():
-        raise Conflict(TAKEN)
+        raise Conflict(str(TAKEN))
     user = create_user(name, password=None, roles=[])
     _link(user, identity)
     return user

@@ -18,6 +18,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured, PermissionDenied
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from tools.base import clock
 from tools.base.errors import Forbidden, Invalid, NotFound, Refused
@@ -49,6 +50,7 @@ def departure(request: HttpRequest, purpose: str, next: str) -> str:
     anew = {} if purpose == LOG_IN else {"prompt": "login", "max_age": "0"}
     with _talking():
         answer = provider.redirect(request, purpose, next, time.time(), auth_params=anew)
+        # Not translated: for the log.
         if not answer.url.startswith(("https://", "http://")):
             raise ValueError("Its authorization endpoint is not a web address.")
         return str(answer.url)
@@ -57,11 +59,11 @@ def departure(request: HttpRequest, purpose: str, next: str) -> str:
 def arrival(request: HttpRequest) -> Identity:
     provider = _provider(request)
     if "error" in request.GET or "code" not in request.GET:
-        raise Forbidden("The provider did not log you in.")
+        raise Forbidden(_("The provider did not log you in."))
     try:
         state = provider.unstash_redirect_state(request, request.GET.get("state", ""))
     except PermissionDenied:
-        raise Invalid("That login is out of date, or began in another browser.") from None
+        raise Invalid(_("That login is out of date, or began in another browser.")) from None
     with _talking():
         adapter = provider.get_oauth2_adapter(request)
         client = adapter.get_client(request, provider.app)
@@ -72,14 +74,17 @@ def arrival(request: HttpRequest) -> Identity:
             request, provider.app, adapter.parse_token(tokens), response=tokens
         )
         vouched, more = (login.account.extra_data[each] for each in ("id_token", "userinfo"))
+        # Not translated: for the log.
         if vouched["iss"].rstrip("/") != settings.LOGIN.issuer or vouched["sub"] != more["sub"]:
             raise ValueError("The ID token names another issuer, or another person.")
         if not login.account.uid.isprintable():
-            raise ValueError("The subject is not printable.")
+            raise ValueError("The subject is not printable.")  # Not translated: for the log.
         at = float(vouched.get("auth_time") or 0)
         proved_at = clock.after(min(0, at - time.time())) if at else None
     if state["process"] != LOG_IN and at < state["data"] - CLOCK_SKEW_SECONDS:
-        raise Forbidden("The provider did not ask you to log in again, so that proves nothing new.")
+        raise Forbidden(
+            _("The provider did not ask you to log in again, so that proves nothing new.")
+        )
     return Identity(login.account.uid, vouched | more, proved_at, state["process"], state["next"])
 
 
@@ -99,7 +104,7 @@ class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
 def _provider(request: HttpRequest) -> _Provider:
     login = settings.LOGIN
     if not login.issuer:
-        raise NotFound("Single sign-on is not set up.")
+        raise NotFound(_("Single sign-on is not set up."))
     app = SocialApp(
         provider=_Provider.id,
         provider_id=login.issuer,
@@ -123,7 +128,10 @@ def _client_secret() -> str:
     except (OSError, ValueError):
         secret = ""
     if not secret.strip():
-        raise ProviderFailed(f"The client secret is missing. It belongs in {file or variable}.")
+        place = file or variable
+        raise ProviderFailed(
+            _("The client secret is missing. It belongs in %(place)s.") % {"place": place}
+        )
     return secret.strip()
 
 
@@ -136,5 +144,5 @@ def _talking() -> Iterator[None]:
     except (OAuth2Error, OSError, ImproperlyConfigured, *misshapen) as error:
         logger.warning("Single sign-on failed. %s", describe(error))
         raise ProviderFailed(
-            "The provider gave no usable answer. The cause is in the server's log."
+            _("The provider gave no usable answer. The cause is in the server's log.")
         ) from None

@@ -7,6 +7,8 @@ from allauth.mfa.totp.internal.auth import TOTP
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, Role, User
@@ -21,7 +23,9 @@ SECRET_FIELDS = {Kind.TOTP: "secret", Kind.RECOVERY_CODES: "seed"}
 class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
     error_messages = {
         **DefaultMFAAdapter.error_messages,
-        "incorrect_code": "That code is wrong, or was already used. Try the next one.",
+        "incorrect_code": gettext_lazy(
+            "That code is wrong, or was already used. Try the next one."
+        ),
     }
 
     def get_totp_label(self, user: User) -> str:
@@ -35,7 +39,7 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
             return _cipher().decrypt(encrypted_text).decode()
         except InvalidToken:
             raise KeyUnavailable(
-                "This second factor was stored with an encryption key that this machine lacks."
+                _("This second factor was stored with an encryption key that this machine lacks.")
             ) from None
 
 
@@ -60,7 +64,7 @@ def enrol(user: User, secret: str) -> list[str]:
     """Return the recovery codes, which are shown only now."""
     _lock(user)
     if factor_of(user):
-        raise Conflict("You already have a second factor.")
+        raise Conflict(_("You already have a second factor."))
     TOTP.activate(user, secret)
     record_change(Change.USER_CHANGED, user.username, actor=user, second_factor="added")
     return _new_codes(user)
@@ -70,7 +74,7 @@ def enrol(user: User, secret: str) -> list[str]:
 def renew_codes(user: User) -> list[str]:
     _lock(user)
     if not factor_of(user):
-        raise Conflict("Set up a second factor first.")
+        raise Conflict(_("Set up a second factor first."))
     record_change(Change.USER_CHANGED, user.username, actor=user, recovery_codes="renewed")
     return _new_codes(user)
 
@@ -79,11 +83,11 @@ def renew_codes(user: User) -> list[str]:
 def remove(user: User, *, actor: User | None = None) -> None:
     """Someone whose role requires one must set up another before they can go on."""
     if actor and actor != user:
-        require_role(actor, Role.ADMIN, to="remove someone's second factor")
+        require_role(actor, Role.ADMIN, to=_("remove someone's second factor"))
         if user.is_superuser and not actor.is_superuser:
-            raise Forbidden("Only a superuser can change a superuser's account.")
+            raise Forbidden(_("Only a superuser can change a superuser's account."))
     _lock(user)
-    removed, _ = Authenticator.objects.filter(user=user).delete()
+    removed, _by_model = Authenticator.objects.filter(user=user).delete()
     if removed:
         record_change(Change.USER_CHANGED, user.username, actor=actor, second_factor="removed")
 

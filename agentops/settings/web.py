@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from agentops.settings.home import LIMITS
+from agentops.settings.home import HOME, LIMITS
+from agentops.settings.languages import languages_in
 
 _package = Path(__file__).resolve().parent.parent
 # A wheel carries these folders inside the package. A checkout keeps them beside it.
@@ -17,15 +18,17 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "agentops.console.preferences.middleware.localise",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+TEMPLATES_FOLDER = _assets / "templates"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_assets / "templates"],
+        "DIRS": [TEMPLATES_FOLDER],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -43,4 +46,8 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 SERVESTATIC_USE_FINDERS = True  # So that there is no collectstatic step.
 
+# For the API, workers and all that is stored. A console page follows its reader.
 TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+LOCALE_PATHS = [HOME / "locale"]
+LANGUAGES = languages_in(HOME / "locale")

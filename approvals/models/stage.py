@@ -6,6 +6,7 @@ from django.db import models
 from approvals.models.decision import ApprovalDecision
 from approvals.models.request import ApprovalRequest
 from approvals.models.user import User
+from approvals.phrases import reviewers_in_words
 
 
 class ApprovalStage(models.Model):
@@ -34,8 +35,7 @@ class ApprovalStage(models.Model):
         ]
 
     def __str__(self) -> str:
-        people = f"{self.quorum} reviewer{'s' * (self.quorum > 1)}"
-        return f"{people} from {self.group}" if self.group else people
+        return reviewers_in_words(self.quorum, self.group)
 
     @property
     def is_open(self) -> bool:

@@ -8,6 +8,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import Signal
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, Role, User, UserRole
@@ -15,11 +17,25 @@ from tools.base.errors import FieldError, Forbidden, Invalid
 
 people_changed = Signal()
 """Who may decide what is no longer the same: now, or from its argument `at`."""
+NEEDS_ROLE = {
+    Role.STAFF: gettext_lazy(
+        "You need the staff role to %(do_this)s. An admin can give it to you."
+    ),
+    Role.REVIEWER: gettext_lazy(
+        "You need the reviewer role to %(do_this)s. An admin can give it to you."
+    ),
+    Role.OPERATOR: gettext_lazy(
+        "You need the operator role to %(do_this)s. An admin can give it to you."
+    ),
+    Role.ADMIN: gettext_lazy(
+        "You need the admin role to %(do_this)s. An admin can give it to you."
+    ),
+}
 
 
 def require_role(user: User, role: Role, *, to: str) -> None:
     if not user.has_role(role):
-        raise Forbidden(f"You need the {role.value} role to {to}. An admin can give it to you.")
+        raise Forbidden(NEEDS_ROLE[role] % {"do_this": to})
 
 
 def holders_of(role: Role) -> QuerySet[User]:
@@ -55,7 +71,7 @@ def change_user(
     """`profile` may hold first_name, last_name, email and is_active."""
     _require_admin(actor, over=user)
     if actor == user and not profile.get("is_active", True):
-        raise Invalid.field("is_active", "Only another admin can turn off your account.")
+        raise Invalid.field("is_active", _("Only another admin can turn off your account."))
     stored = User.objects.get(pk=user.pk)
     changed = {name: value for name, value in profile.items() if getattr(stored, name) != value}
     if not (changed or password):
@@ -74,7 +90,7 @@ def set_roles(user: User, roles: Iterable[str], *, actor: User | None = None) ->
     _require_admin(actor, over=user)
     wanted = {Role(role).value for role in roles}
     if actor == user and Role.ADMIN not in wanted and not user.is_superuser:
-        raise Invalid.field("roles", "Only another admin can take away your admin role.")
+        raise Invalid.field("roles", _("Only another admin can take away your admin role."))
     held = set(user.user_roles.values_list("role", flat=True))
     user.user_roles.exclude(role__in=wanted).delete()
     for role in wanted - held:
@@ -89,7 +105,7 @@ def set_groups(user: User, names: Iterable[str], *, actor: User | None = None) -
     _require_admin(actor, over=user)
     wanted = {name.strip() for name in names}
     if not all(0 < len(name) <= 120 and name.isprintable() for name in wanted):
-        raise Invalid.field("group", "A group's name has 1 to 120 printable characters.")
+        raise Invalid.field("group", _("A group's name has 1 to 120 printable characters."))
     held = set(user.groups.values_list("name", flat=True))
     user.groups.set([Group.objects.get_or_create(name=name)[0] for name in wanted])
     _record_difference(Change.GROUPS_CHANGED, user, actor, held, wanted)
@@ -97,9 +113,9 @@ def set_groups(user: User, names: Iterable[str], *, actor: User | None = None) -
 
 def _require_admin(actor: User | None, *, over: User | None = None) -> None:
     if actor:
-        require_role(actor, Role.ADMIN, to="manage people")
+        require_role(actor, Role.ADMIN, to=_("manage people"))
         if over and over.is_superuser and not actor.is_superuser:
-            raise Forbidden("Only a superuser can change a superuser's account.")
+            raise Forbidden(_("Only a superuser can change a superuser's account."))
 
 
 def _save(user: User, password: str | None) -> None:

@@ -21,6 +21,7 @@ def note_failure(credentials: dict[str, Any], request: HttpRequest | None = None
     name = str(credentials.get("username", ""))
     # People type their password into the wrong box, and the trail cannot forget.
     is_known = name.isprintable() and User.objects.filter(username=name).exists()
+    # Not translated: it is stored.
     record_change(
         Change.LOGIN_FAILED, name if is_known else "an unknown user", address=_address(request)
     )

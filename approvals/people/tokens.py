@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from approvals.audit.trail import record_change
 from approvals.models import ApiToken, Change, Role, Scope, User
@@ -32,11 +33,11 @@ def issue_token(
     """Return the new token, which cannot be shown again. Its user's roles still bound it."""
     wanted = _checked(scopes)
     if actor and (actor != user or Scope.ON_BEHALF_OF in wanted):
-        require_role(actor, Role.ADMIN, to="issue a token that acts for other people")
+        require_role(actor, Role.ADMIN, to=_("issue a token that acts for other people"))
     if actor and actor != user and (user.is_superuser or wanted & {Scope.DECIDE, Scope.ADMIN}):
-        raise Forbidden("Only that person can make a token that decides or administers as them.")
+        raise Forbidden(_("Only that person can make a token that decides or administers as them."))
     if expires_at and expires_at <= clock.now():
-        raise Invalid.field("expires_at", "Give a time in the future.")
+        raise Invalid.field("expires_at", _("Give a time in the future."))
     secret = PREFIX + secrets.token_urlsafe(32)
     token = user.tokens.create(
         name=name,
@@ -60,24 +61,26 @@ def find_token(secret: str) -> ApiToken | None:
 
 def require_scope(token: ApiToken, scope: Scope) -> None:
     if scope not in token.scopes:
-        raise Forbidden(f"This token lacks the scope '{scope.value}'.", code="missing_scope")
+        raise Forbidden(
+            _("This token lacks the scope '%(scope)s'.") % {"scope": scope}, code="missing_scope"
+        )
 
 
 @transaction.atomic
 def revoke_token(token_id: UUID, *, by: User) -> None:
     tokens = ApiToken.objects.all() if by.has_role(Role.ADMIN) else by.tokens.all()
     if not tokens.filter(pk=token_id, revoked_at=None).update(revoked_at=clock.now()):
-        raise NotFound("There is no such token, or it was already revoked.")
+        raise NotFound(_("There is no such token, or it was already revoked."))
     _record(Change.TOKEN_REVOKED, tokens.get(pk=token_id), by)
 
 
 def _checked(scopes: Iterable[str]) -> set[str]:
     wanted = set(map(str, scopes))
     for unknown in sorted(wanted - set(Scope.values)):
-        hint = suggestion(unknown, Scope.values)
-        raise Invalid.field("scopes", f"There is no scope '{visible(unknown[:40])}'.{hint}")
+        message = _("There is no scope '%(name)s'.") % {"name": visible(unknown[:40])}
+        raise Invalid.field("scopes", message + suggestion(unknown, Scope.values))
     if not wanted:
-        raise Invalid.field("scopes", "Choose at least one scope.")
+        raise Invalid.field("scopes", _("Choose at least one scope."))
     return wanted
 
 

@@ -1,9 +1,11 @@
 """Who may decide a request. Superusers are no exception to any of it."""
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from approvals.models import Absence, ApprovalRequest, ApprovalStage, Role, User, Verdict
 from approvals.people.accounts import holders_of
+from approvals.phrases import all_of
 from tools.base.errors import Conflict, Forbidden, Refused
 
 
@@ -63,24 +65,32 @@ def approvers(request: ApprovalRequest) -> QuerySet[User]:
 def refusal(request: ApprovalRequest, user: User, verdict: Verdict) -> Refused | None:
     """Why this person may not give this verdict. Anyone in any stage may reject or edit."""
     if not user.has_role(Role.REVIEWER):
-        return Forbidden("Only a reviewer can decide this.", code="not_a_reviewer")
+        return Forbidden(_("Only a reviewer can decide this."), code="not_a_reviewer")
     if user.pk in (uninvolved := barred(request, Verdict.REJECT)):
-        message = "You asked for this, so another reviewer must decide it."
+        message = _("You asked for this, so another reviewer must decide it.")
         return Forbidden(message, code="own_request")
     if user.pk in barred(request, verdict):
-        return Forbidden("You edited this, so another reviewer must approve it.", code="own_edit")
+        return Forbidden(
+            _("You edited this, so another reviewer must approve it."), code="own_edit"
+        )
     needs_seat = verdict == Verdict.APPROVE and request.is_pending
     if needs_seat and seats_for(request, user):
         return None
     stages = list(request.stages.select_related("group"))
     if not any(user.pk in candidates(stage, without=uninvolved) for stage in stages):
-        return Forbidden(f"This is not yours to decide. {_needs(stages)}", code="not_eligible")
+        return Forbidden(
+            _with_needs(_("This is not yours to decide."), stages), code="not_eligible"
+        )
     if not needs_seat:
         return None
     absent = Absence.objects.current().filter(stand_in=user).values("user")
     if request.seats.filter(Q(reviewer=user) | Q(person=user) | Q(person__in=absent)).exists():
-        return Conflict(f"Your approval already counts. {_needs(stages)}", code="already_counted")
-    return Forbidden(f"It is not your turn to approve. {_needs(stages)}", code="not_your_stage")
+        return Conflict(
+            _with_needs(_("Your approval already counts."), stages), code="already_counted"
+        )
+    return Forbidden(
+        _with_needs(_("It is not your turn to approve."), stages), code="not_your_stage"
+    )
 
 
 def has_lost_an_approver(request: ApprovalRequest) -> bool:
@@ -92,6 +102,7 @@ def has_lost_an_approver(request: ApprovalRequest) -> bool:
     )
 
 
-def _needs(stages: list[ApprovalStage]) -> str:
+def _with_needs(sentence: str, stages: list[ApprovalStage]) -> str:
     waiting = [str(stage) for stage in stages if stage.is_open]
-    return f"It needs {' and '.join(waiting)}." if waiting else ""
+    needs = _("It needs %(approvers)s.") % {"approvers": all_of(waiting)}
+    return f"{sentence} {needs}" if waiting else sentence

@@ -1,5 +1,8 @@
 from datetime import datetime
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from approvals.models import (
     ApprovalDecision,
     ApprovalRequest,
@@ -18,18 +21,20 @@ CLOSES_AS = {
     Verdict.EDIT: RequestStatus.SUPERSEDED,
 }
 TOO_LATE = {
-    RequestStatus.APPROVED: "This was already approved.",
-    RequestStatus.REJECTED: "This was already rejected.",
-    RequestStatus.EXPIRED: "This expired. It must be asked for again.",
-    RequestStatus.STALE: "This changed after you opened it. Review it again.",
-    RequestStatus.SUPERSEDED: "This was edited after you opened it. Review the new request.",
-    RequestStatus.WITHDRAWN: "This was withdrawn, and needs no decision.",
+    RequestStatus.APPROVED: gettext_lazy("This was already approved."),
+    RequestStatus.REJECTED: gettext_lazy("This was already rejected."),
+    RequestStatus.EXPIRED: gettext_lazy("This expired. It must be asked for again."),
+    RequestStatus.STALE: gettext_lazy("This changed after you opened it. Review it again."),
+    RequestStatus.SUPERSEDED: gettext_lazy(
+        "This was edited after you opened it. Review the new request."
+    ),
+    RequestStatus.WITHDRAWN: gettext_lazy("This was withdrawn, and needs no decision."),
 }
 
 
 def check_pending(request: ApprovalRequest) -> None:
     if request.current_status != RequestStatus.PENDING:
-        raise Conflict(TOO_LATE[request.current_status], code="not_pending")
+        raise Conflict(str(TOO_LATE[request.current_status]), code="not_pending")
 
 
 def check_vote(request: ApprovalRequest, reviewer: User, verdict: Verdict, seen_hash: str) -> None:
@@ -37,7 +42,7 @@ def check_vote(request: ApprovalRequest, reviewer: User, verdict: Verdict, seen_
         raise refused
     check_pending(request)
     if seen_hash != request.action_hash:
-        message = "That hash is not this request's action. Review it again."
+        message = _("That hash is not this request's action. Review it again.")
         raise Conflict(message, code="hash_mismatch")
 
 
@@ -60,7 +65,7 @@ def vote(
     """One no is enough. A yes closes the request once it completes every track."""
     check_vote(request, reviewer, verdict, seen_hash)
     if verdict == Verdict.APPROVE and needs_fresh_login(request, logged_in_at):
-        message = "A rule asks you to log in again, in the console, before you approve this."
+        message = _("A rule asks you to log in again, in the console, before you approve this.")
         raise Forbidden(message, code="fresh_login_required")
     decision = request.decisions.create(
         reviewer=reviewer,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.dispatch import Signal
+from django.utils.translation import gettext as _
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, Role, Rule, RuleBook, RuleVersion, User, VersionStatus
@@ -24,9 +25,12 @@ def load_file_rules(specs: Sequence[RuleSpec], *, source: str) -> None:
     """Bring the file's rules into force, and end those that it no longer has."""
     lock_book()
     for spec in specs:
-        rule, _ = Rule.objects.get_or_create(name=spec.name, defaults={"source": source})
+        rule, _is_new = Rule.objects.get_or_create(name=spec.name, defaults={"source": source})
         if not rule.source and (rule.current_version or _proposal(rule)):
-            raise Invalid(f"The rule “{spec.name}”: The console has one of that name. Rename one.")
+            raise Invalid(
+                _("The rule “%(name)s”: The console has one of that name. Rename one.")
+                % {"name": spec.name}
+            )
         rule.source = source
         for name in spec.groups:
             Group.objects.get_or_create(name=name)
@@ -43,22 +47,27 @@ def change_rule(
     name: str, spec: RuleSpec | None, *, actor: User, seen_version: int | None = None
 ) -> RuleVersion:
     """Save a rule, or with None remove it. `seen_version` is the one in force, or 0 for none."""
-    require_role(actor, Role.ADMIN, to="change rules")
+    require_role(actor, Role.ADMIN, to=_("change rules"))
     lock_book()
-    rule, _ = Rule.objects.get_or_create(name=name)
+    rule, _is_new = Rule.objects.get_or_create(name=name)
     current = rule.current_version
     if rule.source:
-        raise Conflict(f"This rule comes from {rule.source}. Change it there.", code="read_only")
+        raise Conflict(
+            _("This rule comes from %(source)s. Change it there.") % {"source": rule.source},
+            code="read_only",
+        )
     if spec is None and current is None:
-        raise NotFound("No rule of that name is in force.")
+        raise NotFound(_("No rule of that name is in force."))
     if seen_version not in (None, current.number if current else 0):
         raise Conflict(
-            "Someone has changed the rule of that name. Look again.", code="rule_changed"
+            _("Someone has changed the rule of that name. Look again."), code="rule_changed"
         )
     if _proposal(rule):
-        raise Conflict("Confirm or decline the change that already waits.", code="proposal_waits")
+        raise Conflict(
+            _("Confirm or decline the change that already waits."), code="proposal_waits"
+        )
     if spec and current and spec.text == current.spec_text:
-        raise Invalid("That is what the rule already says.", code="nothing_changed")
+        raise Invalid(_("That is what the rule already says."), code="nothing_changed")
     if spec:
         _check_groups(spec)
     version = _draft(rule, spec, actor)
@@ -76,14 +85,21 @@ def needs_second_admin(old: RuleSpec | None, new: RuleSpec | None, author: User)
 @transaction.atomic
 def decide_proposal(version_id: uuid.UUID, *, actor: User, adopt: bool) -> RuleVersion:
     """Its author may decline it, and only another admin may adopt it."""
-    require_role(actor, Role.ADMIN, to="decide on a rule")
+    require_role(actor, Role.ADMIN, to=_("decide on a rule"))
     lock_book()
     if (version := RuleVersion.objects.filter(pk=version_id).first()) is None:
-        raise NotFound("There is no such proposal.")
+        raise NotFound(_("There is no such proposal."))
     if version.status != VersionStatus.PROPOSED:
-        raise Conflict(f"This was already {version.status}.", code="not_pending")
+        raise Conflict(
+            _("This was already adopted.")
+            if version.status == VersionStatus.ADOPTED
+            else _("This was already declined."),
+            code="not_pending",
+        )
     if adopt and version.author_id == actor.pk:
-        raise Forbidden("You proposed this, so another admin must confirm it.", code="own_proposal")
+        raise Forbidden(
+            _("You proposed this, so another admin must confirm it."), code="own_proposal"
+        )
     if adopt:
         _adopt(version, actor)
     else:
@@ -105,7 +121,9 @@ def _check_groups(spec: RuleSpec) -> None:
     known = set(Group.objects.values_list("name", flat=True))
     for name in sorted(spec.groups - known):
         raise Invalid(
-            f"The rule “{spec.name}”: There is no group '{name}'.{suggestion(name, known)}",
+            _("The rule “%(name)s”: There is no group '%(group)s'.")
+            % {"name": spec.name, "group": name}
+            + suggestion(name, known),
             code="invalid_rule",
         )
 

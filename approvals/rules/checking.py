@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -28,7 +29,8 @@ def read_rule(
     except ValidationError as error:
         faults = list(map(_explain, error.errors()))
     if faults:
-        which = f"The rule “{visible(shorten(str(name), 120))}”" if name else "A rule with no name"
+        name = name and visible(shorten(str(name), 120))
+        which = _("The rule “%(name)s”") % {"name": name} if name else _("A rule with no name")
         raise Invalid(f"{which}: {' '.join(map(str, faults))}", code="invalid_rule", fields=faults)
     return spec
 
@@ -37,22 +39,26 @@ def faults_in(
     spec: RuleSpec, *, tools: Mapping[str, AnyTool], agents: Collection[str]
 ) -> Iterator[FieldError]:
     """A deploy can also bring these about, in a rule that was sound when it was saved."""
-    for key, globs, known in [("tool", spec.tool, tools), ("agent", spec.agent, agents)]:
+    for key, globs, known, message in [
+        ("tool", spec.tool, tools, _("No tool matches '%(name)s'.")),
+        ("agent", spec.agent, agents, _("No agent matches '%(name)s'.")),
+    ]:
         for glob in globs:
             if glob != "*" and not any(fnmatchcase(name, glob) for name in known):
-                yield FieldError((key,), f"No {key} matches '{glob}'.{suggestion(glob, known)}")
+                yield FieldError((key,), message % {"name": glob} + suggestion(glob, known))
     covered = [tool for name, tool in tools.items() if matches_any(name, spec.tool)]
     for at, condition in enumerate(spec.when):
         if fault := next(filter(None, (_fault(condition, tool) for tool in covered)), ""):
-            hint = " Name only the tools that it fits." if len(covered) > 1 else ""
+            hint = " " + _("Name only the tools that it fits.") if len(covered) > 1 else ""
             yield FieldError(("when", at), fault + hint)
 
 
 def _fault(condition: Condition, tool: AnyTool) -> str:
     if (condition.fact or condition.per.startswith("fact:")) and not tool.facts_hook:
-        return f"{tool.name} has no facts hook."
+        return _("%(name)s has no facts hook.") % {"name": tool.name}
     if condition.per.startswith("fact:") and not tool.writes:
-        return f"{tool.name} only reads, so its facts are not kept. Total it per an argument."
+        message = _("%(name)s only reads, so its facts are not kept. Total it per an argument.")
+        return message % {"name": tool.name}
     is_argument = condition.per not in ("", "requester") and not condition.per.startswith("fact:")
     if is_argument and (fault := _path_fault(condition.per, tool, is_ordered=False)):
         return fault
@@ -71,7 +77,11 @@ def _value_fault(condition: Condition, tool: AnyTool) -> str:
             choices = [str(one) for each in declared for one in each.get("enum", [])]
             shown = visible(shorten(json.dumps(value, ensure_ascii=False), 60))
             hint = suggestion(str(value), choices)
-            return f"'{condition.argument}' of {tool.name} is never {shown}.{hint}"
+            return (
+                _("'%(argument)s' of %(name)s is never %(shown)s.")
+                % {"argument": condition.argument, "name": tool.name, "shown": shown}
+                + hint
+            )
     return ""
 
 
@@ -91,15 +101,19 @@ def _path_fault(path: str, tool: AnyTool, *, is_ordered: bool) -> str:
         names = [name for each in found for name in each.get("properties", {})]
         is_list = any(each.get("type") == "array" for each in found)
         if not (found := schemas.inside(found, key, root)):
-            hint = " Put .* after a list's name." if is_list else suggestion(key, names)
-            return f"{tool.name} has no argument '{path}'.{hint}"
+            hint = " " + _("Put .* after a list's name.") if is_list else suggestion(key, names)
+            return (
+                _("%(name)s has no argument '%(path)s'.") % {"name": tool.name, "path": path} + hint
+            )
     types = {each.get("type") for each in found} - {"null"}
+    place = {"path": path, "name": tool.name}
     if schemas.is_secret(found):
-        return f"'{path}' of {tool.name} is secret, so no rule can read it."
+        return _("'%(path)s' of %(name)s is secret, so no rule can read it.") % place
     if types <= {"array", "object"}:
-        return f"'{path}' of {tool.name} holds several values. Add .* or a name to reach them."
+        message = _("'%(path)s' of %(name)s holds several values. Add .* or a name to reach them.")
+        return message % place
     if is_ordered and types == {"boolean"}:
-        return f"'{path}' of {tool.name} is not a number."
+        return _("'%(path)s' of %(name)s is not a number.") % place
     return ""
 
 
@@ -108,7 +122,7 @@ def _explain(fault: ErrorDetails) -> FieldError:
     message = fault["msg"].removeprefix("Value error, ") + "."
     if fault["type"] == "extra_forbidden":
         table = TABLES[str(path[0])] if len(path) > 1 else RuleSpec
-        message = f"There is no such key.{suggestion(str(path[-1]), table.model_fields)}"
+        message = _("There is no such key.") + suggestion(str(path[-1]), table.model_fields)
     elif path == ("effect",):
         message += suggestion(str(fault["input"]), EFFECTS)
     return FieldError(path, message)

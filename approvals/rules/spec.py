@@ -5,6 +5,7 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from tools.base.errors import suggestion
@@ -21,7 +22,10 @@ NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)")
 
 def _printable(text: str) -> str:
     if not text.isprintable():
-        raise ValueError(f"'{visible(shorten(text, 60))}' holds a character that does not print")
+        raise ValueError(
+            _("'%(text)s' holds a character that does not print")
+            % {"text": visible(shorten(text, 60))}
+        )
     return text.strip()
 
 
@@ -73,19 +77,23 @@ class Condition(SettingsTable):
     @classmethod
     def _known(cls, op: str) -> str:
         if op not in OPERATORS:
-            near = (
-                f" Did you mean '{MISSPELT[op]}'?" if op in MISSPELT else suggestion(op, OPERATORS)
-            )
+            meant = " " + _("Did you mean '%(name)s'?") % {"name": MISSPELT.get(op)}
+            near = meant if op in MISSPELT else suggestion(op, OPERATORS)
             known = ", ".join(OPERATORS)
-            raise ValueError(f"'{visible(op[:20])}' is no operator.{near} Use one of: {known}")
+            raise ValueError(
+                _("'%(op)s' is no operator.%(near)s Use one of: %(known)s")
+                % {"op": visible(op[:20]), "near": near, "known": known}
+            )
         return op
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if sum(bool(getattr(self, name)) for name in SUBJECTS) != 1:
-            raise ValueError(f"A condition names exactly one of: {', '.join(SUBJECTS)}")
+            raise ValueError(
+                _("A condition names exactly one of: %(names)s") % {"names": ", ".join(SUBJECTS)}
+            )
         if not self.total and self.model_fields_set & {"per", "window_seconds"}:
-            raise ValueError("Only a total has per and window_seconds")
+            raise ValueError(_("Only a total has per and window_seconds"))
         if self.subject in ("group", "label", "mode"):
             self._check_membership()
         else:
@@ -94,26 +102,39 @@ class Condition(SettingsTable):
 
     def _check_membership(self) -> None:
         if self.op not in ("==", "!=") or self.value is not None:
-            raise ValueError(f'A {self.subject} takes no value. Add op = "!=" for its opposite')
+            raise ValueError(
+                _('A %(subject)s takes no value. Add op = "!=" for its opposite')
+                % {"subject": self.subject}
+            )
         known = {"label": [Flow.PRIVATE.value, Flow.UNTRUSTED.value], "mode": Mode.values}
         if self.name not in (choices := known.get(self.subject, [self.name])):
             hint = suggestion(self.name, choices)
-            raise ValueError(f"'{self.name}' is no {self.subject}.{hint} Use {', '.join(choices)}")
+            raise ValueError(
+                _("'%(name)s' is no %(subject)s.%(hint)s Use %(names)s")
+                % {
+                    "name": self.name,
+                    "subject": self.subject,
+                    "hint": hint,
+                    "names": ", ".join(choices),
+                }
+            )
 
     def _check_comparison(self) -> None:
         is_list = self.op in ("in", "not_in")
         values = self.value if is_list and isinstance(self.value, list) else [self.value]
         if is_list != isinstance(self.value, list):
-            raise ValueError("The value is a list for in and not_in, and for no other operator")
+            raise ValueError(_("The value is a list for in and not_in, and for no other operator"))
         for each in values:
             if not (isinstance(each, bool | str) or as_number(each) is not None):
-                raise ValueError("Give a value: text, a number, true or false")
+                raise ValueError(_("Give a value: text, a number, true or false"))
         if self.total and self.op not in ORDERINGS:
-            raise ValueError(f"Compare a total with one of: {', '.join(ORDERINGS)}")
+            raise ValueError(
+                _("Compare a total with one of: %(names)s") % {"names": ", ".join(ORDERINGS)}
+            )
         if self.op in ORDERINGS and as_number(self.value) is None:
-            raise ValueError(f"{self.op} needs a plain number, like 1000 or 99.95")
+            raise ValueError(_("%(op)s needs a plain number, like 1000 or 99.95") % {"op": self.op})
         if self.op == "matches" and not isinstance(self.value, str):
-            raise ValueError('matches needs a pattern, like "*@example.com"')
+            raise ValueError(_('matches needs a pattern, like "*@example.com"'))
 
 
 class StageSpec(SettingsTable):
@@ -148,15 +169,17 @@ class RuleSpec(StageSpec):
             "when",
         }
         if not self.name:
-            raise ValueError("Give the rule a name")
+            raise ValueError(_("Give the rule a name"))
         if given and self.effect != "require":
-            raise ValueError(f'Only effect = "require" takes {", ".join(sorted(given))}')
+            raise ValueError(
+                _('Only effect = "require" takes %(names)s') % {"names": ", ".join(sorted(given))}
+            )
         if self.stages and given & {"reviewers", "quorum"}:
-            raise ValueError("With stages, put reviewers and quorum inside each stage")
+            raise ValueError(_("With stages, put reviewers and quorum inside each stage"))
         if bool(self.escalate_to) != bool(self.escalate_after_seconds):
-            raise ValueError("Give escalate_to and escalate_after_seconds together")
+            raise ValueError(_("Give escalate_to and escalate_after_seconds together"))
         if (self.escalate_after_seconds or 0) >= (self.expires_seconds or float("inf")):
-            raise ValueError("It would expire before it escalates")
+            raise ValueError(_("It would expire before it escalates"))
         return self
 
     @property

@@ -2,12 +2,15 @@
 
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from approvals.models import ApprovalRequest, Role, User
 from approvals.people.accounts import require_role
 from approvals.requests.visibility import visible_requests
-from tools.base.errors import Forbidden, Invalid, NotFound
+from tools.base.errors import Conflict, Forbidden, Invalid, NotFound
+from tools.base.spellings.numbers import written
 from tools.base.text import is_storable
-from turns.models import AgentPlanItem, AgentTurn
+from turns.models import AgentPlanItem, AgentTurn, TurnStatus
 
 LONGEST_REASON = 2000
 
@@ -18,13 +21,13 @@ def find_turn(turn_id: UUID, user: User) -> AgentTurn:
     )
     if turn := turns.filter(pk=turn_id).first():
         return turn
-    raise NotFound("There is no such turn, or you may not see it.")
+    raise NotFound(_("There is no such turn, or you may not see it."))
 
 
 def find_request(request_id: UUID, user: User) -> ApprovalRequest:
     if request := visible_requests(user).select_related("link").filter(pk=request_id).first():
         return request
-    raise NotFound("There is no such request, or you may not see it.")
+    raise NotFound(_("There is no such request, or you may not see it."))
 
 
 def reread(request: ApprovalRequest) -> tuple[ApprovalRequest, AgentPlanItem]:
@@ -49,7 +52,16 @@ def operates(turn: AgentTurn, user: User) -> bool:
 def require_operator(turn: AgentTurn, user: User, *, to: str) -> None:
     require_role(user, Role.OPERATOR, to=to)
     if not operates(turn, user):
-        raise Forbidden(f"Only an operator in this agent's team can {to}.", code="not_your_team")
+        message = _("Only an operator in this agent's team can %(do_this)s.") % {"do_this": to}
+        raise Forbidden(message, code="not_your_team")
+
+
+def require_unfinished(turn: AgentTurn) -> None:
+    """A turn that failed may still go on."""
+    if turn.status == TurnStatus.COMPLETED:
+        raise Conflict(_("This turn has already completed."), code="turn_ended")
+    if turn.status == TurnStatus.CANCELLED:
+        raise Conflict(_("This turn has already cancelled."), code="turn_ended")
 
 
 def clean_reason(reason: str, *, missing: str = "", field: str = "reason") -> str:
@@ -58,12 +70,13 @@ def clean_reason(reason: str, *, missing: str = "", field: str = "reason") -> st
     if missing and not reason:
         raise Invalid.field(field, missing)
     if len(reason) > LONGEST_REASON:
-        raise Invalid.field(field, f"Use at most {LONGEST_REASON:,} characters.")
+        message = _("Use at most %(count)s characters.") % {"count": written(LONGEST_REASON)}
+        raise Invalid.field(field, message)
     if not is_storable(reason):
-        raise Invalid.field(field, "The text holds a NUL or half of a character.")
+        raise Invalid.field(field, _("The text holds a NUL or half of a character."))
     return reason
 
 
 def check_idempotency_key(key: str) -> None:
     if len(key) > 255 or not key.isprintable():
-        raise Invalid.field("Idempotency-Key", "Use at most 255 printable characters.")
+        raise Invalid.field("Idempotency-Key", _("Use at most 255 printable characters."))

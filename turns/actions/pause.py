@@ -4,10 +4,13 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, Role, User
 from approvals.people.accounts import require_role
+from approvals.people.locality import NEUTRAL
 from tools.base import clock
 from tools.base.errors import Invalid, NotFound, suggestion
 from tools.base.text import shorten, visible
@@ -17,25 +20,36 @@ from turns.engine.holds.pauses import PREFIX
 from turns.engine.holds.releasing import release
 from turns.models import Agent, Pause, PauseScope, Service
 
+UNKNOWN = {
+    PauseScope.TOOL: gettext_lazy("No tool is named '%(name)s'."),
+    PauseScope.AGENT: gettext_lazy("No agent is named '%(name)s'."),
+}
+
 
 @transaction.atomic
 def pause(scope: str, name: str = "", *, actor: User, reason: str = "") -> Pause:
     """Pausing what is already paused returns that pause."""
-    require_role(actor, Role.OPERATOR, to="pause work")
+    require_role(actor, Role.OPERATOR, to=_("pause work"))
     if scope not in PauseScope.values:
-        raise Invalid.field("scope", f"Use one of: {', '.join(PauseScope.values)}.")
+        names = ", ".join(PauseScope.values)
+        raise Invalid.field("scope", _("Use one of: %(names)s.") % {"names": names})
     if scope == PauseScope.WRITES and name:
-        raise Invalid.field("name", "A pause of all writes takes no name.")
+        raise Invalid.field("name", _("A pause of all writes takes no name."))
     if scope != PauseScope.WRITES and name not in (known := pausable(scope, actor)):
-        hint = suggestion(name, known)
-        raise Invalid.field("name", f"No {scope} is named '{visible(shorten(name, 64))}'.{hint}")
+        message = UNKNOWN[PauseScope(scope)] % {"name": visible(shorten(name, 64))}
+        raise Invalid.field("name", message + suggestion(name, known))
     new = {"paused_by": actor, "reason": clean_reason(reason)}
     paused, is_new = Pause.objects.get_or_create(
         scope=scope, name=name, resumed_at=None, defaults=new
     )
     if is_new:
-        record_change(Change.PAUSED, str(paused), actor=actor, reason=paused.reason)
+        record_change(Change.PAUSED, _subject(paused), actor=actor, reason=paused.reason)
     return paused
+
+
+def _subject(paused: Pause) -> str:
+    with NEUTRAL.applied():  # The trail keeps it.
+        return str(paused)
 
 
 def visible_pauses(user: User) -> QuerySet[Pause]:
@@ -51,13 +65,13 @@ def pausable(scope: str, user: User) -> list[str]:
 
 
 def resume(pause_id: UUID, *, actor: User) -> Pause:
-    require_role(actor, Role.OPERATOR, to="resume work")
+    require_role(actor, Role.OPERATOR, to=_("resume work"))
     pauses = visible_pauses(actor).filter(pk=pause_id)
     with transaction.atomic():
         if pauses.filter(resumed_at=None).update(resumed_at=clock.now(), resumed_by=actor):
-            record_change(Change.RESUMED, str(pauses.get()), actor=actor)
+            record_change(Change.RESUMED, _subject(pauses.get()), actor=actor)
     if (resumed := pauses.first()) is None:
-        raise NotFound("There is no such pause.")
+        raise NotFound(_("There is no such pause."))
     release(f"{PREFIX}{resumed.pk}")  # The first of them. The watchdog wakes the rest.
     return resumed
 
@@ -65,10 +79,10 @@ def resume(pause_id: UUID, *, actor: User) -> Pause:
 @transaction.atomic
 def probe(name: str, *, actor: User) -> Service:
     """Let an open circuit's next probe go now."""
-    require_role(actor, Role.OPERATOR, to="probe a service")
+    require_role(actor, Role.OPERATOR, to=_("probe a service"))
     services = Service.objects.select_for_update()
     if not name.isprintable() or (service := services.filter(name=name).first()) is None:
-        raise NotFound("No such tool or provider has failed.")
+        raise NotFound(_("No such tool or provider has failed."))
     service.probe_at, service.failed_probes = None, 0
     service.save()
     return service

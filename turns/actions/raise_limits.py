@@ -1,24 +1,28 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, Role, User
 from approvals.people.accounts import require_role
+from approvals.people.locality import with_zone
 from tools.base import clock
-from tools.base.errors import Conflict, Invalid, NotFound
+from tools.base.errors import Invalid, NotFound
 from tools.base.limits import DAY, MOST_DAYS, MOST_DOLLARS, MOST_STEPS, MOST_TOKENS
+from tools.base.spellings.numbers import written
 from tools.base.text import storable
-from turns.actions.lookups import clean_reason, find_turn, require_operator
+from turns.actions.lookups import clean_reason, find_turn, require_operator, require_unfinished
 from turns.engine import limits
 from turns.engine.events import record
 from turns.engine.holds.releasing import release
 from turns.engine.locks import changing
 from turns.engine.scheduling import wake
-from turns.models import Agent, AgentTurn, DailySpend, Event, TurnStatus
+from turns.models import Agent, AgentTurn, DailySpend, Event
 
 CENT_FRACTION = Decimal("0.00000001")
 
@@ -34,13 +38,12 @@ def raise_limits(
     reason: str = "",
 ) -> AgentTurn:
     """Raise any of a turn's limits. If it had stopped at one, it goes on."""
-    require_operator(find_turn(turn_id, actor), actor, to="raise a limit")
+    require_operator(find_turn(turn_id, actor), actor, to=_("raise a limit"))
     reason = clean_reason(reason)
     if (deadline, steps, tokens, cost) == (None, None, None, None):
-        raise Invalid("Give a new deadline, steps, tokens or cost.", code="nothing_changed")
+        raise Invalid(_("Give a new deadline, steps, tokens or cost."), code="nothing_changed")
     with changing(turn_id) as turn:
-        if turn.status in (TurnStatus.COMPLETED, TurnStatus.CANCELLED):
-            raise Conflict(f"This turn has already {turn.status}.", code="turn_ended")
+        require_unfinished(turn)
         if deadline is not None:
             latest = clock.after(MOST_DAYS * DAY)
             turn.deadline = _between("deadline", max(turn.deadline, clock.now()), deadline, latest)
@@ -55,7 +58,7 @@ def raise_limits(
             Event.LIMITS_RAISED,
             actor=actor,
             note=reason,
-            deadline=turn.deadline.isoformat() if deadline else None,
+            deadline=turn.deadline.astimezone(UTC).isoformat() if deadline else None,
             steps=steps,
             tokens=tokens,
             cost=str(cost) if cost else None,
@@ -66,9 +69,9 @@ def raise_limits(
 
 def raise_budget(agent_name: str, *, actor: User, daily_cost: Decimal) -> DailySpend:
     """For today alone. The agent's file sets the budget of every other day."""
-    require_role(actor, Role.OPERATOR, to="raise a budget")
+    require_role(actor, Role.OPERATOR, to=_("raise a budget"))
     if (agent := Agent.objects.visible_to(actor).filter(name=storable(agent_name)).first()) is None:
-        raise NotFound("There is no such agent.", code="unknown_agent")
+        raise NotFound(_("There is no such agent."), code="unknown_agent")
     with transaction.atomic():
         day = limits.lock_spend(agent.pk)
         spent, budget = limits.today(agent)
@@ -82,18 +85,19 @@ def raise_budget(agent_name: str, *, actor: User, daily_cost: Decimal) -> DailyS
 
 def _dollars(field: str, old: Decimal, new: Decimal) -> Decimal:
     if not new.is_finite():
-        raise Invalid.field(field, "Give an amount in US dollars.")
+        raise Invalid.field(field, _("Give an amount in US dollars."))
     raised: Decimal = _between(field, old, new, Decimal(MOST_DOLLARS))
     return raised.quantize(CENT_FRACTION)
 
 
 def _between(field: str, old: Any, new: Any, most: Any) -> Any:
     if not old < new <= most:
-        raise Invalid.field(field, f"Give more than {_shown(old)}, and at most {_shown(most)}.")
+        message = _("Give more than %(least)s, and at most %(most)s.")
+        raise Invalid.field(field, message % {"least": _shown(old), "most": _shown(most)})
     return new
 
 
 def _shown(limit: datetime | Decimal | int) -> str:
     if isinstance(limit, datetime):
-        return f"{limit:%Y-%m-%d %H:%M} UTC"
-    return limits.dollars(limit) if isinstance(limit, Decimal) else f"{limit:,}"
+        return with_zone(limit, pgettext("date format", "Y-m-d H:i"))
+    return limits.dollars(limit) if isinstance(limit, Decimal) else written(limit)

@@ -3,9 +3,11 @@
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from approvals.models import Cause, Role, User
 from approvals.people.accounts import require_role
+from approvals.people.locality import NEUTRAL
 from approvals.requests.grants import invalidate
 from tools.base.errors import Conflict, Invalid, NotFound
 from tools.declaration.registry import loaded_tools
@@ -26,7 +28,7 @@ COMMITTED, NOT_COMMITTED = "committed", "not_committed"
 
 def doubts(user: User) -> QuerySet[AgentPlanItem]:
     """The operators' queue, oldest first. An item with a `retry_at` may yet settle by itself."""
-    require_role(user, Role.OPERATOR, to="see unknown outcomes")
+    require_role(user, Role.OPERATOR, to=_("see unknown outcomes"))
     in_doubt = AgentPlanItem.objects.filter(status=ItemStatus.IN_DOUBT)
     return in_doubt.filter(turn__in=AgentTurn.objects.operated_by(user)).order_by("started_at")
 
@@ -43,11 +45,12 @@ def resolve(
     """Record what really happened. With `seen_attempts`, only if there was no attempt since."""
     item = find_item(item_id, actor)
     if outcome not in (COMMITTED, NOT_COMMITTED):
-        raise Invalid.field("outcome", f"Use {COMMITTED} or {NOT_COMMITTED}.")
+        message = _("Use %(one)s or %(other)s.") % {"one": COMMITTED, "other": NOT_COMMITTED}
+        raise Invalid.field("outcome", message)
     if outcome == NOT_COMMITTED and result is not None:
-        raise Invalid.field("result", "What did not happen has no result.")
-    note = clean_reason(note, field="note", missing="Say how you know, for the record.")
-    with item.turn.session.vault():
+        raise Invalid.field("result", _("What did not happen has no result."))
+    note = clean_reason(note, field="note", missing=_("Say how you know, for the record."))
+    with NEUTRAL.applied(), item.turn.session.vault():  # A flag on the result is stored.
         stated = _stated_result(item, result)
     with changing(item.turn_id) as turn:
         item = _in_doubt(item, seen_attempts)
@@ -56,7 +59,7 @@ def resolve(
             kept = late if late and result is None else stated
             verdicts.happened(turn, item, kept, source="operator", actor=actor, note=note)
         elif late:
-            message = "The attempt has since returned a result, so it did happen."
+            message = _("The attempt has since returned a result, so it did happen.")
             raise Conflict(message, code="contradicts_evidence")
         else:
             item.failures = item.lost_workers = 0
@@ -69,7 +72,8 @@ def resolve(
 def look_again(item_id: UUID, *, actor: User) -> AgentPlanItem:
     """Ask the tool's reconcile hook now. It never sends the write again."""
     item = _in_doubt(find_item(item_id, actor))
-    with Runner() as runner, working_in(item.turn.session):
+    # Whoever asks, the hook runs as it would in a worker, and what it finds is stored.
+    with NEUTRAL.applied(), Runner() as runner, working_in(item.turn.session):
         finding = look(item.turn, item, runner.run)
     with changing(item.turn_id) as turn:
         item = _in_doubt(item, item.attempts)
@@ -83,18 +87,18 @@ def look_again(item_id: UUID, *, actor: User) -> AgentPlanItem:
 def find_item(item_id: UUID, user: User) -> AgentPlanItem:
     visible = AgentPlanItem.objects.filter(turn__in=AgentTurn.objects.visible_to(user))
     if (item := visible.filter(pk=item_id).first()) is None:
-        raise NotFound("There is no such item, or you may not see it.")
-    require_operator(item.turn, user, to="settle an unknown outcome")
+        raise NotFound(_("There is no such item, or you may not see it."))
+    require_operator(item.turn, user, to=_("settle an unknown outcome"))
     return item
 
 
 def _in_doubt(item: AgentPlanItem, attempts: int | None = None) -> AgentPlanItem:
     item = AgentPlanItem.objects.select_related("grant__request").get(pk=item.pk)
     if item.status != ItemStatus.IN_DOUBT:
-        message = f"This step is no longer in doubt. It is now: {item.get_status_display()}."
-        raise Conflict(message, code="not_in_doubt")
+        message = _("This step is no longer in doubt. It is now: %(status)s.")
+        raise Conflict(message % {"status": item.get_status_display()}, code="not_in_doubt")
     if attempts not in (None, item.attempts):
-        raise Conflict("There was another attempt since you looked.", code="attempted_again")
+        raise Conflict(_("There was another attempt since you looked."), code="attempted_again")
     return item
 
 
@@ -104,6 +108,7 @@ def _stated_result(item: AgentPlanItem, value: object) -> Result:
         raise Invalid.field("result", result.problem)
     tool = loaded_tools.get(item.tool)
     if value is None:
+        # Not translated: it is stored, and a model reads it.
         return Result("null", "confirmed", "An operator confirmed it, and gave no result.")
     return checked_result(tool, value) if tool else result
 

@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from approvals.models import User
 from tools.base.errors import Conflict
@@ -16,13 +17,13 @@ from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, TurnStatus
 def retry_refusal(turn: AgentTurn) -> Conflict | None:
     """Why this turn cannot be retried now, if it cannot."""
     if turn.status not in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR):
-        message = "Only a turn that failed or needs an operator can be retried."
+        message = _("Only a turn that failed or needs an operator can be retried.")
         return Conflict(message, code="not_retryable")
     if turn.items.filter(status=ItemStatus.IN_DOUBT).exists():
-        message = "A write's outcome is unknown, and a retry could repeat it."
+        message = _("A write's outcome is unknown, and a retry could repeat it.")
         return Conflict(message, code="outcome_unknown")
     if turn.error_code in (*TURN_LIMIT_CODES, "daily_budget"):
-        return Conflict("The turn is at a limit. Raise that, and it goes on.", code="at_limit")
+        return Conflict(_("The turn is at a limit. Raise that, and it goes on."), code="at_limit")
     return None
 
 
@@ -36,11 +37,11 @@ def retry(
     turn_id: UUID, *, actor: User, reason: str = "", seen_seq: int | None = None
 ) -> AgentTurn:
     """Go on from the step that failed. With `seen_seq`, only if there was no event since."""
-    require_operator(find_turn(turn_id, actor), actor, to="retry a turn")
+    require_operator(find_turn(turn_id, actor), actor, to=_("retry a turn"))
     reason = clean_reason(reason)
     with changing(turn_id, with_session=True) as turn:
         if seen_seq not in (None, turn.last_seq):
-            raise Conflict("This turn has moved on since it was chosen.", code="turn_changed")
+            raise Conflict(_("This turn has moved on since it was chosen."), code="turn_changed")
         if refused := retry_refusal(turn):
             raise refused
         record(turn, Event.TURN_RETRIED, actor=actor, note=reason, reopens=turn.failed_ordinal)

@@ -3,9 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import starmap
+
+from django.utils.translation import gettext as _
 
 from approvals.models import Role, RuleVersion, User
 from approvals.people.accounts import require_role
+from approvals.phrases import all_of, in_order
 from approvals.rules.book import rules_in_force
 from approvals.rules.changing import change_rule, needs_second_admin
 from approvals.rules.checking import read_rule
@@ -47,7 +51,7 @@ def checked(written: object) -> RuleSpec:
 
 def save_rule(written: object, *, actor: User, seen_version: int | None = None) -> RuleVersion:
     """The version is in force at once, unless its status says that it waits for a second admin."""
-    require_role(actor, Role.ADMIN, to="change rules")
+    require_role(actor, Role.ADMIN, to=_("change rules"))
     spec = checked(written)
     return change_rule(spec.name, spec, actor=actor, seen_version=seen_version)
 
@@ -58,7 +62,7 @@ def remove_rule(name: str, *, actor: User, seen_version: int | None = None) -> R
 
 def preview(name: str, spec: RuleSpec | None, *, actor: User) -> Preview:
     """Judge recent calls with and without the change. None stands for the rule's removal."""
-    require_role(actor, Role.ADMIN, to="try a rule")
+    require_role(actor, Role.ADMIN, to=_("try a rule"))
     now = rules_in_force()
     old = next((each.spec for each in now.rules if each.spec.name == name), None)
     others = [each for each in now.rules if each.spec.name != name]
@@ -95,11 +99,17 @@ def _recent(specs: list[RuleSpec]) -> list[AgentPlanItem]:
 
 def _in_words(ruling: Ruling, tool: AnyTool) -> str:
     if ruling.denial:
-        return "Denied, as a rule cannot be evaluated" if "evaluated" in ruling.denial else "Denied"
+        return (
+            _("Denied, as a rule cannot be evaluated")
+            if "evaluated" in ruling.denial
+            else _("Denied")
+        )
     if ruling.allowed_by or not (tool.writes or ruling.needs_person):
-        return "Runs without review"
-    tracks = (
-        ", then ".join(f"{quorum} from {group or 'all reviewers'}" for group, quorum in each.stages)
-        for each in ruling.terms.tracks
-    )
-    return f"Needs {' and '.join(dict.fromkeys(tracks))}"
+        return _("Runs without review")
+    tracks = (in_order(starmap(_stage, each.stages)) for each in ruling.terms.tracks)
+    return _("Needs %(approvers)s") % {"approvers": all_of(dict.fromkeys(tracks))}
+
+
+def _stage(group: str, quorum: int) -> str:
+    words = _("%(count)s from %(group)s") if group else _("%(count)s from all reviewers")
+    return words % {"count": quorum, "group": group}

@@ -1,15 +1,18 @@
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from approvals.models import User
 from tools.base import canonical
 from tools.base.errors import Conflict, Forbidden, Invalid, KeyReused
+from tools.base.spellings.numbers import written
 from tools.declaration.parameters import within_limit
 from tools.declaration.tool import NAME
-from turns.actions.lookups import check_idempotency_key, find_turn, may_steer
+from turns.actions.lookups import check_idempotency_key, find_turn, may_steer, require_unfinished
 from turns.engine.events import digest, record
 from turns.engine.locks import changing
 from turns.engine.scheduling import wake
-from turns.models import Event, Signal, TurnStatus, Wait
+from turns.models import Event, Signal, Wait
 
 MOST_KEPT = 1000
 
@@ -19,22 +22,21 @@ def send_signal(
 ) -> tuple[Signal, bool]:
     """Return the signal, and whether it is new. It is kept until the turn waits for it."""
     if not may_steer(find_turn(turn_id, actor), actor):
-        raise Forbidden("Only the requester, the owner or an operator can signal a turn.")
+        raise Forbidden(_("Only the requester, the owner or an operator can signal a turn."))
     if not NAME.fullmatch(name):
-        raise Invalid.field("name", "Use 1 to 64 ASCII letters, digits, _ or -.")
+        raise Invalid.field("name", _("Use 1 to 64 ASCII letters, digits, _ or -."))
     check_idempotency_key(idempotency_key)
     text = within_limit(canonical.dumps(payload))
     with changing(turn_id) as turn:
         sent = turn.signals.filter(sender=actor, idempotency_key=idempotency_key)
         if idempotency_key and (earlier := sent.first()):
             if (earlier.name, earlier.payload_text) != (name, text):
-                raise KeyReused("That idempotency key was already used for a different signal.")
+                raise KeyReused(_("That idempotency key was already used for a different signal."))
             return earlier, False
-        if turn.status in (TurnStatus.COMPLETED, TurnStatus.CANCELLED):  # A failed one may go on.
-            raise Conflict(f"This turn has already {turn.status}.", code="turn_ended")
+        require_unfinished(turn)
         if turn.signals.filter(taken_by=None).count() >= MOST_KEPT:
-            message = f"The turn already keeps {MOST_KEPT:,} signals that it has not taken."
-            raise Conflict(message, code="too_many_signals")
+            message = _("The turn already keeps %(count)s signals that it has not taken.")
+            raise Conflict(message % {"count": written(MOST_KEPT)}, code="too_many_signals")
         signal = turn.signals.create(
             seq=turn.last_seq + 1,
             name=name,

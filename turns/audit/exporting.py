@@ -11,6 +11,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from approvals.audit import anchor, checkpoints, lines
 from approvals.audit.faults import Fault
@@ -38,7 +39,7 @@ def public_keys(*, actor: User) -> list[str]:
 def export_turn(turn_id: UUID, file: IO[bytes], *, actor: User | None) -> None:
     """Raise Fault, and sign nothing, unless the turn is all that was recorded and signed."""
     if actor:
-        require_operator(find_turn(turn_id, actor), actor, to="export a turn")
+        require_operator(find_turn(turn_id, actor), actor, to=_("export a turn"))
     chains = {str(turn_id), *map(str, _requests(turn_id).values_list("link__turn", flat=True))}
     for fault in checkpoints.sign(chains, links_after).refused:
         raise fault
@@ -57,7 +58,7 @@ def export_turn(turn_id: UUID, file: IO[bytes], *, actor: User | None) -> None:
 def export_heads(file: IO[bytes], *, actor: User | None) -> list[Fault]:
     """A chain that cannot be signed is listed with its last good head, and its fault returned."""
     if actor:
-        require_role(actor, Role.ADMIN, to="export the signed heads")
+        require_role(actor, Role.ADMIN, to=_("export the signed heads"))
     refused, anchored = sign_all(), anchor.read()
     with snapshot():
         checkpoint = checkpoints.newest(anchored)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from django.db.models import Exists, IntegerField, JSONField, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
+from django.utils.translation import gettext as _
 
 from approvals.models import Role, TrailEntry, User
 from tools.base.errors import Forbidden, Invalid
@@ -43,12 +44,14 @@ class Cursor(NamedTuple):
     def read(cls, text: str) -> "Cursor":
         if found := re.fullmatch("([0-9]{1,18})-([0-9]{1,18})", text or "0-0"):
             return cls(int(found[1]), int(found[2]))
-        raise Invalid.field("cursor", "This list gave no such cursor. Start from its first page.")
+        raise Invalid.field(
+            "cursor", _("This list gave no such cursor. Start from its first page.")
+        )
 
 
 def require_auditor(user: User) -> None:
     if not (user.has_role(Role.OPERATOR) or user.has_role(Role.ADMIN)):
-        raise Forbidden("You need the operator or the admin role to see the audit record.")
+        raise Forbidden(_("You need the operator or the admin role to see the audit record."))
 
 
 def find(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from approvals.models import ApprovalGrant, ApprovalRequest, Role, RuleVersion, User
 from tools.base.errors import NotFound
@@ -31,7 +32,7 @@ def why(item_id: UUID, user: User) -> Why:
     visible = AgentTurn.objects.visible_to(user)
     calls = AgentPlanItem.objects.filter(turn__in=visible, kind=ItemKind.TOOL)
     if (item := calls.select_related("grant").filter(pk=item_id).first()) is None:
-        raise NotFound("There is no such call, or you may not see it.")
+        raise NotFound(_("There is no such call, or you may not see it."))
     turn, grant = find_turn(item.turn_id, user), item.grant
     bearing = Q(link__item=item) | Q(pk=grant.request_id if grant else None)
     requests = list(with_people(ApprovalRequest.objects.filter(bearing, link__turn__in=visible)))

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, Role, User
@@ -31,7 +32,7 @@ class Channel:
 
 
 def list_channels(actor: User) -> list[Channel]:
-    require_role(actor, Role.ADMIN, to="see the channels")
+    require_role(actor, Role.ADMIN, to=_("see the channels"))
     groups = set(Group.objects.values_list("name", flat=True))
     shared = [
         Channel(
@@ -51,11 +52,11 @@ def list_channels(actor: User) -> list[Channel]:
 @transaction.atomic
 def send_test(channel: str, *, actor: User) -> Delivery:
     """A worker sends it, once, as it would any other. Mail goes to the admin's own address."""
-    require_role(actor, Role.ADMIN, to="send a test message")
+    require_role(actor, Role.ADMIN, to=_("send a test message"))
     if channel not in settings.NOTIFICATIONS.names:
-        raise NotFound("There is no such channel.")
+        raise NotFound(_("There is no such channel."))
     if channel == MAIL and not actor.email:
-        message = "The test goes to your own address, and you have none. Add one under People."
+        message = _("The test goes to your own address, and you have none. Add one under People.")
         raise Conflict(message, code="no_email_address")
     recipient = actor if channel == MAIL else None
     waiting = Delivery.objects.queued().filter(channel=channel, recipient=recipient, is_test=True)
@@ -70,12 +71,12 @@ def send_test(channel: str, *, actor: User) -> Delivery:
 @transaction.atomic
 def retry_delivery(delivery_id: UUID, *, actor: User) -> Delivery:
     """It keeps its id. What has been seen to meanwhile is left out of it."""
-    require_role(actor, Role.ADMIN, to="retry a delivery")
+    require_role(actor, Role.ADMIN, to=_("retry a delivery"))
     delivery = Delivery.objects.select_for_update().filter(pk=delivery_id).first()
     if delivery is None:
-        raise NotFound("There is no such delivery.")
+        raise NotFound(_("There is no such delivery."))
     if delivery.status != DeliveryStatus.FAILED:
-        raise Conflict("Only a delivery that failed can be retried.", code="not_retryable")
+        raise Conflict(_("Only a delivery that failed can be retried."), code="not_retryable")
     delivery.move_to(DeliveryStatus.QUEUED)
     delivery.save()
     call_a_round()

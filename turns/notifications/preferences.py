@@ -4,20 +4,28 @@ from collections.abc import Mapping
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, User
 from turns.models import MutedKind, NoticeKind
 
 OCCASIONS = {
-    NoticeKind.REVIEW: "A request that you can approve opens, is escalated or changes hands.",
-    NoticeKind.REMINDER: "A request that you can approve is still waiting.",
-    NoticeKind.DECISION: (
-        "An action of your task is approved, rejected, edited, revoked or denied, or expires."
+    NoticeKind.REVIEW: gettext_lazy(
+        "A request that you can approve opens, is escalated or changes hands."
     ),
-    NoticeKind.FAILURE: "A task that you own or operate fails, or needs an operator.",
-    NoticeKind.UNKNOWN_OUTCOME: "An operator must find out whether an action happened.",
-    NoticeKind.QUESTION: "An agent asks you something.",
+    NoticeKind.REMINDER: gettext_lazy("A request that you can approve is still waiting."),
+    NoticeKind.DECISION: (
+        gettext_lazy(
+            "An action of your task is approved, rejected, edited, revoked or denied, or expires."
+        )
+    ),
+    NoticeKind.FAILURE: gettext_lazy("A task that you own or operate fails, or needs an operator."),
+    NoticeKind.UNKNOWN_OUTCOME: gettext_lazy(
+        "An operator must find out whether an action happened."
+    ),
+    NoticeKind.QUESTION: gettext_lazy("An agent asks you something."),
 }
 
 
@@ -30,9 +38,9 @@ def obstacles_for(user: User) -> list[str]:
     """Why this person gets no mail, whatever they prefer."""
     obstacles = []
     if not settings.NOTIFICATIONS.mail:
-        obstacles.append("No mail server is set. An admin can name one in agentops.toml.")
+        obstacles.append(_("No mail server is set. An admin can name one in agentops.toml."))
     if not user.email:
-        obstacles.append("Your account has no email address. An admin can add one under People.")
+        obstacles.append(_("Your account has no email address. An admin can add one under People."))
     return obstacles
 
 

@@ -8,7 +8,9 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext
 
+from approvals.people.locality import NEUTRAL, Locality
 from tools.base import clock
 from tools.declaration.retry import Retry
 from tools.declaration.runner import Runner
@@ -27,9 +29,12 @@ SENDERS = {"webhook": webhook.send, "slack": chat.send_to_slack, "teams": chat.s
 def attempt(delivery: Delivery) -> None:
     if delivery.channel not in settings.NOTIFICATIONS.names:
         return _end(delivery, DeliveryStatus.FAILED, "agentops.toml no longer has this channel.")
-    if (message := _compose(delivery)) is None:
+    with _locality(delivery).applied():
+        message = _compose(delivery)
+    if message is None:
         return _end(delivery, DeliveryStatus.DROPPED)
-    delivery.attempts, delivery.about = delivery.attempts + 1, message.about
+    delivery.attempts += 1
+    delivery.about = TEST if delivery.is_test else tally(each.kind for each in message.entries)
     delivery.save(update_fields=["attempts", "about"])
     if failure := _within_time(_sender(delivery, message)):
         logger.warning("A message to '%s' was not delivered. %s", delivery.channel, failure)
@@ -40,12 +45,17 @@ def attempt(delivery: Delivery) -> None:
     return None
 
 
+def _locality(delivery: Delivery) -> Locality:
+    """A shared channel has many readers, and no browser speaks for the reader of a mail."""
+    return NEUTRAL.overridden_by(delivery.recipient) if delivery.recipient else NEUTRAL
+
+
 def _compose(delivery: Delivery) -> Message | None:
     if delivery.is_test:
         entries = [trial_entry(delivery.created_at)]
     else:
         entries = [entry_for(each, delivery.recipient) for each in _worth_sending(delivery)]
-    about = TEST if delivery.is_test else tally(each.kind for each in entries)
+    about = gettext(TEST) if delivery.is_test else tally(each.kind for each in entries)
     return Message(str(delivery.pk), delivery.created_at, about, entries) if entries else None
 
 
@@ -68,7 +78,7 @@ def _is_for(delivery: Delivery, notice: Notice) -> bool:
 
 def _sender(delivery: Delivery, message: Message) -> Callable[[], None]:
     if delivery.recipient and (server := settings.NOTIFICATIONS.mail):
-        return partial(mail.send, server, delivery.recipient.email, message)
+        return partial(mail.send, server, delivery.recipient.email, message, _locality(delivery))
     channel = settings.NOTIFICATIONS.channels[delivery.channel]
     return partial(SENDERS[channel.type], channel, message)
 

@@ -8,31 +8,45 @@ from datetime import datetime
 
 from django.conf import settings
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop, ngettext_lazy, pgettext
+from django_stubs_ext import StrOrPromise
 
 from approvals.models import Role, User
+from approvals.people.locality import with_zone
 from tools.base.secrets import masked
 from tools.base.text import shorten, visible
 from turns.models import AgentTurn, Event, Notice, NoticeKind
 
 SERVED_AT = "AGENTOPS_SERVED_AT"
 """`agentops up` tells its workers where its web half listens."""
-TEST = "Test message"
+TEST = gettext_noop("Test message")
 LONGEST_TEXT = 200
 
-HEADLINES: dict[str, tuple[str, str]] = {  # By event: the topic, and the words.
-    Event.APPROVAL_REQUESTED: ("requested", "Review needed"),
-    Event.APPROVAL_GIVEN: ("approved", "Approved"),
-    Event.APPROVAL_ESCALATED: ("escalated", "Escalated for review"),
-    Event.APPROVAL_ASSIGNED: ("assigned", "Review needed"),
-    Event.APPROVAL_REMINDED: ("reminded", "Still waiting for review"),
-    Event.APPROVAL_REJECTED: ("rejected", "Rejected"),
-    Event.APPROVAL_EDITED: ("edited", "Edited by a reviewer"),
-    Event.APPROVAL_EXPIRED: ("expired", "Expired without a decision"),
-    Event.GRANT_VOIDED: ("revoked", "Approval revoked"),
-    Event.RULE_DENIED: ("denied", "Denied by a rule"),
-    Event.TURN_FAILED: ("failed", "Failed"),
-    Event.TURN_PAUSED: ("needs_operator", "Needs an operator"),
-    Event.WAIT_STARTED: ("asked", "Question"),
+HEADLINES: dict[str, tuple[str, StrOrPromise]] = {  # By event: the topic, and the words.
+    Event.APPROVAL_REQUESTED: ("requested", gettext_lazy("Review needed")),
+    Event.APPROVAL_GIVEN: ("approved", gettext_lazy("Approved")),
+    Event.APPROVAL_ESCALATED: ("escalated", gettext_lazy("Escalated for review")),
+    Event.APPROVAL_ASSIGNED: ("assigned", gettext_lazy("Review needed")),
+    Event.APPROVAL_REMINDED: ("reminded", gettext_lazy("Still waiting for review")),
+    Event.APPROVAL_REJECTED: ("rejected", gettext_lazy("Rejected")),
+    Event.APPROVAL_EDITED: ("edited", gettext_lazy("Edited by a reviewer")),
+    Event.APPROVAL_EXPIRED: ("expired", gettext_lazy("Expired without a decision")),
+    Event.GRANT_VOIDED: ("revoked", gettext_lazy("Approval revoked")),
+    Event.RULE_DENIED: ("denied", gettext_lazy("Denied by a rule")),
+    Event.TURN_FAILED: ("failed", gettext_lazy("Failed")),
+    Event.TURN_PAUSED: ("needs_operator", gettext_lazy("Needs an operator")),
+    Event.WAIT_STARTED: ("asked", gettext_lazy("Question")),
+}
+COUNTED = {
+    NoticeKind.REVIEW: ngettext_lazy("%(count)s review", "%(count)s reviews", "count"),
+    NoticeKind.REMINDER: ngettext_lazy("%(count)s reminder", "%(count)s reminders", "count"),
+    NoticeKind.DECISION: ngettext_lazy("%(count)s decision", "%(count)s decisions", "count"),
+    NoticeKind.FAILURE: ngettext_lazy("%(count)s failure", "%(count)s failures", "count"),
+    NoticeKind.UNKNOWN_OUTCOME: ngettext_lazy(
+        "%(count)s unknown outcome", "%(count)s unknown outcomes", "count"
+    ),
+    NoticeKind.QUESTION: ngettext_lazy("%(count)s question", "%(count)s questions", "count"),
 }
 WITH_REASON = (Event.APPROVAL_REJECTED, Event.GRANT_VOIDED)
 
@@ -75,15 +89,13 @@ def tally(kinds: Iterable[str]) -> str:
     """Like `3 reviews, 1 decision`."""
     counts = Counter(kinds)
     return ", ".join(
-        f"{count} {kind.label.lower()}{'s' * (count > 1)}"
-        for kind in NoticeKind
-        if (count := counts[kind])
+        COUNTED[kind] % {"count": count} for kind in NoticeKind if (count := counts[kind])
     )
 
 
 def trial_entry(at: datetime) -> Entry:
-    detail = "An admin sent this from AgentOps Console. There is nothing to do."
-    return Entry("test", "test", TEST, "This channel works", detail, link("index"), at)
+    detail = _("An admin sent this from AgentOps Console. There is nothing to do.")
+    return Entry("test", "test", _(TEST), _("This channel works"), detail, link("index"), at)
 
 
 def entry_for(notice: Notice, reader: User | None) -> Entry:
@@ -112,40 +124,52 @@ def _line(text: str) -> str:
 
 def _headline(notice: Notice) -> tuple[str, str]:
     if notice.kind == NoticeKind.UNKNOWN_OUTCOME:
-        return "in_doubt", "Outcome unknown"
+        return "in_doubt", _("Outcome unknown")
     if notice.kind == NoticeKind.REVIEW and notice.event.type == Event.APPROVAL_GIVEN:
-        return "stage_opened", "Review needed"
+        return "stage_opened", _("Review needed")
     if notice.event.data.get("code") == "no_approver":
-        return "no_approver", "Nobody is eligible to approve"
-    return HEADLINES[notice.event.type]
+        return "no_approver", _("Nobody is eligible to approve")
+    topic, words = HEADLINES[notice.event.type]
+    return topic, str(words)
 
 
 def _summary(notice: Notice, reader: User | None) -> str:
     turn = notice.event.turn
     if notice.kind == NoticeKind.QUESTION and notice.item and not reader:
-        return f"{notice.item.question.assignee} is asked for an answer"
+        return _("%(assignee)s is asked for an answer") % {
+            "assignee": notice.item.question.assignee
+        }
     return str(notice.request or notice.item or f"{turn.version.agent} {turn.reference}")
 
 
 def _details(notice: Notice, reader: User | None) -> Iterable[str]:
     event, request, turn = notice.event, notice.request, notice.event.turn
     if notice.kind == NoticeKind.QUESTION:  # Whoever is asked may see no more of the turn.
-        yield "The task waits for the answer."
+        yield _("The task waits for the answer.")
         return
-    yield f"{turn.version.agent} {turn.reference}, for {turn.requester}."
+    yield _("%(agent)s %(reference)s, for %(requester)s.") % {
+        "agent": turn.version.agent,
+        "reference": turn.reference,
+        "requester": turn.requester,
+    }
     if notice.kind == NoticeKind.DECISION:
         if event.actor:
-            yield f"Decided by {event.actor}."
+            yield _("Decided by %(actor)s.") % {"actor": event.actor}
         if reader and event.type in WITH_REASON:
-            yield f"Reason: {event.note}"
+            yield _("Reason: %(note)s") % {"note": event.note}
     elif request:
         if event.type == Event.APPROVAL_ASSIGNED and event.actor:
-            yield f"{event.actor} handed it over. It is with {request.owner}."
-        yield f"It expires on {request.expires_at:%d %b at %H:%M} UTC."
+            yield _("%(actor)s handed it over. It is with %(owner)s.") % {
+                "actor": event.actor,
+                "owner": request.owner,
+            }
+        # Translators: The letters are those of Django's date filter.
+        when = with_zone(request.expires_at, pgettext("date format", r"d M \a\t H:i"))
+        yield _("It expires on %(when)s.") % {"when": when}
     elif notice.kind == NoticeKind.UNKNOWN_OUTCOME:
-        yield "An operator must find out whether this happened."
+        yield _("An operator must find out whether this happened.")
     elif code := event.data.get("code"):
-        yield f"Cause: {code.replace('_', ' ')}."
+        yield _("Cause: %(cause)s.") % {"cause": code.replace("_", " ")}
 
 
 def _page(notice: Notice, reader: User | None) -> str:

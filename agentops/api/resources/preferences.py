@@ -1,3 +1,50 @@
-from django.urls import URLPattern
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-urlpatterns: list[URLPattern] = []
+from agentops.api.endpoints import Endpoint
+from agentops.api.parsing import Body
+from approvals.models import Scope
+from approvals.people.locality import choose_locality
+
+
+def _choice(example: str) -> serializers.CharField:
+    help_text = f"{example} Blank follows the browser."
+    return serializers.CharField(required=False, allow_blank=True, help_text=help_text)
+
+
+class PreferencesSerializer(Body):
+    language = _choice("`en`, or a language that the home has a catalogue for.")
+    time_zone = _choice("An IANA name, like `Europe/Oslo`.")
+    number_format = _choice(
+        "The separator of thousands, with `_` for a space, and then the decimal mark: "
+        "`,.` `.,` `_,` `_.` or `'.`."
+    )
+
+
+class Preferences(Endpoint):
+    post_scope = Scope.SUBMIT
+
+    @extend_schema(
+        operation_id="get_preferences",
+        summary="Read your language, time zone and number format",
+        responses=PreferencesSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        return Response(PreferencesSerializer(self.user).data)
+
+    @extend_schema(
+        operation_id="set_preferences",
+        summary="Choose how the console and your mail look",
+        description="What you leave out stays as it is. The API's own answers do not change.",
+        request=PreferencesSerializer,
+        responses=PreferencesSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        user = choose_locality(self.user, **self.read(PreferencesSerializer))
+        return Response(PreferencesSerializer(user).data)
+
+
+urlpatterns = [path("me/preferences", Preferences.as_view())]

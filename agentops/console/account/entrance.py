@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.encoding import iri_to_uri
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 
 from agentops.console.account.forms import CodeForm, LoginForm
 from agentops.console.errors.views import status_of
@@ -35,18 +36,21 @@ def log_in(request: HttpRequest) -> HttpResponse:
     if request.method != "POST" and standing(request) is not Standing.VISITOR:
         return redirect(destination(request))
     if request.method == "POST" and not settings.LOGIN.passwords:
-        raise Forbidden(f"Passwords are turned off. Log in with {settings.LOGIN.provider_name}.")
+        raise Forbidden(
+            _("Passwords are turned off. Log in with %(provider)s.")
+            % {"provider": settings.LOGIN.provider_name}
+        )
     form = LoginForm(request, posted(request))
     if form.is_valid():
         return go_on(request, Proof(form.get_user(), clock.now(), destination(request)))
-    context = {"title": "Log in", "form": form, "next": destination(request)}
+    context = {"title": _("Log in"), "form": form, "next": destination(request)}
     return render(request, "console/account/login.html", context | {"login": settings.LOGIN})
 
 
 @screen("GET", "POST")
 def enter_code(request: HttpRequest) -> HttpResponse:
     if (proof := admission.awaiting_code(request)) is None:
-        messages.warning(request, "That login has lapsed. Start again.")
+        messages.warning(request, _("That login has lapsed. Start again."))
         return redirect("admin:login")
     form = CodeForm(data=posted(request), user=proof.user)
     if form.is_bound:
@@ -58,7 +62,7 @@ def enter_code(request: HttpRequest) -> HttpResponse:
         auth.user_login_failed.send(__name__, credentials=credentials, request=request)
         if getattr(request, "axes_locked_out", False):
             return HttpResponse(status=429)  # The lockout's own page replaces it.
-    context = {"title": "Enter your code", "form": form}
+    context = {"title": _("Enter your code"), "form": form}
     return render(request, "console/account/code.html", context, status=400 if form.errors else 200)
 
 
@@ -73,7 +77,10 @@ def leave_for_provider(request: HttpRequest, purpose: str) -> HttpResponse:
         url = provider.departure(request, purpose, destination(request))
     except Refused as refusal:
         return _turned_away(request, refusal)
-    context = {"title": f"Taking you to {settings.LOGIN.provider_name}", "url": url}
+    context = {
+        "title": _("Taking you to %(provider)s") % {"provider": settings.LOGIN.provider_name},
+        "url": url,
+    }
     response = render(request, "console/account/leaving.html", context)
     response["Refresh"] = f"0; url={url}"
     return response
@@ -89,7 +96,11 @@ def signed_on(request: HttpRequest) -> HttpResponse:
     except Refused as refusal:
         return _turned_away(request, refusal)
     if identity.purpose == provider.CONNECT:
-        messages.success(request, f"From now on, log in with {settings.LOGIN.provider_name}.")
+        messages.success(
+            request,
+            _("From now on, log in with %(provider)s.")
+            % {"provider": settings.LOGIN.provider_name},
+        )
         return redirect(identity.next)
     return go_on(request, Proof(user, identity.proved_at, identity.next))
 
@@ -97,15 +108,18 @@ def signed_on(request: HttpRequest) -> HttpResponse:
 def _match_the_session(request: HttpRequest, identity: provider.Identity) -> None:
     user = request.user
     if not isinstance(user, User) or standing(request) is Standing.VISITOR:
-        raise Forbidden("You were logged out meanwhile.")
+        raise Forbidden(_("You were logged out meanwhile."))
     if identity.purpose == provider.CONNECT:
         identities.connect(user, identity)
         auth.update_session_auth_hash(request, user)
     elif identities.owner_of(identity) != user:
-        raise Forbidden(f"You logged in there as someone other than {user.username}.")
+        raise Forbidden(
+            _("You logged in there as someone other than %(username)s.")
+            % {"username": user.username}
+        )
 
 
 def _turned_away(request: HttpRequest, refusal: Refused) -> HttpResponse:
     status = 502 if isinstance(refusal, provider.ProviderFailed) else status_of(refusal)
-    context = {"title": "That login did not work", "message": str(refusal)}
+    context = {"title": _("That login did not work"), "message": str(refusal)}
     return render(request, "console/account/turned_away.html", context, status=status)

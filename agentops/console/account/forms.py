@@ -7,6 +7,8 @@ from django.contrib.auth import authenticate
 from django.contrib.auth.forms import AuthenticationForm
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, QueryDict
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from approvals.models import User
 
@@ -14,17 +16,20 @@ from approvals.models import User
 class LoginForm(AuthenticationForm):
     error_messages = {
         **AuthenticationForm.error_messages,
-        "invalid_login": "That username and password do not match. Both are case-sensitive.",
+        "invalid_login": gettext_lazy(
+            "That username and password do not match. Both are case-sensitive."
+        ),
     }
 
     def confirm_login_allowed(self, user: User) -> None:
         super().confirm_login_allowed(user)
         if not user.roles:
-            raise ValidationError("This account has no role yet. An admin can give it one.")
+            raise ValidationError(_("This account has no role yet. An admin can give it one."))
 
 
 class ConfirmationForm(forms.Form):
     password = forms.CharField(
+        label=gettext_lazy("Password"),
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "current-password", "autofocus": True}),
     )
@@ -36,17 +41,21 @@ class ConfirmationForm(forms.Form):
     def clean_password(self) -> None:
         given: dict[str, Any] = {"username": self.request.user.get_username(), **self.cleaned_data}
         if not authenticate(self.request, **given):
-            raise ValidationError("That is not your password.")
+            raise ValidationError(_("That is not your password."))
 
 
 def _code_field(**options: Any) -> forms.CharField:
     looks = {"autocomplete": "one-time-code", "inputmode": "numeric", "autofocus": True}
-    return forms.CharField(max_length=32, widget=forms.TextInput(looks), **options)
+    return forms.CharField(
+        label=gettext_lazy("Code"), max_length=32, widget=forms.TextInput(looks), **options
+    )
 
 
 class CodeForm(AuthenticateForm):  # type: ignore[misc]
-    code = _code_field(help_text="From your authenticator app, or one of your recovery codes.")
+    code = _code_field(
+        help_text=gettext_lazy("From your authenticator app, or one of your recovery codes.")
+    )
 
 
 class EnrolmentForm(ActivateTOTPForm):  # type: ignore[misc]
-    code = _code_field(help_text="The six digits that the app now shows.")
+    code = _code_field(help_text=gettext_lazy("The six digits that the app now shows."))

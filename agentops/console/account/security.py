@@ -11,6 +11,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
 
 from agentops.console.account.entrance import leave_for_provider
 from agentops.console.account.forms import EnrolmentForm
@@ -39,7 +40,7 @@ def after_a_fresh_login(view: View) -> View:
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
     context = {
-        "title": "Login and security",
+        "title": _("Login and security"),
         "login": settings.LOGIN,
         "has_factor": second_factor.factor_of(request.user),
         "is_required": second_factor.is_required_of(request.user),
@@ -63,7 +64,7 @@ def enrol(request: SignedInRequest) -> HttpResponse:
     adapter = second_factor.Adapter()
     drawing = adapter.build_totp_svg(adapter.build_totp_url(request.user, form.secret))
     context = {
-        "title": "Set up a second factor",
+        "title": _("Set up a second factor"),
         "form": form,
         "qr_code": mark_safe(drawing[drawing.index("<svg") :]),  # One path, and no text.
         "is_required": second_factor.is_required_of(request.user),
@@ -82,7 +83,7 @@ def renew_codes(request: SignedInRequest) -> HttpResponse:
 @after_a_fresh_login
 def remove(request: SignedInRequest) -> HttpResponse:
     second_factor.remove(request.user, actor=request.user)
-    messages.success(request, "Your second factor is removed.")
+    messages.success(request, _("Your second factor is removed."))
     return redirect("admin:security")
 
 
@@ -93,5 +94,5 @@ def connect(request: SignedInRequest) -> HttpResponse:
 
 
 def _show_codes(request: SignedInRequest, codes: list[str]) -> HttpResponse:
-    context = {"title": "Save your recovery codes", "codes": codes}
+    context = {"title": _("Save your recovery codes"), "codes": codes}
     return render(request, "console/account/recovery_codes.html", context)

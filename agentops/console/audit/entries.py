@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from agentops.console.audit.sentences import sentence_of
 from agentops.console.turn.timeline import timeline
 from approvals.models import ApprovalRequest, Change, TrailEntry
 from approvals.models.trail import TRAIL
@@ -40,17 +41,15 @@ def entries_of(rows: Sequence[Found]) -> list[Entry]:
 
 
 def _of_entry(entry: TrailEntry) -> Entry:
-    words, is_failure = str(entry), entry.type == Change.LOGIN_FAILED
-    who = entry.actor or ("Someone" if is_failure else "The system")
+    is_failure = entry.type == Change.LOGIN_FAILED
     is_own = entry.type in (Change.LOGGED_IN, Change.LOGGED_OUT)
-    did = entry.type.replace("_", " ") if is_own else words[:1].lower() + words[1:]
     return Entry(
         at=entry.at,
         chain=TRAIL,
         seq=entry.seq,
         type=entry.type,
         actor=name(entry.actor),
-        sentence=masked(f"{who} {did}."),
+        sentence=masked(sentence_of(entry)),
         target=masked(entry.subject),
         data=json.loads(masked(entry.detail_text)),
         hash=entry.hash,

@@ -5,7 +5,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
+from agentops.templatetags.times import time_zone
 from approvals.models import Change
 from tools.base.errors import FieldError, Invalid
 from turns.audit.search import Search
@@ -16,22 +20,34 @@ def _types() -> list[tuple[str, Any]]:
     def named(values: list[str]) -> list[tuple[str, str]]:
         return [(each, each.replace("_", " ").capitalize()) for each in sorted(values)]
 
-    return [("", "Any type"), ("Turns", named(Event.values)), ("Trail", named(Change.values))]
+    return [
+        ("", _("Any type")),
+        (_("Turns"), named(Event.values)),
+        (_("Trail"), named(Change.values)),
+    ]
 
 
-def _words(label: str, example: str) -> forms.CharField:
+def _words(label: StrOrPromise, example: StrOrPromise) -> forms.CharField:
     widget = forms.SearchInput({"placeholder": example})
     return forms.CharField(label=label, required=False, max_length=200, widget=widget)
 
 
 class Moment(forms.DateTimeField):
-    def __init__(self, label: str) -> None:
+    """With no offset of its own, it is in the reader's time zone."""
+
+    def __init__(self, label: StrOrPromise) -> None:
         super().__init__(
             label=label,
             required=False,
             input_formats=[],  # ISO 8601 only: 01/02/2030 could be either of two days.
             widget=forms.DateTimeInput({"type": "datetime-local"}),
-            error_messages={"invalid": "Use a time like 2030-01-31T09:00."},
+            error_messages={
+                "invalid": gettext_lazy("Use a time like 2030-01-31T09:00."),
+                "ambiguous_timezone": gettext_lazy(
+                    "The clocks change then, so that time occurs twice or not at all. "
+                    "Use one an hour earlier or later."
+                ),
+            },
         )
 
     def to_python(self, value: Any) -> datetime | None:
@@ -40,25 +56,33 @@ class Moment(forms.DateTimeField):
             return time.astimezone(UTC) if time else None
         except OverflowError:
             raise forms.ValidationError(self.error_messages["invalid"]) from None
+        except forms.ValidationError as error:
+            raise forms.ValidationError(self.error_messages[error.code or "invalid"]) from None
 
 
 class AuditFilters(forms.Form):
-    person = _words("Person", "Username")
-    tool = _words("Tool", "Its exact name")
-    target = _words("Target", "An order, a user, a rule")
-    turn = _words("Turn", "Reference or id")
+    person = _words(gettext_lazy("Person"), gettext_lazy("Username"))
+    tool = _words(gettext_lazy("Tool"), gettext_lazy("Its exact name"))
+    target = _words(gettext_lazy("Target"), gettext_lazy("An order, a user, a rule"))
+    turn = _words(gettext_lazy("Turn"), gettext_lazy("Reference or id"))
     type = forms.ChoiceField(
+        label=gettext_lazy("Type"),
         required=False,
         choices=_types,
-        error_messages={"invalid_choice": "There is no such type of event or entry."},
+        error_messages={"invalid_choice": gettext_lazy("There is no such type of event or entry.")},
     )
-    since = Moment("From (UTC)")
-    until = Moment("Before (UTC)")
+    since = Moment(gettext_lazy("From"))
+    until = Moment(gettext_lazy("Before"))
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for name in ("since", "until"):
+            self.fields[name].label = f"{self.fields[name].label} ({time_zone()})"
 
     def clean_turn(self) -> str:
         digits: str = self.cleaned_data["turn"].replace("-", "")
         if self.cleaned_data["turn"] and not re.fullmatch("[0-9a-fA-F]{8,32}", digits):
-            raise forms.ValidationError("Use a turn's id, or its reference of 8 characters.")
+            raise forms.ValidationError(_("Use a turn's id, or its reference of 8 characters."))
         return digits
 
     def search(self) -> Search:

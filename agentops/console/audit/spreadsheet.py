@@ -9,7 +9,7 @@ from tools.base.spreadsheet import csv_file
 from turns.audit.search import Cursor, Search, find
 
 PAGE = 500
-COLUMNS = "at chain seq type actor sentence tool target note data hash"
+COLUMNS = "at chain seq type actor sentence tool target note data hash"  # Not translated: keys.
 
 
 def as_csv(search: Search, user: User) -> Iterator[bytes]:

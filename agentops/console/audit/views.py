@@ -5,6 +5,7 @@ from uuid import UUID
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
 
 from agentops.console.audit import downloads
 from agentops.console.audit.entries import entries_of
@@ -25,7 +26,7 @@ from turns.models import Event
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
     keys, filters = public_keys(actor=request.user), AuditFilters(request.GET)
-    context = {"title": "Audit", "filters": filters, "key": keys[0], **_signing()}
+    context = {"title": _("Audit"), "filters": filters, "key": keys[0], **_signing()}
     if filters.is_valid():  # Or else no rows, so that a full list never passes for a filtered one.
         cursor = Cursor.read(request.GET.get("cursor", ""))
         rows, following = find(filters.search(), request.user, cursor, PAGE_SIZE)
@@ -51,7 +52,7 @@ def why(request: SignedInRequest, key: UUID) -> HttpResponse:
     }
     denials = [each.data for each in found.events if each.type == Event.RULE_DENIED]
     context = {
-        "title": "Why did this happen?",
+        "title": _("Why did this happen?"),
         **vars(found),
         "rounds": [
             (asked, [(*rule, wordings.get(rule, "")) for rule in asked.terms.rules])

@@ -2,15 +2,18 @@ from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from tools.base.errors import Conflict, Forbidden, NotFound, Refused
+from tools.base.spellings.numbers import written
 
 TITLES = {
-    400: "We could not read that request",
-    403: "You cannot do that",
-    404: "There is nothing here",
-    409: "That can no longer be done",
-    500: "Something went wrong on our side",
+    400: gettext_lazy("We could not read that request"),
+    403: gettext_lazy("You cannot do that"),
+    404: gettext_lazy("There is nothing here"),
+    409: gettext_lazy("That can no longer be done"),
+    500: gettext_lazy("Something went wrong on our side"),
 }
 
 
@@ -26,35 +29,38 @@ def refusal_page(request: HttpRequest, refusal: Refused) -> HttpResponse:
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     explanations: dict[type[Exception], str] = {
         DisallowedHost: (
-            "The console does not answer to this host name. Add it to allowed_hosts in the "
-            "[web] table of agentops.toml."
+            _(
+                "The console does not answer to this host name. Add it to allowed_hosts in "
+                "the [web] table of agentops.toml."
+            )
         ),
-        RequestDataTooBig: (
-            f"It is larger than {settings.LIMITS.request_bytes:,} bytes (limits.request_bytes)."
-        ),
-        TooManyFieldsSent: f"It has more than {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields.",
+        RequestDataTooBig: _("It is larger than %(count)s bytes (limits.request_bytes).")
+        % {"count": written(settings.LIMITS.request_bytes)},
+        TooManyFieldsSent: _("It has more than %(count)s fields.")
+        % {"count": written(settings.DATA_UPLOAD_MAX_NUMBER_FIELDS)},
     }
-    return _page(None, 400, explanations.get(type(exception), "Go back, reload and try again."))
+    return _page(None, 400, explanations.get(type(exception), _("Go back, reload and try again.")))
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _page(request, 403, "Your roles do not allow it. An admin can change them.")
+    return _page(request, 403, _("Your roles do not allow it. An admin can change them."))
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    message = (
-        "The form is out of date, or came from another site, so nothing was changed. Go back, "
-        "reload and try again. Behind a proxy, set public_url in the [web] table of agentops.toml."
+    message = _(
+        "The form is out of date, or came from another site, so nothing was changed. "
+        "Go back, reload and try again. Behind a proxy, set public_url in the [web] "
+        "table of agentops.toml."
     )
     return _page(None, 403, message)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _page(request, 404, "Check the address, or start from the home page.")
+    return _page(request, 404, _("Check the address, or start from the home page."))
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    message = "The cause is in the server's log. Check what was saved before you try again."
+    message = _("The cause is in the server's log. Check what was saved before you try again.")
     return _page(None, 500, message)
 
 

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
@@ -17,12 +18,12 @@ from turns.notifications.wording import base_url
 
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
-    require_role(request.user, Role.ADMIN, to="see everyone's deliveries")
+    require_role(request.user, Role.ADMIN, to=_("see everyone's deliveries"))
     status = request.GET.get("status", "")
     status = status if status in DeliveryStatus.values else ""
     deliveries = Delivery.objects.select_related("recipient").order_by("-created_at", "pk")
     context = {
-        "title": "Deliveries",
+        "title": _("Deliveries"),
         "channels": list_channels(request.user),
         "kinds": NoticeKind.choices,
         "guessed_url": "" if settings.CONFIG.web.public_url else base_url(),
@@ -37,7 +38,7 @@ def show(request: SignedInRequest) -> HttpResponse:
 def retry(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
         retry_delivery(key, actor=request.user)
-        messages.success(request, "It is queued again.")
+        messages.success(request, _("It is queued again."))
     except Conflict as refusal:
         messages.error(request, str(refusal))
     return redirect("admin:deliveries")
@@ -47,7 +48,7 @@ def retry(request: SignedInRequest, key: UUID) -> HttpResponse:
 def try_channel(request: SignedInRequest, name: str) -> HttpResponse:
     try:
         send_test(name, actor=request.user)
-        messages.success(request, "A test message is queued. The log below shows how it goes.")
+        messages.success(request, _("A test message is queued. The log below shows how it goes."))
     except Conflict as refusal:
         messages.error(request, str(refusal))
     return redirect("admin:deliveries")

@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
@@ -19,12 +20,12 @@ def show(request: SignedInRequest) -> HttpResponse:
     if request.method == "POST":
         ticked = request.POST.getlist("kinds")
         set_preferences(user, {kind: kind in ticked for kind in NoticeKind.values})
-        messages.success(request, "Your preferences are saved.")
+        messages.success(request, _("Your preferences are saved."))
         return redirect("admin:notifications")
     wanted = preferences_of(user)
     own = Delivery.objects.filter(recipient=user).order_by("-created_at", "pk")
     context = {
-        "title": "Notifications",
+        "title": _("Notifications"),
         "choices": [(kind, kind.label, OCCASIONS[kind], wanted[kind]) for kind in NoticeKind],
         "obstacles": obstacles_for(user),
         "page": page_of(own, request),

@@ -3,6 +3,8 @@ from typing import Any, cast
 from django import forms
 from django.contrib.auth.models import Group
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm
 from agentops.login.identities import is_managed
@@ -11,10 +13,12 @@ from approvals.people.accounts import change_user, create_user, set_groups, set_
 from tools.base.errors import Invalid
 
 DUTIES = {
-    Role.STAFF: "submits tasks, and follows their own",
-    Role.REVIEWER: "approves, rejects and edits what others ask for",
-    Role.OPERATOR: "sees their teams' turns, cancels and retries, but does not decide",
-    Role.ADMIN: "manages people, tokens and rules",
+    Role.STAFF: gettext_lazy("Staff: submits tasks, and follows their own"),
+    Role.REVIEWER: gettext_lazy("Reviewer: approves, rejects and edits what others ask for"),
+    Role.OPERATOR: gettext_lazy(
+        "Operator: sees their teams' turns, cancels and retries, but does not decide"
+    ),
+    Role.ADMIN: gettext_lazy("Admin: manages people, tokens and rules"),
 }
 PROFILE = ("first_name", "last_name", "email")
 
@@ -25,21 +29,30 @@ def _password_field(**options: Any) -> forms.CharField:
 
 
 class AccountForm(ActionForm):
-    first_name = forms.CharField(max_length=150, required=False)
-    last_name = forms.CharField(max_length=150, required=False)
-    email = forms.EmailField(max_length=254, required=False, help_text="Where notifications go.")
+    first_name = forms.CharField(label=gettext_lazy("First name"), max_length=150, required=False)
+    last_name = forms.CharField(label=gettext_lazy("Last name"), max_length=150, required=False)
+    email = forms.EmailField(
+        label=gettext_lazy("Email"),
+        max_length=254,
+        required=False,
+        help_text=gettext_lazy("Where notifications go."),
+    )
     roles = forms.MultipleChoiceField(
-        choices=[(role.value, f"{role.label}: {duty}") for role, duty in DUTIES.items()],
+        label=gettext_lazy("Roles"),
+        choices=[(role.value, duty) for role, duty in DUTIES.items()],
         widget=forms.CheckboxSelectMultiple,
-        help_text="No role includes another.",
-        error_messages={"required": "Choose at least one role."},
+        help_text=gettext_lazy("No role includes another."),
+        error_messages={"required": gettext_lazy("Choose at least one role.")},
     )
     groups = forms.MultipleChoiceField(
+        label=gettext_lazy("Groups"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Rules name groups as reviewers, and agents name one as their team.",
+        help_text=gettext_lazy(
+            "Rules name groups as reviewers, and agents name one as their team."
+        ),
     )
-    new_group = forms.CharField(max_length=120, required=False, label="A new group")
+    new_group = forms.CharField(max_length=120, required=False, label=gettext_lazy("A new group"))
 
     def __init__(self, *args: Any, admin: User) -> None:
         super().__init__(*args)
@@ -52,25 +65,36 @@ class AccountForm(ActionForm):
     def clean(self) -> None:
         new = self.cleaned_data.pop("new_group", "")
         if not new.isprintable():
-            self.add_error("new_group", "Use printable characters only.")
+            self.add_error("new_group", _("Use printable characters only."))
         self.cleaned_data["groups"] = [*self.cleaned_data.get("groups", []), *filter(None, [new])]
 
 
 class NewPersonForm(AccountForm):
-    username = forms.CharField(max_length=150)
-    password = _password_field(help_text="At least 8 characters. They can change it later.")
+    username = forms.CharField(label=gettext_lazy("Username"), max_length=150)
+    password = _password_field(
+        label=gettext_lazy("Password"),
+        help_text=gettext_lazy("At least 8 characters. They can change it later."),
+    )
     field_order = ["username", *PROFILE, "password"]
 
     def create(self, **account: Any) -> User:
         try:
             return create_user(actor=self.admin, **account)
         except IntegrityError:  # The form was sent twice at once.
-            raise Invalid.field("username", "A user with that username already exists.") from None
+            raise Invalid.field(
+                "username", _("A user with that username already exists.")
+            ) from None
 
 
 class PersonForm(AccountForm):
-    new_password = _password_field(required=False, help_text="Leave it empty to keep theirs.")
-    is_active = forms.BooleanField(required=False, label="Can log in and use API tokens")
+    new_password = _password_field(
+        label=gettext_lazy("New password"),
+        required=False,
+        help_text=gettext_lazy("Leave it empty to keep theirs."),
+    )
+    is_active = forms.BooleanField(
+        required=False, label=gettext_lazy("Can log in and use API tokens")
+    )
 
     def __init__(self, *args: Any, person: User, admin: User) -> None:
         super().__init__(*args, admin=admin)
@@ -81,7 +105,7 @@ class PersonForm(AccountForm):
         if person.is_superuser:
             self.initial["roles"] = Role.values
             self.fields["roles"].disabled = True
-            self.fields["roles"].help_text = "A superuser holds every role."
+            self.fields["roles"].help_text = _("A superuser holds every role.")
         if self.is_managed:
             for name in (*PROFILE, "roles"):
                 self.fields[name].disabled, self.fields[name].required = True, False
@@ -92,9 +116,8 @@ class PersonForm(AccountForm):
     def change(
         self, roles: list[str], groups: list[str], new_password: str = "", **profile: Any
     ) -> User:
-        person = User.objects.get(
-            pk=self.person.pk
-        )  # A refusal must leave the page's own as it is.
+        # A refusal must leave the page's own as it is.
+        person = User.objects.get(pk=self.person.pk)
         try:
             change_user(person, actor=self.admin, password=new_password, **profile)
         except Invalid as error:

@@ -7,6 +7,7 @@ from django.contrib.auth.models import Group
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agentops.console.paging import page_of
@@ -18,7 +19,7 @@ from turns.models import Agent
 
 @screen("GET")
 def show_all(request: SignedInRequest) -> HttpResponse:
-    require_role(request.user, Role.ADMIN, to="manage people")
+    require_role(request.user, Role.ADMIN, to=_("manage people"))
     agents = Agent.objects.visible_to(request.user).exclude(current_version=None)
     groups = Group.objects.order_by("name").prefetch_related(
         Prefetch("user_set", User.objects.filter(is_active=True), to_attr="members"),
@@ -26,7 +27,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
     )
     page, rules = page_of(groups, request), _rules_by_group()
     context = {
-        "title": "People",
+        "title": _("People"),
         "page": page,
         "groups": [(group, rules[group.name]) for group in page.rows],
         "own": set(request.user.groups.values_list("name", flat=True)),

@@ -2,6 +2,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from agentops.console.paging import page_of
 from agentops.console.people.forms import NewPersonForm, PersonForm
@@ -16,30 +17,32 @@ FORM_PAGE = "console/people/person.html"
 
 @screen("GET")
 def show_all(request: SignedInRequest) -> HttpResponse:
-    require_role(request.user, Role.ADMIN, to="manage people")
+    require_role(request.user, Role.ADMIN, to=_("manage people"))
     page = page_of(User.objects.prefetch_related("user_roles", "groups"), request)
-    return render(request, "console/people/list.html", {"title": "People", "page": page})
+    return render(request, "console/people/list.html", {"title": _("People"), "page": page})
 
 
 @screen("GET", "POST")
 def add(request: SignedInRequest) -> HttpResponse:
-    require_role(request.user, Role.ADMIN, to="manage people")
+    require_role(request.user, Role.ADMIN, to=_("manage people"))
     form = NewPersonForm(posted(request), admin=request.user)
     if person := form.send(form.create):
-        messages.success(request, f"{person} can now log in.")
+        messages.success(request, _("%(person)s can now log in.") % {"person": person})
         return redirect("admin:people")
-    return render(request, FORM_PAGE, {"title": "Add a person", "form": form}, status=form.status)
+    return render(
+        request, FORM_PAGE, {"title": _("Add a person"), "form": form}, status=form.status
+    )
 
 
 @screen("GET", "POST")
 def change(request: SignedInRequest, key: int) -> HttpResponse:
-    require_role(request.user, Role.ADMIN, to="manage people")
+    require_role(request.user, Role.ADMIN, to=_("manage people"))
     person = get_object_or_404(User, pk=key)
     if person.is_superuser and not request.user.is_superuser:
-        raise Forbidden("Only a superuser can change a superuser's account.")
+        raise Forbidden(_("Only a superuser can change a superuser's account."))
     form = PersonForm(posted(request), person=person, admin=request.user)
     if changed := form.send(form.change):
-        messages.success(request, f"Saved {changed}.")
+        messages.success(request, _("Saved %(person)s.") % {"person": changed})
         return redirect("admin:people")
     context = {
         "title": str(person),
@@ -54,10 +57,10 @@ def change(request: SignedInRequest, key: int) -> HttpResponse:
 
 @screen("POST")
 def remove_factor(request: SignedInRequest, key: int) -> HttpResponse:
-    require_role(request.user, Role.ADMIN, to="manage people")
+    require_role(request.user, Role.ADMIN, to=_("manage people"))
     person = get_object_or_404(User, pk=key)
     if person == request.user:  # That takes a fresh login.
         return redirect("admin:security")
     second_factor.remove(person, actor=request.user)
-    messages.success(request, f"{person} no longer has a second factor.")
+    messages.success(request, _("%(person)s no longer has a second factor.") % {"person": person})
     return redirect("admin:person", key)

@@ -1,0 +1,1 @@
+"""Each person's language, time zone and number format."""

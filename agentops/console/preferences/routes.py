@@ -1,3 +1,4 @@
+from agentops.console.preferences import views
 from agentops.console.screen import View
 
-ROUTES: list[tuple[str, View, str]] = []
+ROUTES: list[tuple[str, View, str]] = [("preferences/", views.show, "preferences")]

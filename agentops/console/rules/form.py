@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from django.utils.translation import gettext as _
+
 from agentops.console.rules import spelling
 from approvals.rules.spec import SUBJECTS, Condition, RuleSpec
-from tools.base.errors import Invalid, Refused
+from tools.base.errors import FieldError, Invalid, Refused
 from tools.base.limits import DAY
 from tools.base.text import storable
 
@@ -81,7 +83,7 @@ class RuleForm:
         return cls({name: text(name) for name in PLAIN}, rows)
 
     def change_rows(self, *, add: str, remove: str) -> None:
-        table, _, number = remove.partition(".")
+        table, _dot, number = remove.partition(".")
         if add in self.rows:
             self.focus = f"{add}.{len(self.rows[add])}"
             self.rows[add].append(dict(BLANK_ROWS[add]))
@@ -94,7 +96,7 @@ class RuleForm:
         self.rows["when"] = [row for row in self.rows["when"] if row["name"] or row["value"]]
         rule: dict[str, Any] = {name: self.texts[name] for name in ("name", "effect")}
         if not rule["name"]:
-            self.errors["name"] = "Give the rule a name."
+            self.errors["name"] = _("Give the rule a name.")
         for name in ("tool", "agent"):
             rule[name] = re.findall(r"[^,\s]+", self.texts[name]) or ["*"]
         rule["when"] = [self._condition(at, row) for at, row in enumerate(self.rows["when"])]
@@ -112,7 +114,7 @@ class RuleForm:
             if place in PLAIN or "." in place:
                 self.errors.setdefault(place, fault.message)
             else:
-                self.problems.append(_REWORDED.get(fault.message, str(fault)))
+                self.problems.append(_reworded(fault))
         if not faults and str(refusal):
             self.problems.append(str(refusal))
 
@@ -143,14 +145,16 @@ class RuleForm:
     def _condition(self, at: int, row: Texts) -> dict[str, Any]:
         place, subject, op = f"when.{at}", row["subject"], row["op"]
         if subject not in SUBJECTS or not row["name"]:
-            self.errors[place] = "Say what it is about, by name."
+            self.errors[place] = _("Say what it is about, by name.")
         condition: dict[str, Any] = {subject: row["name"], "op": op}
         if subject in MEMBERSHIPS:
             if op not in ("==", "!="):
-                self.errors[place] = f"A {subject} goes with “is” or “is not”."
+                self.errors[place] = _("A %(subject)s goes with “is” or “is not”.") % {
+                    "subject": subject
+                }
             return condition
         if not row["value"]:
-            self.errors[place] = 'Give a value. For empty text, type "".'
+            self.errors[place] = _('Give a value. For empty text, type "".')
         read = spelling.read_values if op in ("in", "not_in") else spelling.read_value
         condition["value"] = read(row["value"])
         if subject == "total":
@@ -162,7 +166,7 @@ class RuleForm:
         stages = []
         for at, row in enumerate(self.rows["stages"]):
             if not re.fullmatch(r"[0-9]{1,9}", row["quorum"]):
-                self.errors[f"stages.{at}"] = "Say how many people, like 2."
+                self.errors[f"stages.{at}"] = _("Say how many people, like 2.")
                 continue
             stages.append({"reviewers": row["reviewers"], "quorum": int(row["quorum"])})
         return {
@@ -181,11 +185,12 @@ class RuleForm:
 
 
 _TABLES = [(table,) for table in BLANK_ROWS]
-_REWORDED = {
-    "Give escalate_to and escalate_after_seconds together.": (
-        "To escalate, give both the group and the time."
-    )
-}
+
+
+def _reworded(fault: FieldError) -> str:
+    if fault.message.removesuffix(".") == _("Give escalate_to and escalate_after_seconds together"):
+        return _("To escalate, give both the group and the time.")
+    return str(fault)
 
 
 def _row_of(condition: Condition) -> Texts:

@@ -5,6 +5,8 @@ from functools import cached_property
 
 from django.contrib.auth.models import Group
 from django.db.models import Prefetch, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.console.rules.wording import Difference, differences, in_words, parts_of
 from approvals.models import Role, Rule, RuleVersion, User, VersionStatus
@@ -16,11 +18,13 @@ from tools.base.errors import NotFound
 from tools.declaration.registry import loaded_tools
 from turns.models import Agent
 
-UNREADABLE = "Its stored text cannot be read, so it denies every call. Save it again, or remove it."
+UNREADABLE = gettext_lazy(
+    "Its stored text cannot be read, so it denies every call. Save it again, or remove it."
+)
 
 
 def rules_for(user: User) -> QuerySet[Rule]:
-    require_role(user, Role.ADMIN, to="see the rules")
+    require_role(user, Role.ADMIN, to=_("see the rules"))
     versions = RuleVersion.objects.select_related("author", "decided_by")
     return Rule.objects.prefetch_related(Prefetch("versions", versions)).order_by("name")
 
@@ -28,7 +32,7 @@ def rules_for(user: User) -> QuerySet[Rule]:
 def find_rule(key: int, user: User) -> Rule:
     if rule := rules_for(user).filter(pk=key).first():
         return rule
-    raise NotFound("There is no such rule.")
+    raise NotFound(_("There is no such rule."))
 
 
 class Inspector:
@@ -56,13 +60,23 @@ class Inspector:
         needed += [(spec.escalate_to, 1)] if spec.escalate_to else []
         for group, quorum in needed if spec.effect == "require" else []:
             if (count := len(self._reviewers.get(group, ()))) < quorum:
-                where = f"The group {group}" if group else "This installation"
-                has = f"only {count} of the {quorum} reviewers needed" if count else "no reviewer"
-                found.append(f"{where} has {has}.")
+                found.append(_too_few(group, count, quorum))
         for condition in spec.when:
             if condition.group and condition.group not in self._peopled:
-                found.append(f"The group {condition.group} is empty.")
+                found.append(_("The group %(group)s is empty.") % {"group": condition.group})
         return list(dict.fromkeys(found))
+
+
+def _too_few(group: str, count: int, quorum: int) -> str:
+    if group and count:
+        words = _("The group %(group)s has only %(count)s of the %(quorum)s reviewers needed.")
+    elif group:
+        words = _("The group %(group)s has no reviewer.")
+    elif count:
+        words = _("This installation has only %(count)s of the %(quorum)s reviewers needed.")
+    else:
+        words = _("This installation has no reviewer.")
+    return words % {"group": group, "count": count, "quorum": quorum}
 
 
 @dataclass(frozen=True)
@@ -121,5 +135,5 @@ class Listed:
     @cached_property
     def warnings(self) -> list[str]:
         if self.current and not self.current.is_readable:
-            return [UNREADABLE]
+            return [str(UNREADABLE)]
         return self.inspector.warnings(self.spec) if self.spec else []

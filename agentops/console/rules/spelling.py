@@ -5,6 +5,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 
 _DURATION = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,30})?) *([a-z]+)")
@@ -13,11 +15,16 @@ _MEMBER = re.compile(rf"\s*+({_QUOTED}(?=\s*+(?:,|$))|[^,]+)")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]{1,30})?")
 
 
+def in_largest_unit(seconds: float) -> tuple[Decimal, str]:
+    unit = next((name for name, size in UNITS.items() if seconds % size == 0), "second")
+    return Decimal(str(seconds / UNITS[unit])).normalize(), unit
+
+
 def spell_duration(seconds: float | None) -> str:
+    """In English whatever the reader's language, since `read_duration` must read it back."""
     if seconds is None:
         return ""
-    unit = next((name for name, size in UNITS.items() if seconds % size == 0), "second")
-    count = Decimal(str(seconds / UNITS[unit])).normalize()
+    count, unit = in_largest_unit(seconds)
     return f"{count:f} {unit}{'s' * (count != 1)}"
 
 
@@ -26,7 +33,8 @@ def read_duration(text: str) -> float:
         for name, size in UNITS.items():
             if name.startswith(found[2].removesuffix("s") or "s"):
                 return float(Decimal(found[1]) * size)
-    raise ValueError("Give a number and a unit, like 30 minutes, 4 hours or 2 days.")
+    # Translators: The units are typed in English.
+    raise ValueError(_("Give a number and a unit, like 30 minutes, 4 hours or 2 days."))
 
 
 def spell_value(value: Any) -> str:

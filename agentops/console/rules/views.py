@@ -5,6 +5,8 @@ from django.contrib import messages
 from django.contrib.auth.models import Group
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.console.errors.views import status_of
 from agentops.console.paging import page_of
@@ -22,11 +24,11 @@ from turns.actions.rules import checked, preview, remove_rule, save_rule
 from turns.models import Agent, AgentTurn
 
 SUBJECTS = {
-    "argument": "Argument",
-    "fact": "Fact",
-    "total": "Running total",
+    "argument": gettext_lazy("Argument"),
+    "fact": gettext_lazy("Fact"),
+    "total": gettext_lazy("Running total"),
     "group": "Requester's group",
-    "label": "Session label",
+    "label": gettext_lazy("Session label"),
     "mode": "Tool's mode",
 }
 MOST_EXAMPLES = 20
@@ -44,7 +46,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
     tab = asked if (asked := request.GET.get("show", "")) in tabs else "force"
     page = page_of(tabs[tab], request)
     context = {
-        "title": "Rules",
+        "title": _("Rules"),
         "tab": tab,
         "page": page,
         "rows": [Listed(rule, inspector) for rule in page.rows],
@@ -65,7 +67,7 @@ def show(request: SignedInRequest, key: int) -> HttpResponse:
 @screen("GET", "POST")
 def write(request: SignedInRequest, key: int | None = None) -> HttpResponse:
     """The form leads to the preview, and only the preview has a button that saves."""
-    require_role(request.user, Role.ADMIN, to="change rules")
+    require_role(request.user, Role.ADMIN, to=_("change rules"))
     listed = None if key is None else _changeable(request, key)
     form, status, step = RuleForm.of_post(request.POST), 200, request.POST.get("~do", "preview")
     context: dict[str, Any] = {"listed": listed, "seen_version": _seen_version(request, listed)}
@@ -82,7 +84,7 @@ def write(request: SignedInRequest, key: int | None = None) -> HttpResponse:
             form.show(refusal)
             status = status_of(refusal)
     context |= {
-        "title": f"Edit {listed.rule.name}" if listed else "New rule",
+        "title": _("Edit %(name)s") % {"name": listed.rule.name} if listed else _("New rule"),
         "form": form,
         "subjects": SUBJECTS,
         "operators": OPERATORS,
@@ -100,7 +102,7 @@ def remove(request: SignedInRequest, key: int) -> HttpResponse:
         return _saved(request, remove_rule(name, actor=request.user, seen_version=seen))
     listed = _changeable(request, key)
     context = {
-        "title": f"Remove {listed.rule.name}",
+        "title": _("Remove %(name)s") % {"name": listed.rule.name},
         "listed": listed,
         "seen_version": _seen_version(request, listed),
         **_trial(request, listed.rule.name, listed, None),
@@ -111,9 +113,9 @@ def remove(request: SignedInRequest, key: int) -> HttpResponse:
 @screen("POST")
 def decide(request: SignedInRequest, key: UUID) -> HttpResponse:
     verdict = request.POST.get("verdict")
-    require_role(request.user, Role.ADMIN, to="decide on a rule")
+    require_role(request.user, Role.ADMIN, to=_("decide on a rule"))
     if verdict not in ("confirm", "decline"):
-        raise Invalid("Choose whether to confirm or decline it.")
+        raise Invalid(_("Choose whether to confirm or decline it."))
     try:
         version = decide_proposal(key, actor=request.user, adopt=verdict == "confirm")
     except Conflict as refusal:
@@ -133,10 +135,10 @@ def _preview_or_save(
         seen = context["seen_version"]
         return _saved(request, save_rule(written, actor=request.user, seen_version=seen))
     if listed is None and rules.exists():
-        raise Invalid.field("name", "Another rule has this name.")
+        raise Invalid.field("name", _("Another rule has this name."))
     if listed and listed.spec and listed.spec.text == spec.text:
-        raise Invalid("That is what the rule already says.")
-    context |= {"title": f"Preview {spec.name}", "carried": form.carried}
+        raise Invalid(_("That is what the rule already says."))
+    context |= {"title": _("Preview %(name)s") % {"name": spec.name}, "carried": form.carried}
     context |= _trial(request, spec.name, listed, spec)
     return render(request, "console/rules/preview.html", context)
 
@@ -172,11 +174,13 @@ def _trial(
 def _changeable(request: SignedInRequest, key: int) -> Listed:
     listed = Listed(find_rule(key, request.user), Inspector())
     if listed.rule.source:
-        raise Conflict(f"This rule comes from {listed.rule.source}. Change it there.")
+        raise Conflict(
+            _("This rule comes from %(source)s. Change it there.") % {"source": listed.rule.source}
+        )
     if request.method != "POST" and listed.proposal:
-        raise Conflict("Confirm or decline the change that already waits.")
+        raise Conflict(_("Confirm or decline the change that already waits."))
     if request.method != "POST" and not listed.current:
-        raise Conflict("This rule is not in force. Write a new one instead.")
+        raise Conflict(_("This rule is not in force. Write a new one instead."))
     return listed
 
 
@@ -189,11 +193,11 @@ def _seen_version(request: SignedInRequest, listed: Listed | None) -> int:
 
 def _saved(request: SignedInRequest, version: RuleVersion) -> HttpResponse:
     if version.status == VersionStatus.PROPOSED:
-        messages.info(request, "Proposed. Nothing changes until another admin confirms it.")
+        messages.info(request, _("Proposed. Nothing changes until another admin confirms it."))
     elif version.status == VersionStatus.DECLINED:
-        messages.info(request, "The change was declined.")
+        messages.info(request, _("The change was declined."))
     elif version.spec_text:
-        messages.success(request, f"Version {version.number} is in force.")
+        messages.success(request, _("Version %(number)s is in force.") % {"number": version.number})
     else:
-        messages.success(request, "The rule was removed.")
+        messages.success(request, _("The rule was removed."))
     return redirect("admin:rule", version.rule_id)

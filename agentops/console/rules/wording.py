@@ -2,20 +2,44 @@
 
 from dataclasses import dataclass
 
-from agentops.console.rules.spelling import spell_duration, spell_value
-from approvals.rules.spec import Condition, RuleSpec, StageSpec, as_number
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext_lazy
 
-EFFECTS = {"allow": "Allow", "require": "Require approval", "deny": "Deny"}
+from agentops.console.rules.spelling import in_largest_unit, spell_value
+from approvals.phrases import all_of, in_order, one_of, reviewers_in_words
+from approvals.rules.spec import Condition, RuleSpec, as_number
+from tools.base.spellings.numbers import written
+
+EFFECTS = {
+    "allow": gettext_lazy("Allow"),
+    "require": gettext_lazy("Require approval"),
+    "deny": gettext_lazy("Deny"),
+}
 OPERATORS = {
-    "==": "is",
-    "!=": "is not",
-    ">": "is over",
-    ">=": "is at least",
-    "<": "is under",
-    "<=": "is at most",
-    "in": "is one of",
-    "not_in": "is none of",
-    "matches": "matches",
+    "==": gettext_lazy("is"),
+    "!=": gettext_lazy("is not"),
+    ">": gettext_lazy("is over"),
+    ">=": gettext_lazy("is at least"),
+    "<": gettext_lazy("is under"),
+    "<=": gettext_lazy("is at most"),
+    "in": gettext_lazy("is one of"),
+    "not_in": gettext_lazy("is none of"),
+    "matches": gettext_lazy("matches"),
+}
+MEMBERSHIPS = {
+    ("group", "=="): gettext_lazy("the requester is in %(name)s"),
+    ("group", "!="): gettext_lazy("the requester is not in %(name)s"),
+    ("label", "=="): gettext_lazy("the session is labelled %(name)s"),
+    ("label", "!="): gettext_lazy("the session is not labelled %(name)s"),
+    ("mode", "=="): gettext_lazy("the tool's mode is %(name)s"),
+    ("mode", "!="): gettext_lazy("the tool's mode is not %(name)s"),
+}
+DURATIONS = {
+    "day": ngettext_lazy("%(count)s day", "%(count)s days", "whole"),
+    "hour": ngettext_lazy("%(count)s hour", "%(count)s hours", "whole"),
+    "minute": ngettext_lazy("%(count)s minute", "%(count)s minutes", "whole"),
+    "second": ngettext_lazy("%(count)s second", "%(count)s seconds", "whole"),
 }
 
 
@@ -27,33 +51,34 @@ class Difference:
 
 
 def in_words(spec: RuleSpec) -> str:
-    calls = f"calls of {_any_of(spec.tool, 'any tool')}"
-    if spec.agent != ["*"]:
-        calls += f" by {_any_of(spec.agent, 'any agent')}"
-    if spec.when:
-        calls += f" when {_conditions(spec)}"
+    calls = _calls(spec)
     if spec.effect == "require":
-        return f"{calls[0].upper()}{calls[1:]} need {_stages(spec)}."
-    return f"Deny {calls}." if spec.effect == "deny" else f"Run {calls} without review."
+        words = _("%(calls)s need %(approvers)s.") % {"calls": calls, "approvers": _stages(spec)}
+    elif spec.effect == "deny":
+        words = _("Deny %(calls)s.") % {"calls": calls}
+    else:
+        words = _("Run %(calls)s without review.") % {"calls": calls}
+    return str(capfirst(words))
 
 
 def parts_of(spec: RuleSpec | None) -> dict[str, str]:
     """Everything that the rule says, by heading."""
     if spec is None:
         return {}
-    escalation = f"To {spec.escalate_to}, after {spell_duration(spec.escalate_after_seconds)}"
+    after = _duration(spec.escalate_after_seconds)
+    escalation = _("To %(group)s, after %(time)s") % {"group": spec.escalate_to, "time": after}
     parts = {
-        "Effect": EFFECTS[spec.effect],
-        "Tools": _any_of(spec.tool, "Any"),
-        "Agents": _any_of(spec.agent, "Any"),
-        "When": _conditions(spec) or "Always",
-        "Approvers": _stages(spec) if spec.effect == "require" else "",
-        "Expires after": spell_duration(spec.expires_seconds),
-        "Reminds every": spell_duration(spec.remind_after_seconds),
-        "Escalates": escalation if spec.escalate_to else "",
-        "Login within": spell_duration(spec.fresh_login_seconds),
-        "The requester": "May approve it" if spec.requester_may_approve else "",
-        "An editor": "May approve their own edit" if spec.editor_may_approve else "",
+        _("Effect"): str(EFFECTS[spec.effect]),
+        _("Tools"): _any_of(spec.tool, _("Any")),
+        _("Agents"): _any_of(spec.agent, _("Any")),
+        _("When"): _conditions(spec) or _("Always"),
+        _("Approvers"): _stages(spec) if spec.effect == "require" else "",
+        _("Expires after"): _duration(spec.expires_seconds),
+        _("Reminds every"): _duration(spec.remind_after_seconds),
+        _("Escalates"): escalation if spec.escalate_to else "",
+        _("Login within"): _duration(spec.fresh_login_seconds),
+        _("The requester"): _("May approve it") if spec.requester_may_approve else "",
+        _("An editor"): _("May approve their own edit") if spec.editor_may_approve else "",
     }
     return {name: words for name, words in parts.items() if words}
 
@@ -64,39 +89,63 @@ def differences(old: RuleSpec | None, new: RuleSpec | None) -> list[Difference]:
     return [each for each in found if each.before != each.after]
 
 
+def _calls(spec: RuleSpec) -> str:
+    if spec.agent == ["*"]:
+        plain, conditional = _("calls of %(tools)s"), _("calls of %(tools)s when %(conditions)s")
+    else:
+        plain = _("calls of %(tools)s by %(agents)s")
+        conditional = _("calls of %(tools)s by %(agents)s when %(conditions)s")
+    return (conditional if spec.when else plain) % {
+        "tools": _any_of(spec.tool, _("any tool")),
+        "agents": _any_of(spec.agent, _("any agent")),
+        "conditions": _conditions(spec),
+    }
+
+
 def _any_of(globs: list[str], everything: str) -> str:
-    return everything if "*" in globs else " or ".join(globs)
+    return everything if "*" in globs else one_of(globs)
 
 
 def _stages(spec: RuleSpec) -> str:
-    return ", then ".join(map(_stage, spec.all_stages))
-
-
-def _stage(stage: StageSpec) -> str:
-    people = f"{stage.quorum} reviewer{'s' * (stage.quorum > 1)}"
-    return f"{people} from {stage.reviewers}" if stage.reviewers else people
+    stages = (reviewers_in_words(each.quorum, each.reviewers) for each in spec.all_stages)
+    return in_order(stages)
 
 
 def _conditions(spec: RuleSpec) -> str:
-    return " and ".join(map(_condition, spec.when))
+    return all_of(map(_condition, spec.when))
 
 
 def _condition(condition: Condition) -> str:
-    name, verb, value = condition.name, OPERATORS[condition.op], condition.value
+    if membership := MEMBERSHIPS.get((condition.subject, condition.op)):
+        return membership % {"name": condition.name}
+    value = condition.value
     is_amount = condition.op[0] in "<>" and as_number(value) is not None
-    comparison = f"{verb} {value if is_amount else spell_value(value) or 'nothing'}"
-    match condition.subject:
-        case "group":
-            return f"the requester {verb} in {name}"
-        case "label":
-            return f"the session {verb} labelled {name}"
-        case "mode":
-            return f"the tool's mode {verb} {name}"
-        case "fact":
-            return f"the fact {name} {comparison}"
-        case "total":
-            per = f" for one {condition.per.removeprefix('fact:')}" if condition.per else ""
-            per += " (a fact)" if condition.per.startswith("fact:") else ""
-            window = spell_duration(condition.window_seconds)
-            return f"the total of {name}{per} in {window} {comparison}"
-    return f"{name} {comparison}"
+    # Translators: Like "amount is over 100".
+    return _("%(subject)s %(test)s %(value)s") % {
+        "subject": _subject(condition),
+        "test": OPERATORS[condition.op],
+        "value": value if is_amount else spell_value(value) or _("nothing"),
+    }
+
+
+def _subject(condition: Condition) -> str:
+    if condition.subject == "fact":
+        return _("the fact %(name)s") % {"name": condition.name}
+    if condition.subject != "total":
+        return condition.name
+    if condition.per.startswith("fact:"):
+        words = _("the total of %(name)s for one %(each)s (a fact) in %(time)s")
+    elif condition.per:
+        words = _("the total of %(name)s for one %(each)s in %(time)s")
+    else:
+        words = _("the total of %(name)s in %(time)s")
+    each, time = condition.per.removeprefix("fact:"), _duration(condition.window_seconds)
+    return words % {"name": condition.name, "each": each, "time": time}
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    count, unit = in_largest_unit(seconds)
+    whole = int(count) if count == int(count) else 2  # gettext has no plural for a fraction.
+    return DURATIONS[unit] % {"count": written(count), "whole": whole}

@@ -1,6 +1,8 @@
 from typing import Any, cast
 
 from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm
 from approvals.models import Role, Scope, User
@@ -10,20 +12,32 @@ from tools.base.errors import Invalid
 from tools.base.limits import DAY
 
 USUAL_DAYS = 90
-LIFETIMES = [(7, "In 7 days"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")]
+LIFETIMES = [
+    (7, "In 7 days"),
+    (30, "In 30 days"),
+    (90, "In 90 days"),
+    (365, gettext_lazy("In a year")),
+]
 
 
 class TokenForm(ActionForm):
-    name = forms.CharField(max_length=100, help_text="What will use it, like “Helpdesk sync”.")
+    name = forms.CharField(
+        label=gettext_lazy("Name"),
+        max_length=100,
+        help_text=gettext_lazy("What will use it, like “Helpdesk sync”."),
+    )
     scopes = forms.MultipleChoiceField(
-        label="What it may do",
+        label=gettext_lazy("What it may do"),
         initial=[each.value for each in SERVICE_SCOPES],
         widget=forms.CheckboxSelectMultiple,
-        help_text="Never more than its person's roles allow.",
-        error_messages={"required": "Choose at least one."},
+        help_text=gettext_lazy("Never more than its person's roles allow."),
+        error_messages={"required": gettext_lazy("Choose at least one.")},
     )
     days = forms.TypedChoiceField(
-        label="Expires", choices=[*LIFETIMES, (0, "Never")], coerce=int, initial=USUAL_DAYS
+        label=gettext_lazy("Expires"),
+        choices=[*LIFETIMES, (0, gettext_lazy("Never"))],
+        coerce=int,
+        initial=USUAL_DAYS,
     )
 
     def __init__(self, *args: Any, holder: User, actor: User) -> None:
@@ -42,7 +56,7 @@ class TokenForm(ActionForm):
     def _issue(self, name: str, scopes: list[str], days: int) -> str:
         # Or reloading the page that shows the secret would make a second token.
         if usable_tokens().filter(user=self.holder, name=name).exists():
-            raise Invalid.field("name", "There is already a token of that name. Use another.")
+            raise Invalid.field("name", _("There is already a token of that name. Use another."))
         expires_at = clock.after(days * DAY) if days else None
         return issue_token(
             self.holder, name=name, scopes=scopes, expires_at=expires_at, actor=self.actor

@@ -3,6 +3,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from agentops.console.screen import SignedInRequest, posted, screen
 from agentops.console.tokens.forms import TokenForm
@@ -19,7 +20,7 @@ def show(request: SignedInRequest) -> HttpResponse:
 
 @screen("GET", "POST")
 def show_theirs(request: SignedInRequest, key: int) -> HttpResponse:
-    require_role(request.user, Role.ADMIN, to="manage other people's tokens")
+    require_role(request.user, Role.ADMIN, to=_("manage other people's tokens"))
     person = get_object_or_404(User, pk=key)
     return _tokens_of(person, request, {"title": str(person), "person": person})
 
@@ -36,7 +37,7 @@ def _tokens_of(holder: User, request: SignedInRequest, page: dict[str, object]) 
 @screen("POST")
 def revoke(request: SignedInRequest, key: UUID) -> HttpResponse:
     revoke_token(key, by=request.user)
-    messages.success(request, "The token is revoked.")
+    messages.success(request, _("The token is revoked."))
     holder = ApiToken.objects.get(pk=key).user_id
     is_own = holder == request.user.pk
     return redirect("admin:tokens") if is_own else redirect("admin:person_tokens", holder)

@@ -9,7 +9,10 @@ from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
 
 from django.conf import settings
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
+from approvals.people.locality import NEUTRAL, Locality
 from tools.base.text import shorten, visible
 from turns.notifications.channels.credentials import read_secret
 from turns.notifications.channels.errors import Outage, Unacceptable, Undelivered, unreachable
@@ -20,8 +23,9 @@ from turns.notifications.wording import Message, link
 MOST_ENTRIES = 20
 
 
-def send(server: MailSettings, address: str, message: Message) -> None:
-    letter = _letter(server.sender, address, message)
+def send(server: MailSettings, address: str, message: Message, reader: Locality = NEUTRAL) -> None:
+    with reader.applied():
+        letter = _letter(server.sender, address, message)
     password = ""
     if server.user:
         password = read_secret("mail password", server.password_env, server.password_file)
@@ -77,7 +81,7 @@ def _answer(code: int, words: bytes | str) -> str:
 def _letter(sender: str, address: str, message: Message) -> EmailMessage:
     letter = EmailMessage()
     try:
-        name, _, domain = address.rpartition("@")
+        name, _at, domain = address.rpartition("@")
         letter["To"] = Address(addr_spec=f"{name}@{domain.encode('idna').decode()}")
     except (ValueError, IndexError, MessageError):
         raise Unacceptable("This person's email address is not valid.") from None
@@ -96,12 +100,14 @@ def _body(message: Message) -> str:
         for each in message.entries[:MOST_ENTRIES]
     ]
     if more := len(message.entries[MOST_ENTRIES:]):
-        parts.append(f"And {more} more:\n{link('index')}")
-    footer = (
-        "-- \nAgentOps Console. A link only opens a page, and decides nothing.\n"
-        f"Choose which mail you get: {link('notifications')}"
-    )
-    return "\n\n".join([*parts, footer])
+        rest = ngettext("And %(count)s more:", "And %(count)s more:", more) % {"count": more}
+        parts.append(f"{rest}\n{link('index')}")
+    footer = [
+        "-- ",
+        _("AgentOps Console. A link only opens a page, and decides nothing."),
+        _("Choose which mail you get: %(url)s") % {"url": link("notifications")},
+    ]
+    return "\n\n".join([*parts, "\n".join(footer)])
 
 
 def _subject(message: Message) -> str:

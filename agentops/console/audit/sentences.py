@@ -1,0 +1,47 @@
+"""Each entry of the trail as one whole sentence, which a translator can put in any order."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from approvals.models import Change, TrailEntry
+
+SENTENCES = {
+    Change.LOGGED_IN: gettext_lazy("%(who)s logged in."),
+    Change.LOGIN_FAILED: gettext_lazy("Someone failed to log in as %(what)s."),
+    Change.LOGGED_OUT: gettext_lazy("%(who)s logged out."),
+    Change.USER_ADDED: gettext_lazy("%(who)s added the user %(what)s."),
+    Change.USER_CHANGED: gettext_lazy("%(who)s changed the account of %(what)s."),
+    Change.ROLES_CHANGED: gettext_lazy("%(who)s changed the roles of %(what)s."),
+    Change.GROUPS_CHANGED: gettext_lazy("%(who)s changed the groups of %(what)s."),
+    Change.ABSENCE_PLANNED: gettext_lazy("%(who)s named a stand-in for %(what)s."),
+    Change.ABSENCE_ENDED: gettext_lazy("%(who)s ended the absence of %(what)s."),
+    Change.TOKEN_ISSUED: gettext_lazy("%(who)s issued a token for %(what)s."),
+    Change.TOKEN_REVOKED: gettext_lazy("%(who)s revoked a token of %(what)s."),
+    Change.RULE_PROPOSED: gettext_lazy("%(who)s proposed to loosen the rule %(what)s."),
+    Change.RULE_DECLINED: gettext_lazy("%(who)s declined a change to the rule %(what)s."),
+    Change.RULE_CHANGED: gettext_lazy("%(who)s changed the rule %(what)s."),
+    Change.RULE_REMOVED: gettext_lazy("%(who)s removed the rule %(what)s."),
+    Change.AGENT_ADDED: gettext_lazy("%(who)s added the agent %(what)s."),
+    Change.AGENT_ROLLED_BACK: gettext_lazy("%(who)s rolled back the agent %(what)s."),
+    Change.AGENT_RETIRED: gettext_lazy("%(who)s retired the agent %(what)s."),
+    Change.AGENT_RESTORED: gettext_lazy("%(who)s restored the agent %(what)s."),
+    Change.AGENT_TAKEN_OVER: gettext_lazy("%(who)s let a file take over the agent %(what)s."),
+    Change.AGENT_CHANGED: gettext_lazy("%(who)s changed the agent %(what)s."),
+    Change.AGENT_REMOVED: gettext_lazy("%(who)s removed the agent %(what)s."),
+    Change.BUDGET_RAISED: gettext_lazy("%(who)s raised today's budget of %(what)s."),
+    Change.PAUSED: gettext_lazy("%(who)s paused %(what)s."),
+    Change.RESUMED: gettext_lazy("%(who)s resumed %(what)s."),
+    Change.NOTIFICATIONS_CHANGED: gettext_lazy("%(who)s changed the notifications of %(what)s."),
+    Change.CHANNEL_TESTED: gettext_lazy("%(who)s sent a test message to %(what)s."),
+    Change.DELIVERY_RETRIED: gettext_lazy("%(who)s retried a delivery to %(what)s."),
+    Change.KEYS_ROTATED: gettext_lazy("%(who)s rotated the %(what)s."),
+    Change.RESTORE_ACCEPTED: gettext_lazy("%(who)s accepted a restore that lost %(what)s."),
+}
+
+
+def sentence_of(entry: TrailEntry) -> str:
+    who = entry.actor or _("The system")
+    if entry.type in SENTENCES:
+        return SENTENCES[Change(entry.type)] % {"who": who, "what": entry.subject}
+    words = str(entry)  # The type's own label, and then the subject.
+    return f"{who} {words[:1].lower()}{words[1:]}."
