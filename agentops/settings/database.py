@@ -23,6 +23,8 @@ def database_from(url: str) -> dict[str, Any]:
     else:
         options.setdefault("connect_timeout", 5)
         options.setdefault("application_name", "agentops")
+        # Compiling a query takes longer than any of ours runs.
+        options["options"] = f"-c jit=off {options.get('options', '')}".strip()
     return database
 
 

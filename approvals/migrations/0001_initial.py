@@ -810,6 +810,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="approvalrequest",
+            index=models.Index(fields=["target", "-created_at"], name="request_by_target"),
+        ),
+        migrations.AddIndex(
+            model_name="approvalrequest",
             index=models.Index(fields=["action_hash"], name="request_by_hash"),
         ),
         migrations.AddConstraint(

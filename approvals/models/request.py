@@ -133,6 +133,7 @@ class ApprovalRequest(models.Model):
                 fields=["expires_at"], condition=Q(status="pending"), name="request_inbox"
             ),
             models.Index(fields=["-created_at"], name="request_newest"),
+            models.Index(fields=["target", "-created_at"], name="request_by_target"),
             models.Index(fields=["action_hash"], name="request_by_hash"),
         ]
 

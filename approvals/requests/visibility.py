@@ -1,7 +1,6 @@
-"""Which requests a person sees. Each is one query, so lists and counts can use it."""
+"""Which requests a person sees. Each is a queryset, so lists and counts can use it."""
 
-from django.contrib.auth.models import Group
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from approvals.models import (
     Absence,
@@ -15,6 +14,7 @@ from approvals.models import (
 from approvals.models.request import RequestQuerySet
 from approvals.people.accounts import holders_of
 from approvals.people.teams import in_teams_of
+from tools.base.database import ExistsForRow
 
 
 def decidable_by(user: User) -> RequestQuerySet:
@@ -24,11 +24,13 @@ def decidable_by(user: User) -> RequestQuerySet:
 
 def awaiting(user: User) -> RequestQuerySet:
     """The pending requests with an open stage for this person, in which they do not yet count."""
+    if not user.has_role(Role.REVIEWER):
+        return ApprovalRequest.objects.none()
     counted = Seat.objects.filter(
         Q(reviewer=user) | Q(person=user), request=OuterRef("request"), track=OuterRef("track")
     )
     open_stages = _stages_of(user).filter(~Exists(counted), opened_at__isnull=False, met_at=None)
-    return decidable_by(user).pending().filter(Exists(open_stages))
+    return ApprovalRequest.objects.pending().filter(_not_barred(user), ExistsForRow(open_stages))
 
 
 def visible_requests(user: User) -> RequestQuerySet:
@@ -42,8 +44,11 @@ def _decidable(user: User) -> Q:
     if not user.has_role(Role.REVIEWER):
         return Q(pk__in=[])
     decided = ApprovalDecision.objects.filter(request=OuterRef("pk"), reviewer=user)
-    is_named = Q(Exists(_stages_of(user))) | Q(Exists(decided))
-    return is_named & (Q(requester_may_approve=True) | ~_asked_by(user))
+    return (Q(ExistsForRow(_stages_of(user))) | Q(ExistsForRow(decided))) & _not_barred(user)
+
+
+def _not_barred(user: User) -> Q:
+    return Q(requester_may_approve=True) | ~_asked_by(user)
 
 
 def _asked_by(user: User) -> Q:
@@ -53,13 +58,16 @@ def _asked_by(user: User) -> Q:
 
 def _stages_of(user: User) -> QuerySet[ApprovalStage]:
     """A stand-in gets what was still open when the absence began, and no older history."""
+    named = Q(group=None) | _naming([user.pk])
+    # Read apart, as there is rarely one, and the query without them is far quicker to build.
     absences = Absence.objects.current().filter(stand_in=user, user__in=holders_of(Role.REVIEWER))
-    began = absences.order_by("starts_at").values("starts_at")[:1]
-    is_recent = Q(request__closed_at=None) | Q(request__closed_at__gte=Subquery(began))
-    own = _naming(Group.objects.filter(user=user))
-    borrowed = _naming(Group.objects.filter(user__in=absences.values("user"))) & is_recent
-    return ApprovalStage.objects.filter(Q(group=None) | own | borrowed, request=OuterRef("pk"))
+    if absent := list(absences.values_list("starts_at", "user")):
+        began, people = min(absent)[0], [person for _, person in absent]
+        is_recent = Q(request__closed_at=None) | Q(request__closed_at__gte=began)
+        named |= _naming(people) & is_recent
+    return ApprovalStage.objects.filter(named, request=OuterRef("pk"))
 
 
-def _naming(groups: QuerySet[Group]) -> Q:
+def _naming(people: list[int]) -> Q:
+    groups = User.groups.through.objects.filter(user__in=people).values("group")
     return Q(group__in=groups) | Q(escalates_to__in=groups, escalated_at__isnull=False)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
-from django.db.models import Model
+from django.db.models import Exists, Model
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +22,13 @@ UNAVAILABLE = (OperationalError, InterfaceError)
 
 # Returns the payloads heard within the timeout. None means that anything may have changed.
 Wait = Callable[[float], set[str] | None]
+
+
+class ExistsForRow(Exists):
+    """Asked anew for each row. PostgreSQL would else answer it for the whole table at once, even
+    when a page needs only its first 50 rows."""
+
+    template = "EXISTS(%(subquery)s OFFSET 0)"
 
 
 def is_postgresql() -> bool:

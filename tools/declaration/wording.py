@@ -9,6 +9,8 @@ from typing import Any
 from tools.base.errors import DeclarationError, Invalid, suggestion
 from tools.base.text import describe, shorten, visible
 
+LONGEST_TARGET = 500  # So that an index can hold it.
+
 
 @dataclass(frozen=True)
 class Wording:
@@ -37,7 +39,8 @@ class Wording:
             texts = [_FORMATTER.vformat(each, (), arguments) for each in asdict(self).values()]
         except Exception as error:
             raise Invalid(f"The action cannot be put into words. {describe(error)}") from None
-        return Wording(*texts)
+        summary, target, *money = texts
+        return Wording(summary, shorten(target, LONGEST_TARGET), *money)
 
 
 class _Formatter(string.Formatter):

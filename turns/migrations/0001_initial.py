@@ -219,6 +219,92 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("file_name", models.CharField(max_length=200)),
+                ("file_digest", models.CharField(max_length=64)),
+                ("choices_text", models.TextField(help_text="JSON: how the file is read.")),
+                ("headings_text", models.TextField(default="[]")),
+                ("preview_digest", models.CharField(blank=True, max_length=64)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("feeding", "Feeding"),
+                            ("fed", "Fed"),
+                            ("stopped", "Stopped"),
+                            ("cancelling", "Cancelling"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="draft",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "stop_cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("role_lost", "Its owner no longer has the staff role."),
+                            (
+                                "agent_gone",
+                                "The agent was removed, or its owner may no longer use it.",
+                            ),
+                            ("agent_changed", "The agent changed after the preview."),
+                            (
+                                "fault",
+                                "Something went wrong on our side. The cause is in the workers' log.",
+                            ),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "fed_at",
+                    models.DateTimeField(
+                        default=tools.base.clock.now, help_text="Batches take turns by it."
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "batches",
+            },
+        ),
+        migrations.CreateModel(
+            name="FigureBookmark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "round",
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="It fences out a slower reader."
+                    ),
+                ),
+                ("last_event", models.BigIntegerField(default=0)),
+                (
+                    "gaps",
+                    models.JSONField(
+                        default=list,
+                        help_text="Ids passed over, which may yet commit: [first, last, wait until].",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="RequestPreview",
             fields=[
                 (
@@ -372,6 +458,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReadTurn",
+            fields=[
+                (
+                    "turn",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("seq", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -824,6 +928,200 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="BatchFile",
+            fields=[
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="file",
+                        serialize=False,
+                        to="turns.batch",
+                    ),
+                ),
+                ("sheets", models.BinaryField()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="batches",
+                to="turns.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="owner",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="batches",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="version",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="What was previewed. None for a draft.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="turns.agentversion",
+            ),
+        ),
+        migrations.CreateModel(
+            name="BatchEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "verb",
+                    models.CharField(
+                        choices=[
+                            ("started", "Started"),
+                            ("retried", "Retried"),
+                            ("cancelled", "Cancelled"),
+                            ("stopped", "Stopped"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "stop_cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("role_lost", "Its owner no longer has the staff role."),
+                            (
+                                "agent_gone",
+                                "The agent was removed, or its owner may no longer use it.",
+                            ),
+                            ("agent_changed", "The agent changed after the preview."),
+                            (
+                                "fault",
+                                "Something went wrong on our side. The cause is in the workers' log.",
+                            ),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("row_count", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="turns.batch",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "batch entries",
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="BatchRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField(help_text="In the person's file.")),
+                ("cells_text", models.TextField(help_text="JSON: what the file said.")),
+                ("message", models.TextField(blank=True)),
+                ("input_text", models.TextField(blank=True)),
+                (
+                    "fingerprint",
+                    models.CharField(
+                        blank=True,
+                        help_text="The same for the same task, however it was spelt.",
+                        max_length=64,
+                    ),
+                ),
+                (
+                    "key",
+                    models.UUIDField(
+                        default=uuid.uuid4,
+                        help_text="Gives the session and idempotency key of its next turn.",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("invalid", "Invalid"),
+                            ("skipped", "Skipped"),
+                            ("waiting", "Waiting"),
+                            ("resuming", "Resuming"),
+                            ("submitted", "Submitted"),
+                            ("refused", "Refused"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "error",
+                    models.TextField(
+                        blank=True, help_text="Why it has no turn, or was not retried."
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rows",
+                        to="turns.batch",
+                    ),
+                ),
+                (
+                    "retried_in",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.batchentry",
+                    ),
+                ),
+                (
+                    "turn",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batch_row",
+                        to="turns.agentturn",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="DailySpend",
             fields=[
                 (
@@ -1151,6 +1449,82 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Reading",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("measure", models.CharField(max_length=16)),
+                (
+                    "seq",
+                    models.PositiveIntegerField(
+                        help_text="Of the event that dates it. 0 if none does."
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("kind", models.CharField(blank=True, max_length=16)),
+                (
+                    "value",
+                    models.BigIntegerField(
+                        blank=True,
+                        help_text="Whole, so that sums stay exact as readings come and go.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "parts_text",
+                    models.TextField(blank=True, help_text="The value's parts, as JSON."),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agent",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agentturn",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="SessionContext",
             fields=[
                 (
@@ -1296,6 +1670,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("length", models.PositiveIntegerField(help_text="In seconds.")),
+                (
+                    "start",
+                    models.BigIntegerField(
+                        help_text="In seconds since 1970. A multiple of the length."
+                    ),
+                ),
+                ("sums_text", models.TextField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agent",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="UnknownAttempt",
             fields=[
                 (
@@ -1381,6 +1784,29 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="ReplacedTurn",
+            fields=[
+                (
+                    "turn",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "row",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replaced",
+                        to="turns.batchrow",
+                    ),
+                ),
+            ],
         ),
         migrations.AddConstraint(
             model_name="agentevent",
@@ -1564,6 +1990,77 @@ class Migration(migrations.Migration):
                 name="job_one_running_a_lane",
             ),
         ),
+        migrations.AddIndex(
+            model_name="batch",
+            index=models.Index(fields=["state", "fed_at"], name="batch_by_state"),
+        ),
+        migrations.AddConstraint(
+            model_name="batch",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("state__in", ["draft", "feeding", "fed", "stopped", "cancelling", "cancelled"])
+                ),
+                name="batch_state_known",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="batch",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("state", "draft"),
+                    models.Q(("started_at__isnull", False), ("version__isnull", False)),
+                    _connector="OR",
+                ),
+                name="batch_pinned_once_started",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="batchrow",
+            index=models.Index(fields=["batch", "state", "number"], name="batch_row_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="batchrow",
+            index=models.Index(fields=["fingerprint"], name="batch_row_by_fingerprint"),
+        ),
+        migrations.AddConstraint(
+            model_name="batchrow",
+            constraint=models.UniqueConstraint(fields=("batch", "number"), name="batch_row_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="batchrow",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    (
+                        "state__in",
+                        [
+                            "invalid",
+                            "skipped",
+                            "waiting",
+                            "resuming",
+                            "submitted",
+                            "refused",
+                            "cancelled",
+                        ],
+                    )
+                ),
+                name="batch_row_state_known",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="batchrow",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("state", "waiting"),
+                    models.Q(("state__in", ["submitted", "resuming"]), ("turn__isnull", False)),
+                    models.Q(
+                        models.Q(("state__in", ["submitted", "resuming"]), _negated=True),
+                        ("turn", None),
+                    ),
+                    _connector="OR",
+                ),
+                name="batch_row_has_turn_once_submitted",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="dailyspend",
             constraint=models.UniqueConstraint(fields=("agent", "day"), name="spend_one_a_day"),
@@ -1640,6 +2137,16 @@ class Migration(migrations.Migration):
                 condition=models.Q(("resumed_at", None)),
                 fields=("scope", "name"),
                 name="pause_one_in_force",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="reading",
+            index=models.Index(fields=["measure", "at", "agent", "kind"], name="reading_by_time"),
+        ),
+        migrations.AddConstraint(
+            model_name="reading",
+            constraint=models.UniqueConstraint(
+                fields=("turn", "measure", "seq"), name="reading_once"
             ),
         ),
         migrations.AddConstraint(
@@ -1795,6 +2302,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("idempotency_key", ""), _negated=True),
                 fields=("turn", "sender", "idempotency_key"),
                 name="signal_sent_once",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="tally",
+            constraint=models.UniqueConstraint(
+                fields=("length", "start", "agent"), name="tally_once"
             ),
         ),
         migrations.AddIndex(

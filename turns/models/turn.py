@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
 from approvals.audit.chain import GENESIS
@@ -12,6 +12,7 @@ from approvals.models import Role, User
 from approvals.people.teams import in_teams_of
 from approvals.requests.visibility import decidable_by
 from tools.base import clock
+from tools.base.database import ExistsForRow
 from tools.base.states import checked_move, one_of
 from turns.models.agent import AgentVersion
 from turns.models.session import SessionContext
@@ -74,7 +75,7 @@ class TurnQuerySet(models.QuerySet["AgentTurn"]):
         """Their own, those with a request for them to decide, and for operators their teams'."""
         visible = Q(requester=user) | Q(submitted_by=user) | Q(owner=user)
         if user.has_role(Role.REVIEWER):
-            visible |= Q(Exists(decidable_by(user).filter(link__turn=OuterRef("pk"))))
+            visible |= Q(ExistsForRow(decidable_by(user).filter(link__turn=OuterRef("pk"))))
         if user.has_role(Role.OPERATOR):
             visible |= in_teams_of(user, "version__agent__team")
         return self.filter(visible)

@@ -1,4 +1,4 @@
-"""Finding turns by any id, or by a value in a message, an input or a step's arguments."""
+"""Finding turns and requests by any id, or by a value in a message, an input or arguments."""
 
 import json
 import re
@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 
+from approvals.models import ApprovalRequest
+from approvals.models.request import RequestQuerySet
+from tools.base.database import ExistsForRow
 from tools.base.text import storable
 from turns.models import AgentPlanItem, AgentTurn, Artifact, ItemRequest, Question
 from turns.models.turn import TurnQuerySet
@@ -18,7 +21,7 @@ MANY = 2000
 
 def search(turns: TurnQuerySet, words: str) -> TurnQuerySet:
     words = storable(words).strip()
-    in_json = json.dumps(words, ensure_ascii=False)[1:-1]
+    in_json = _in_json(words)
     asked = Q(message__icontains=words) | Q(input_text__icontains=in_json)
     calls = AgentPlanItem.objects.filter(arguments_text__icontains=in_json)
     # The text indexes hold only rows that have ended. The few others are read apart.
@@ -30,8 +33,19 @@ def search(turns: TurnQuerySet, words: str) -> TurnQuerySet:
     named = _turn_ids(*_by_id(words))
     if len(found := _turn_ids(by_person, *by_text)) <= MANY:
         return turns.filter(pk__in={*named, *found})
-    called = Q(Exists(calls.filter(turn=OuterRef("pk"))))
+    called = Q(ExistsForRow(calls.filter(turn=OuterRef("pk"))))
     return turns.filter(asked | called | Q(requester__username__iexact=words) | Q(pk__in=named))
+
+
+def search_requests(requests: RequestQuerySet, words: str) -> RequestQuerySet:
+    words = storable(words).strip()
+    by_text = Q(summary__icontains=words) | Q(arguments_text__icontains=_in_json(words))
+    by_person = Q(requester__username__iexact=words)
+    first, second = (
+        ApprovalRequest.objects.filter(each).values("pk") for each in (by_text, by_person)
+    )
+    found = [row["pk"] for row in first.union(second, all=True)[: MANY + 1]]
+    return requests.filter(Q(pk__in=found) if len(found) <= MANY else by_text | by_person)
 
 
 def as_id(words: str) -> UUID | None:
@@ -39,6 +53,10 @@ def as_id(words: str) -> UUID | None:
         return UUID(words.strip())
     except ValueError:
         return None
+
+
+def _in_json(words: str) -> str:
+    return json.dumps(words, ensure_ascii=False)[1:-1]
 
 
 def _by_id(words: str) -> Iterator[QuerySet[Any]]:
