@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ PROJECT = Path(__file__).parents[2]
 CONFIG = """\
 [providers.anthropic]
 base_url = "{model}"
+api_key_file = "model.key"
 
 [workers]
 processes = 2
@@ -29,6 +31,14 @@ class Migrated:
     home: Path
     database: str | None
     tokens: dict
+
+
+class ShopStack(Stack):
+    @cached_property
+    def model(self):
+        """It has no key until a test uses it, which spares the others the SDK's slow import."""
+        (self.home / "model.key").write_text(self.unused_model.api_key)
+        return self.unused_model
 
 
 @pytest.fixture(scope="session")
@@ -53,10 +63,9 @@ def stack(request, migrated, home):
     if migrated.database:
         postgres = request.getfixturevalue("postgres")
         environment["DATABASE_URL"] = postgres.url(postgres.create_database(migrated.database))
-    with ScriptedModel() as model, Stack(home, environment) as stack:
+    with ScriptedModel() as model, ShopStack(home, environment) as stack:
         (home / "agentops.toml").write_text(CONFIG.format(model=model.url))
-        stack.environment["ANTHROPIC_API_KEY"] = model.api_key
-        stack.model = model
+        stack.unused_model = model
         for name, token in migrated.tokens.items():
             setattr(stack, name, Client(stack.port, token))
         yield stack

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import anthropic
+import anthropic.resources.messages  # Now, so that forked workers share it.
 import httpx2
 
 from tools.base.text import describe, shorten, storable

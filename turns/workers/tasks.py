@@ -1,7 +1,6 @@
 """The two django-q2 tasks. Neither names its row, so losing or repeating one is harmless."""
 
 import functools
-import importlib
 import logging
 import os
 import time
@@ -18,6 +17,7 @@ from turns.jobs.running import claim_job, run_job
 from turns.models import AgentKind, AgentTurn
 from turns.planners.model import planner as model
 from turns.planners.playbook import planner as playbook
+from turns.providers.adapters import load_adapters
 from turns.providers.interface import Usage
 from turns.providers.prices import cost_of
 from turns.workers.draining import is_draining
@@ -43,8 +43,8 @@ def run_a_job() -> None:
 
 def warm_up() -> None:
     """Load before forking what every worker needs, so that they share it and start at once."""
-    importlib.import_module("anthropic.resources.messages")
-    cost_of(settings.DEFAULT_MODEL, Usage())
+    if load_adapters():
+        cost_of(settings.DEFAULT_MODEL, Usage())
 
 
 @functools.cache

@@ -25,7 +25,7 @@ from turns.engine.proposals import sealed_proposal
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, Draft, ItemStatus
 from turns.planners.model.conversation import Conversation
-from turns.providers import anthropic
+from turns.providers.adapters import complete
 from turns.providers.interface import Block, ModelError, Reply, Usage
 from turns.providers.prices import cost_of, is_priced
 
@@ -50,7 +50,7 @@ class ModelCall:
             return
         faults.reach(Point.MODEL_INTENDED)
         ending = self.steps.run(
-            partial(anthropic.complete, self.conversation.request(), self._pieces.append),
+            partial(complete, self.conversation.request(), self._pieces.append),
             timeout=self._timeout,
             stop=threading.Event(),
             tick=self._show_draft,

@@ -1,0 +1,27 @@
+"""Which code speaks to a provider. An SDK takes seconds to load, so only those in use are."""
+
+import importlib
+from collections.abc import Callable
+from types import ModuleType
+
+from django.conf import settings
+
+from turns.providers.access import access_to, why_unavailable
+from turns.providers.interface import ModelRequest, Reply
+
+
+async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Reply:
+    reply: Reply = await _adapter(access_to(request.model).provider.api).complete(request, on_text)
+    return reply
+
+
+def load_adapters() -> bool:
+    """Of the providers that have a key. Return whether there is one."""
+    usable = [each for name, each in settings.PROVIDERS.items() if not why_unavailable(f"{name}/")]
+    for provider in usable:
+        _adapter(provider.api)
+    return bool(usable)
+
+
+def _adapter(api: str) -> ModuleType:
+    return importlib.import_module(f"turns.providers.{api}")
