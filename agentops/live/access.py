@@ -9,6 +9,7 @@ from django.contrib import auth
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
 from agentops.api.authentication import bearer_secret
 from agentops.login.admission import Standing, standing
@@ -30,9 +31,9 @@ def check_origin(handshake: HttpRequest) -> None:
     try:
         own = f"{handshake.scheme}://{handshake.get_host()}"
     except DisallowedHost:
-        raise Forbidden("This server does not answer to that name.") from None
+        raise Forbidden(_("This server does not answer to that name.")) from None
     if handshake.headers.get("Origin", own) not in (own, *settings.CSRF_TRUSTED_ORIGINS):
-        raise Forbidden("Only our own pages may open a socket.")
+        raise Forbidden(_("Only our own pages may open a socket."))
 
 
 def current_user(handshake: HttpRequest) -> User:
@@ -47,4 +48,4 @@ def current_user(handshake: HttpRequest) -> User:
         handshake.user = user = auth.get_user(handshake)
         if isinstance(user, User) and standing(handshake) is Standing.ADMITTED:
             return user
-    raise Forbidden("Log in, or send a token.")
+    raise Forbidden(_("Log in, or send a token."))

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from agentops.live.marks import read_marks
+from agentops.live.marks import read_marks, with_sessions
 from tools.base.database import UNAVAILABLE, listening, reconnect
 from tools.base.text import describe
 from turns.engine.events import LIVE_CHANNEL
@@ -64,7 +64,10 @@ class Listener:
             self._wake(self._topics())  # Nobody heard what was committed before now.
             while not self._stopping.is_set():
                 heard = wait(WAIT_SECONDS)
-                self._wake(self._changed() if heard is None else heard)
+                if heard is None:
+                    self._wake(self._changed())
+                else:
+                    self._wake(with_sessions(heard, self._topics()))
 
     def _changed(self) -> list[str]:
         """SQLite tells only that something did. One look here spares every socket its own."""

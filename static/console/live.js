@@ -1,13 +1,14 @@
 // Keeps a page current. A push only says that something changed: the page is then fetched again,
 // so what follows events always equals what a reload would show.
 
-import { morph } from "./morph.js";
+import { morph, morphChildren } from "./morph.js";
 
 const NOT_PERMITTED = 4403;
 const POLL_MS = 5000;
 const REFRESH_WHILE_PUSHED_MS = 15000; // Time passes without an event: "2 min left".
 const PAUSE_MS = 150;
 const LONGEST_BACKOFF_MS = 10000;
+const NEAR_THE_END_PX = 40;
 
 class LivePage {
   constructor(indicator) {
@@ -50,8 +51,9 @@ class LivePage {
 
   receive(message) {
     if (message.type === "draft") {
-      this.draft = message.text;
-      return this.showDraft();
+      // A session's last draft stays until the page brings the reply that takes its place.
+      this.draft = message.turn && !message.text ? null : message;
+      return this.draft ? keepingTheEnd(() => this.showDraft()) : this.refresh();
     }
     this.lastSeq = message.seq ?? this.lastSeq;
     this.refresh();
@@ -92,19 +94,25 @@ class LivePage {
       return this.socket?.close();
     }
     if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    for (const region of document.querySelectorAll("[data-live]")) {
-      const copy = fresh.getElementById(region.id);
-      if (copy) morph(region, copy);
-    }
-    this.showDraft(); // One that was pushed during the fetch is newer than the page's.
+    const fresh = parse(await response.text());
+    keepingTheEnd(() => {
+      for (const region of document.querySelectorAll("[data-live]")) {
+        const copy = fresh.getElementById(region.id);
+        if (copy) morph(region, copy);
+      }
+      this.showDraft(); // One that was pushed during the fetch is newer than the page's.
+    });
     this.fetchedAt = Date.now();
     if (this.isPushed) this.failures = 0;
   }
 
   showDraft() {
-    const place = document.getElementById("draft");
-    if (place && this.draft !== null) place.textContent = this.draft;
+    if (!this.draft) return;
+    const { turn, text, html } = this.draft;
+    const place = document.getElementById(turn ? `draft-${turn}` : "draft");
+    if (!place) return;
+    if (html === undefined) place.textContent = text;
+    else morphChildren(place, parse(html).body); // The server made it, as it makes the reply.
   }
 
   showState() {
@@ -114,14 +122,30 @@ class LivePage {
   }
 
   state() {
-    if (this.isShutOut) return ["bad", "No longer updating. Reload the page."];
-    if (this.isUnreachable) return ["bad", "Offline. This may be out of date."];
-    if (this.isPushed) return ["good", "Live"];
-    if (!this.socket) return ["good", "Updates by itself"];
+    const words = this.indicator.dataset;
+    if (this.isShutOut) return ["bad", words.shutOut];
+    if (this.isUnreachable) return ["bad", words.offline];
+    if (this.isPushed) return ["good", words.pushed];
+    if (!this.socket) return ["good", words.polling];
     return this.socket.readyState === WebSocket.CONNECTING && !this.failures
-      ? ["quiet", "Connecting"]
-      : ["waiting", "Reconnecting"];
+      ? ["quiet", words.connecting]
+      : ["waiting", words.reconnecting];
   }
+}
+
+function parse(html) {
+  return new DOMParser().parseFromString(html, "text/html");
+}
+
+// Someone who has scrolled to the end of a page that grows there stays at its end.
+function keepingTheEnd(change) {
+  const page = document.documentElement;
+  const isAtTheEnd =
+    document.querySelector("[data-grows]") &&
+    scrollY > 0 &&
+    page.scrollHeight - scrollY - innerHeight < NEAR_THE_END_PX;
+  change();
+  if (isAtTheEnd) scrollTo(scrollX, page.scrollHeight);
 }
 
 const indicator = document.getElementById("connection");

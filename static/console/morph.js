@@ -22,7 +22,7 @@ function copyAttributes(current, fresh) {
   }
 }
 
-function morphChildren(current, fresh) {
+export function morphChildren(current, fresh) {
   const wanted = new Set([...fresh.childNodes].map(idOf));
   const named = new Map();
   for (const child of [...current.childNodes].filter(idOf)) {

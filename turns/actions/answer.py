@@ -1,6 +1,7 @@
 import json
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
@@ -22,13 +23,14 @@ def find_question(question_id: UUID, user: User) -> Question:
     questions = Question.objects.visible_to(user).select_related("item", "assignee")
     if question := questions.filter(pk=question_id).first():
         return question
-    raise NotFound("There is no such question, or you may not see it.")
+    raise NotFound(_("There is no such question, or you may not see it."))
 
 
 def answer(question_id: UUID, *, actor: User, value: object) -> Question:
     question = find_question(question_id, actor)
     if question.assignee_id != actor.pk:
-        raise Forbidden(f"This question is for {question.assignee}.", code="not_your_question")
+        message = _("This question is for %(name)s.") % {"name": question.assignee}
+        raise Forbidden(message, code="not_your_question")
     given = {"answer": json.loads(within_limit(canonical.dumps(value)))}
     _check(question, given["answer"])
     with question.item.turn.session.vault():
@@ -36,7 +38,7 @@ def answer(question_id: UUID, *, actor: User, value: object) -> Question:
     with changing(question.item.turn_id) as turn:
         question = find_question(question_id, actor)
         if question.status != "open":
-            raise Conflict(f"This question is already {question.status}.", code="not_open")
+            raise Conflict(_already_closed(question), code="not_open")
         attach_files(turn, text, actor=actor)
         question.answer_text, question.refusal = text, ""
         question.save(update_fields=["answer_text", "refusal"])
@@ -52,6 +54,14 @@ def answer(question_id: UUID, *, actor: User, value: object) -> Question:
     return question
 
 
+def _already_closed(question: Question) -> str:
+    return {
+        "answered": _("This question is already answered."),
+        "expired": _("This question is already expired."),
+        "withdrawn": _("This question is already withdrawn."),
+    }[question.status]
+
+
 def _check(question: Question, value: object) -> None:
     """Only the playbook has the Python type. If that refuses the answer, it asks again."""
     formats = Draft202012Validator.FORMAT_CHECKER
@@ -59,7 +69,8 @@ def _check(question: Question, value: object) -> None:
     if fault := best_match(validator.iter_errors({"answer": value})):
         message = visible(shorten(fault.message, 300))
         if has_secrets(question.schema):  # The validator's own words quote the value.
-            message = f"This does not meet the question's “{fault.validator}”"
-            is_plain = isinstance(fault.validator_value, int | str)
-            message += f": {fault.validator_value}." if is_plain else "."
+            message = _("This does not meet the question's “%(rule)s”.")
+            if isinstance(fault.validator_value, int | str):
+                message = _("This does not meet the question's “%(rule)s”: %(value)s.")
+            message %= {"rule": fault.validator, "value": fault.validator_value}
         raise Invalid(fields=[FieldError(tuple(fault.absolute_path), message)])

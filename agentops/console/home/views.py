@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from agentops.console.agents.catalogue import offers
 from agentops.console.inbox.rows import waiting_for
@@ -30,7 +31,7 @@ NO_APPROVER = "no_approver"
 def show(request: SignedInRequest) -> HttpResponse:
     user = request.user
     context = {
-        "title": f"Hello, {user.first_name or user.username}",
+        "title": _("Hello, %(name)s") % {"name": user.first_name or user.username},
         "is_demo": settings.DEMO,
         "questions": open_for(user)[:FEW],
         "owned": listed_turns(user).filter(owner=user).exclude(requester=user)[:FEW],
@@ -76,8 +77,15 @@ def _for_admin(user: User) -> dict[str, Any]:
         )
         for role in Role
     }
+    counts = User.objects.filter(is_active=True).aggregate(**holders)
+    labels = {
+        Role.STAFF: _("Staff"),
+        Role.REVIEWER: _("Reviewers"),
+        Role.OPERATOR: _("Operators"),
+        Role.ADMIN: _("Admins"),
+    }
     return {
-        "holders": User.objects.filter(is_active=True).aggregate(**holders),
+        "holders": [(label, counts[role]) for role, label in labels.items()],
         "has_reviewer": reviewers().exists(),
         "offers": offers(user),
     }

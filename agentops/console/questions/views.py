@@ -2,7 +2,9 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
+from agentops.console.conversation.views import place_of
 from agentops.console.errors.views import status_of
 from agentops.console.paging import page_of
 from agentops.console.questions.rows import listed_questions, open_for
@@ -23,7 +25,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
     else:
         shown, tab = open_for(request.user), "mine"
     context = {
-        "title": "Questions",
+        "title": _("Questions"),
         "tab": tab,
         "page": page_of(shown, request),
         "was_ever_asked": questions.filter(assignee=request.user).exists(),
@@ -35,23 +37,25 @@ def show_all(request: SignedInRequest) -> HttpResponse:
 def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     user, status = request.user, 200
     question = find_question(key, user)
+    turn, back = question.item.turn, request.POST.get("~back") or request.GET.get("~back")
+    sees_turn = AgentTurn.objects.visible_to(user).filter(pk=turn.pk).exists()
     if request.method != "POST":
         form = SchemaForm.of_query(question.schema, request.GET)
     elif (form := SchemaForm.of_post(question.schema, request)).is_sent:
         try:
             answer(key, actor=user, value=form.values().get("answer"))
-            return redirect("admin:question", key)
+            return redirect(place_of(turn)) if back and sees_turn else redirect(request.path)
         except (Conflict, Invalid) as refusal:
             form.show(refusal)
             status = status_of(refusal)
-    turn = question.item.turn
     context = {
-        "title": "Question",
+        "title": _("Question"),
         "question": question,
         "turn": turn,
         "form": form,
         "offers_form": question.assignee == user and (question.status == "open" or status != 200),
         "may_be_refused": question.status == "answered" and not question.item.is_settled,
-        "sees_turn": AgentTurn.objects.visible_to(user).filter(pk=turn.pk).exists(),
+        "sees_turn": sees_turn,
+        "back": back,
     }
     return render(request, "console/questions/question.html", context, status=status)

@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
 from agentops.console.schema_form.entries import (
     CHOSEN,
     KEPT,
@@ -17,6 +20,7 @@ from agentops.console.schema_form.entries import (
 from agentops.console.schema_form.shapes import SCALARS, Kind, Shape
 from tools.base import canonical
 from tools.base.errors import Invalid
+from tools.base.limits import limits
 from tools.base.text import visible
 from tools.declaration.files import File, as_file
 
@@ -46,6 +50,16 @@ class Control:
         return str(self.shape.schema.get("description", ""))
 
     @property
+    def zone(self) -> str:
+        """In which a time that is typed here is read."""
+        is_time = self.shape.schema.get("format") == "date-time"
+        return timezone.get_current_timezone_name() if is_time else ""
+
+    @property
+    def most_bytes(self) -> int:
+        return limits().upload_bytes
+
+    @property
     def is_optional(self) -> bool:
         """Whether it may be left empty."""
         has_default = self.shape.schema.get("default") not in (None, "", [], {})
@@ -61,7 +75,7 @@ class Control:
     def options(self) -> list[tuple[str, str]]:
         """A choice's tokens and their labels."""
         options = [(token, _label_of(value)) for token, value in self.shape.choices.items()]
-        return [*options, ("", "Not set")] if self.is_optional else options
+        return [*options, ("", _("Not set"))] if self.is_optional else options
 
     @property
     def file(self) -> File | None:
@@ -89,6 +103,9 @@ def build(
     """With no entry, a control shows its default. `tidy` drops the rows that were left blank."""
     entry = entry or _first_entry(shape, is_top=required and "." not in name)
     control = Control(shape, name, label, required, entry.text, entry.note(WAS), entry.note(KEPT))
+    control.error = entry.refusal
+    if shape.kind == Kind.CHOICE:
+        control.text = shape.token_for(entry.text)
 
     def add(key: str, part: str, shape: Shape, entry: Entry | None, label: str) -> None:
         required = control.shape.kind != Kind.OBJECT or control.shape.requires(key)
@@ -99,12 +116,15 @@ def build(
 
     if shape.kind in (Kind.OBJECT, Kind.TUPLE):
         for key, member in shape.members.items():
-            words = f"Part {int(key) + 1}" if shape.kind == Kind.TUPLE else _title(key, member)
+            words = _place(key) if shape.kind == Kind.TUPLE else _title(key, member)
             add(key, part_name(key), member, entry.parts.get(part_name(key)), words)
     elif shape.kind in (Kind.LIST, Kind.MAP):
         noun = shape.row.schema.get("type_name") or label
-        for at, row in enumerate(row for row in entry.rows if not (tidy and row.is_blank)):
-            add(str(at), str(at), shape.row, row, f"{noun} {at + 1}")
+        drops_blanks = tidy or shape.is_files  # Files share one control, and need no empty row.
+        rows = (row for row in entry.rows if not (drops_blanks and row.is_blank))
+        for at, row in enumerate(rows):
+            words = _("%(row)s %(number)s") % {"row": noun, "number": at + 1}
+            add(str(at), str(at), shape.row, row, words)
     elif shape.kind == Kind.UNION:
         control.chosen = _chosen(shape, entry)
         if control.chosen is not None:
@@ -131,6 +151,10 @@ def _chosen(shape: Shape, entry: Entry) -> int | None:
     return numbers.get(entry.note(CHOSEN), 0 if variants[0].kind in SCALARS else None)
 
 
+def _place(key: str) -> str:
+    return _("Part %(number)s") % {"number": int(key) + 1}
+
+
 def _title(name: str, shape: Shape) -> str:
     words = name.replace("_", " ").strip()
     title = shape.schema.get("title", words.title())
@@ -139,5 +163,5 @@ def _title(name: str, shape: Shape) -> str:
 
 def _label_of(value: object) -> str:
     if isinstance(value, bool):
-        return "Yes" if value else "No"
+        return _("Yes") if value else _("No")
     return visible(value) if isinstance(value, str) and value else canonical.spell(value)

@@ -24,6 +24,8 @@ WAS = "~was"
 A_NUMBER = "number"
 UPLOAD = "~upload"
 """A new file for the field. The field itself holds the one that is already stored."""
+UPLOADS = "~uploads"
+"""Any number of new files, for a list of them."""
 KEPT = "~kept"
 """The token of the secret that a blank field keeps."""
 
@@ -34,6 +36,8 @@ _ESCAPE = re.compile("⟨U\\+([0-9A-F]{4,5}|10[0-9A-F]{4})⟩")
 class Entry:
     text: str = ""
     parts: dict[str, "Entry"] = field(default_factory=dict)
+    refusal: str = ""
+    """Why a file that was sent for it was not kept."""
 
     @classmethod
     def from_fields(cls, fields: Iterable[tuple[str, Any]]) -> Self:
@@ -64,7 +68,22 @@ class Entry:
 
     @property
     def is_blank(self) -> bool:
-        return not self.text and all(part.is_blank for part in self.parts.values())
+        is_empty = not (self.text or self.refusal)
+        return is_empty and all(part.is_blank for part in self.parts.values())
+
+    def respell(self, shape: Shape) -> None:
+        """Give its parts the shape's own letter case, which a URL may not have."""
+        if shape.kind in (Kind.LIST, Kind.MAP):
+            for row in self.rows:
+                row.respell(shape.row)
+        members = {part_name(name): each for name, each in shape.members.items()}
+        unknown = self.parts.keys() - members.keys()
+        for name, each in members.items():
+            alike = [part for part in unknown if part.casefold() == name.casefold()]
+            if name not in self.parts and len(alike) == 1 and alike[0] in self.parts:
+                self.parts[name] = self.parts.pop(alike[0])
+            if name in self.parts:
+                self.parts[name].respell(each)
 
 
 def part_name(member: str) -> str:

@@ -2,12 +2,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
 
+from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
 
 from agentops.console.schema_form.controls import Control, build
-from agentops.console.schema_form.entries import CHOSEN, UPLOAD, Entry, entry_for
+from agentops.console.schema_form.entries import CHOSEN, UPLOAD, UPLOADS, Entry, entry_for
 from agentops.console.schema_form.reading import read
 from agentops.console.schema_form.secrets import change_texts, with_secrets, with_tokens
 from agentops.console.schema_form.shapes import Kind, Schema, Shape
@@ -15,6 +17,7 @@ from agentops.console.screen import SignedInRequest
 from tools.base.errors import FieldError, Invalid, Refused
 from tools.base.secrets import MASK, SHORTEST_SCRUBBED, masked
 from tools.base.spellings.numbers import why_not_a_number
+from tools.base.text import shorten, visible
 from turns.actions.upload import clean_name, upload
 
 ADD, REMOVE, CHOOSE = "~add", "~remove", "~choose"
@@ -49,7 +52,14 @@ class SchemaForm:
 
     @classmethod
     def of_query(cls, schema: Schema, query: QueryDict) -> Self:
-        form = cls(_shape(schema), Entry.from_fields(query.items()))
+        entry = Entry.from_fields(query.items())
+        entry.respell(_shape(schema))
+        form = cls(_shape(schema), entry)
+        for control in form.root.walk():
+            is_chosen = control.shape.kind == Kind.CHOICE and control.text
+            if is_chosen and control.text not in control.shape.choices:
+                message = _("The link gave “%(text)s”. Choose one of the options.")
+                control.error = message % {"text": visible(shorten(control.text, 60))}
         for control in form._secrets:
             control.text = control.kept = control.was = ""
         return form
@@ -58,10 +68,9 @@ class SchemaForm:
     def of_post(cls, schema: Schema, request: SignedInRequest) -> Self:
         """Its files are stored at once, so that they outlast an error or an added row."""
         entry = Entry.from_fields(request.POST.items())
-        refusals = _store_uploads(entry, request)
+        _store_uploads(entry, request)
         changed = _change_rows(entry)
         form = cls(_shape(schema), entry, is_sent=not changed)
-        form.problems += refusals
         if place := next((each for each in form.root.walk() if each.name == changed), None):
             # Keep the reader where they were, although the page has loaded again.
             firsts = (each for each in place.walk() if not each.parts)
@@ -117,7 +126,8 @@ class SchemaForm:
 
     @property
     def encoding(self) -> str:
-        has_files = any(control.shape.kind == Kind.FILE for control in self.root.walk())
+        shapes = (control.shape for control in self.root.walk())
+        has_files = any(shape.kind == Kind.FILE or shape.is_files for shape in shapes)
         return "multipart/form-data" if has_files else "application/x-www-form-urlencoded"
 
     @property
@@ -129,17 +139,21 @@ def _shape(schema: Schema) -> Shape:
     return Shape.of({"properties": {}, **schema}, schema.get("$defs", {}))
 
 
-def _store_uploads(root: Entry, request: SignedInRequest) -> list[str]:
-    """Return why any was refused."""
-    refusals = []
-    for name, received in request.FILES.lists():
-        if name.endswith(f".{UPLOAD}"):
-            entry = root.at(name.removesuffix(f".{UPLOAD}"))
-            try:
-                entry.text = upload(received[0], actor=request.user).model_dump_json()
-            except Invalid as refusal:
-                refusals.append(f"{clean_name(received[0].name or '')}: {refusal}")
-    return refusals
+def _store_uploads(root: Entry, request: SignedInRequest) -> None:
+    def stored(received: UploadedFile, field: Entry) -> str:
+        try:
+            return upload(received, actor=request.user).model_dump_json()
+        except Invalid as refusal:
+            field.refusal = f"{field.refusal} {clean_name(received.name or '')}: {refusal}".strip()
+            return ""
+
+    for name, files in request.FILES.lists():
+        field_name, _dot, note = name.rpartition(".")
+        entry = root.at(field_name)
+        if note == UPLOAD:
+            entry.text = stored(files[0], entry) or entry.text
+        elif note == UPLOADS:
+            entry.set_rows([*entry.rows, *(Entry(stored(each, entry)) for each in files)])
 
 
 def _change_rows(root: Entry) -> str:
@@ -149,11 +163,11 @@ def _change_rows(root: Entry) -> str:
         root.at(name).set_rows([*rows, Entry()])
         return f"{name}.{len(rows)}"
     if row_name := root.note(REMOVE):
-        name, _, number = row_name.rpartition(".")
+        name, _dot, number = row_name.rpartition(".")
         root.at(name).parts.pop(number, None)
         return name or row_name
     if choice := root.note(CHOOSE):
-        number, _, name = choice.partition(":")
+        number, _colon, name = choice.partition(":")
         if root.at(name).note(CHOSEN) != number:
             root.at(name).parts = {CHOSEN: Entry(number)}
         return name or choice
@@ -192,6 +206,11 @@ def _reworded(fault: FieldError, control: Control) -> str:
 def _render(control: Control) -> SafeString:
     # From the leaves up: templates that include each other run out of stack on a deep value.
     parts = [(part, _render(part)) for part in control.parts.values()]
-    name = "secret" if control.shape.is_secret else TEMPLATES.get(control.shape.kind, "text")
-    template = f"console/form/{name}.html"
+    template = f"console/form/{_template_for(control.shape)}.html"
     return mark_safe(render_to_string(template, {"control": control, "parts": parts}))
+
+
+def _template_for(shape: Shape) -> str:
+    if shape.is_secret:
+        return "secret"
+    return "files" if shape.is_files else TEMPLATES.get(shape.kind, "text")

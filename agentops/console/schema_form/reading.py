@@ -70,12 +70,9 @@ def _text(control: Control, text: str) -> str:
 
 
 def _choice(control: Control) -> Any:
-    """A URL that fills in the form may spell it in another case."""
-    choices, typed = control.shape.choices, control.text
-    alike = [each for each in choices if each.casefold() == typed.strip().casefold()]
-    if typed not in choices and len(alike) != 1:
+    if control.text not in control.shape.choices:
         raise Invalid(_("Choose one of the options."))
-    return choices[typed if typed in choices else alike[0]]
+    return control.shape.choices[control.text]
 
 
 def _number(control: Control, text: str) -> Any:
@@ -130,5 +127,5 @@ def _named(control: Control, rows: dict[str, dict[str, Any]]) -> dict[str, Any]:
 
 
 def _fault(control: Control, message: str) -> Any:
-    control.error = message
+    control.error = control.error or message
     return ABSENT

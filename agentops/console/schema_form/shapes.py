@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from tools.base import canonical
 from tools.declaration.files import as_file
 
@@ -13,18 +16,18 @@ Schema = dict[str, Any]
 class Kind(StrEnum):
     """Each value is how the kind is offered where there is a choice of kinds."""
 
-    NOTHING = "Not set"
-    TEXT = "Text"
-    INTEGER = "Whole number"
-    NUMBER = "Number"
-    DECIMAL = "Decimal"
-    CHOICE = "Choice"
-    FILE = "File"
-    OBJECT = "Details"
-    TUPLE = "Group"
-    LIST = "List"
-    MAP = "Named values"
-    UNION = "One of several"
+    NOTHING = gettext_noop("Not set")
+    TEXT = gettext_noop("Text")
+    INTEGER = gettext_noop("Whole number")
+    NUMBER = gettext_noop("Number")
+    DECIMAL = gettext_noop("Decimal")
+    CHOICE = gettext_noop("Choice")
+    FILE = gettext_noop("File")
+    OBJECT = gettext_noop("Details")
+    TUPLE = gettext_noop("Group")
+    LIST = gettext_noop("List")
+    MAP = gettext_noop("Named values")
+    UNION = gettext_noop("One of several")
 
 
 SCALARS = {Kind.NOTHING, Kind.TEXT, Kind.INTEGER, Kind.NUMBER, Kind.DECIMAL, Kind.CHOICE}
@@ -35,6 +38,7 @@ _PLAIN_TYPES = {
     "number": Kind.NUMBER,
 }
 _ANYTHING = [{"type": name} for name in ("string", "number", "boolean", "array", "object", "null")]
+_BOOLEAN_WORDS = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 _PYTHON_TYPES: dict[Kind, tuple[type, ...]] = {
     Kind.TEXT: (str,),
     Kind.INTEGER: (int,),
@@ -77,6 +81,10 @@ class Shape:
         return self.kind == Kind.TEXT and self.schema.get("format") == "password"
 
     @property
+    def is_files(self) -> bool:
+        return self.kind == Kind.LIST and self.row.kind == Kind.FILE
+
+    @property
     def members(self) -> dict[str, "Shape"]:
         """An object's properties, or a tuple's places."""
         places = {str(at): each for at, each in enumerate(self.schema.get("prefixItems", []))}
@@ -103,8 +111,8 @@ class Shape:
 
     @property
     def variant_name(self) -> str:
-        is_yes_or_no = self.schema.get("type") == "boolean"
-        return str(self.schema.get("type_name") or ("Yes or no" if is_yes_or_no else self.kind))
+        kind = _("Yes or no") if self.schema.get("type") == "boolean" else _(self.kind.value)
+        return str(self.schema.get("type_name") or kind)
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -113,6 +121,14 @@ class Shape:
         values = self.schema.get("enum", constant)
         are_words = all(isinstance(each, str) and each and each.isprintable() for each in values)
         return {str(each) if are_words else canonical.spell(each): each for each in values}
+
+    def token_for(self, text: str) -> str:
+        """The choice that a text stands for, or else the text. A URL may use another case."""
+        word = text.strip().casefold()
+        if self.schema.get("type") == "boolean":
+            word = _BOOLEAN_WORDS.get(word, word)
+        alike = [token for token in self.choices if token.casefold() == word]
+        return alike[0] if text not in self.choices and len(alike) == 1 else text
 
     def fits(self, value: Any) -> bool:
         """Whether a form of this shape can hold the value."""

@@ -180,7 +180,7 @@ def test_a_dictionary_is_rows_of_distinct_names(shipping):
         {"~remove": "lines.99"},
         {"~choose": "9:bill_to"},
         {"~key": "a/b", "lines.0.sku": "A", "to.city": "Oslo"},
-        {"~session": "\x00", "lines.0.sku": "A", "to.city": "Oslo"},
+        {"~key": "\x00", "lines.0.sku": "A", "to.city": "Oslo"},
         {"lines." + "9" * 5000 + ".quantity": "9" * 5000, "speed": "warp", "on": "\x00"},
         {"lines.0.sku": "⟨U+D800⟩", "to.city": "Oslo"},
     ],
@@ -200,7 +200,7 @@ def test_an_unknown_agent_gets_a_suggestion(engine, sam):
 
 def test_a_model_driven_agent_takes_a_message_and_a_follow_up(engine, model, sam):
     receipt = visit(sam, "/admin/new/support/").press("Submit", message="Where is\r\norder 7?")
-    receipt.follow("Follow up").press("Submit", message="And order 8?")
+    receipt.follow("Follow up").press("Send", message="And order 8?")
 
     first, second = AgentTurn.objects.order_by("created_at")
     assert (first.message, first.input) == ("Where is\norder 7?", {})

@@ -1,0 +1,58 @@
+"""Who has each of a person's requests now, in two queries for any number of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.utils.translation import gettext as _
+
+from approvals.models import ApprovalRequest, User
+from turns.models import AgentTurn, Question, TurnStatus, Wait
+from turns.models.turn import TurnQuerySet
+
+
+@dataclass(frozen=True)
+class Row:
+    turn: AgentTurn
+    requests: list[ApprovalRequest] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+    @property
+    def own_question(self) -> Question | None:
+        own = (each for each in self.questions if each.assignee_id == self.turn.requester_id)
+        return next(own, None)
+
+    @property
+    def holder(self) -> str:
+        if self.turn.has_ended:
+            return ""
+        if self.own_question:
+            return _("You have it now: there is a question for you.")
+        people = [each.assignee for each in self.questions] + [each.owner for each in self.requests]
+        if names := ", ".join(dict.fromkeys(str(each) for each in people if each)):
+            return _("Now with %(names)s") % {"names": names}
+        if self.turn.status == TurnStatus.NEEDS_OPERATOR or self.turn.waiting_for == Wait.PAUSE:
+            return _("Now with the operators")
+        return _("Now with the agent")
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return min((each.expires_at for each in self.requests), default=None)
+
+
+def own_turns(user: User) -> TurnQuerySet:
+    """Newest first. An admin's trials are no requests."""
+    turns = AgentTurn.objects.filter(requester=user).exclude(version__number=0)
+    slim = turns.select_related("version__agent").defer("output_text", "version__prompt")
+    return slim.order_by("-created_at", "pk")
+
+
+def rows_of(turns: Sequence[AgentTurn]) -> list[Row]:
+    rows = {turn.pk: Row(turn) for turn in turns}
+    pending = ApprovalRequest.objects.pending().filter(link__turn__in=turns).order_by("created_at")
+    for request in pending.select_related("owner", "link").defer("arguments_text", "facts_text"):
+        rows[request.link.turn_id].requests.append(request)
+    asked = Question.objects.open().filter(item__turn__in=turns).order_by("created_at")
+    for question in asked.select_related("assignee", "item"):
+        rows[question.item.turn_id].questions.append(question)
+    return list(rows.values())

@@ -1,0 +1,114 @@
+"""Another turn in a session. It never slips in unasked behind one that awaits approval."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
+
+from approvals.models import ApprovalRequest, Role, User
+from approvals.people.accounts import require_role
+from tools.base.errors import Conflict, Forbidden, NotFound
+from turns.actions.submit import Submission, current_version, submit
+from turns.engine.endings import request_cancel
+from turns.engine.locks import changing, lock_session
+from turns.models import AgentTurn, AgentVersion, SessionContext
+
+
+class ApprovalPending(Conflict):
+    code = "approval_pending"
+
+
+class MovedOn(Conflict):
+    code = "turn_moved_on"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A turn as someone saw it."""
+
+    turn_id: UUID
+    last_seq: int
+
+
+def visible_sessions(user: User) -> QuerySet[SessionContext]:
+    """Those in which they may see a turn. That shows them none of the others."""
+    turns = AgentTurn.objects.visible_to(user).filter(session=OuterRef("pk"))
+    return SessionContext.objects.filter(Exists(turns)).select_related("agent", "owner")
+
+
+def find_session(session_id: UUID, user: User) -> SessionContext:
+    if session := visible_sessions(user).filter(pk=session_id).first():
+        return session
+    raise NotFound(_("There is no such conversation, or you may not see it."))
+
+
+def version_to_follow(session: SessionContext, user: User) -> AgentVersion:
+    """What this person's follow-up would run. Raise Refused if they cannot send one."""
+    if session.owner_id != user.pk:
+        message = _("Only %(owner)s can follow up in this conversation.")
+        raise Forbidden(message % {"owner": session.owner}, code="not_your_session")
+    if session.turns.filter(version__number=0).exists():
+        raise Conflict(_("This is a trial, so it takes no follow-up."), code="trial")
+    require_role(user, Role.STAFF, to=_("submit a task"))
+    try:
+        return current_version(session.agent.name, user)
+    except NotFound:
+        message = _("This agent takes no more tasks from you.")
+        raise NotFound(message, code="unknown_agent") from None
+
+
+def pending_in(session: SessionContext) -> QuerySet[ApprovalRequest]:
+    """All are of one turn, since a session runs one at a time."""
+    return ApprovalRequest.objects.pending().filter(link__turn__session=session)
+
+
+def follow_up(
+    session_id: UUID,
+    *,
+    actor: User,
+    message: str = "",
+    input: Mapping[str, Any] | None = None,
+    idempotency_key: str = "",
+    wait: bool = False,
+    replaces: Seen | None = None,
+) -> Submission:
+    """While an approval is pending, say whether to `wait` for it, or which turn this `replaces`."""
+    session = find_session(session_id, actor)
+    version_to_follow(session, actor)
+    with transaction.atomic():
+        lock_session(session.pk)
+        # First, so that a second sending finds its turn before it finds the other one cancelled.
+        submission = submit(
+            session.agent.name,
+            session_key=session.key,
+            requester=actor,
+            message=message,
+            input=input,
+            idempotency_key=idempotency_key,
+        )
+        if submission.is_new and replaces:
+            _cancel_as_seen(session, replaces, actor=actor, successor=submission.turn)
+            submission.turn.refresh_from_db()
+        elif submission.is_new and not wait and pending_in(session).exists():
+            raise ApprovalPending(_("An approval is pending. Replace it, or wait for it."))
+    return submission
+
+
+def _cancel_as_seen(
+    session: SessionContext, seen: Seen, *, actor: User, successor: AgentTurn
+) -> None:
+    if not session.turns.filter(pk=seen.turn_id).exists():
+        raise NotFound(_("This conversation has no such turn."))
+    with changing(seen.turn_id) as turn:  # A decision takes the same lock, so only one of us wins.
+        is_pending = pending_in(session).filter(link__turn=turn).exists()
+        if turn.last_seq != seen.last_seq or not is_pending:
+            message = _(
+                "%(reference)s has moved on since you saw it, so nothing was replaced or sent. "
+                "Read what happened, then send this again if you still want to."
+            )
+            raise MovedOn(message % {"reference": turn.reference})
+        request_cancel(turn, actor=actor, reason=f"Replaced by {successor.reference}.")
