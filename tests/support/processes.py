@@ -10,6 +10,7 @@ from django.conf import settings
 
 from agentops.testing import ScriptedModel, Stack
 from agentops.testing.client import Client
+from agentops.testing.stack import PASSWORD
 
 __all__ = ["migrated", "stack"]
 
@@ -23,6 +24,13 @@ api_key_file = "model.key"
 [workers]
 processes = 2
 lease_seconds = 3
+"""
+ADD_CAST = f"""
+from approvals.people.accounts import create_user
+from approvals.people.tokens import PERSONAL_SCOPES, issue_token
+for name, role in {CAST}.items():
+    user = create_user(name, password={PASSWORD!r}, roles=[role])
+    print(issue_token(user, name="Test", scopes=PERSONAL_SCOPES))
 """
 
 
@@ -51,8 +59,8 @@ def migrated(request, tmp_path_factory):
         environment["DATABASE_URL"] = postgres.url(database)
     stack = Stack(home, environment)
     stack.run("migrate")
-    tokens = {name: stack.add_user(name, role).token for name, role in CAST.items()}
-    return Migrated(home, database, tokens)
+    printed = stack.run("shell", "--no-imports", "--command", ADD_CAST).stdout
+    return Migrated(home, database, dict(zip(CAST, printed.split(), strict=True)))
 
 
 @pytest.fixture
