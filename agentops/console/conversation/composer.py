@@ -34,7 +34,8 @@ class Composer:
         if request.method == "POST":
             form = SchemaForm.of_post(asking.schema, request)
         elif "~from" in request.GET:
-            form = asking.form_like(turn_named(request.GET["~from"], request.user))
+            earlier = turn_named(request.GET["~from"], request.user)
+            form = asking.form_like(earlier, or_else=_("Please try that again."))
         else:
             form = SchemaForm.of_values(asking.schema, {})
         return cls(asking, form, request.POST.get("~key") or uuid.uuid4().hex)

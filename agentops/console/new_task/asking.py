@@ -29,9 +29,11 @@ class Asking:
         is_model = version.kind == AgentKind.MODEL
         return cls(_message_schema(), True) if is_model else cls.first(version)
 
-    def form_like(self, earlier: AgentTurn) -> SchemaForm:
-        """With its answers and its files, but not its secrets."""
-        return SchemaForm.of_values(self.schema, {"message": earlier.message, **earlier.input})
+    def form_like(self, earlier: AgentTurn, *, or_else: str = "") -> SchemaForm:
+        """With its answers and files, but not its secrets. `or_else` is for a missing message."""
+        words = earlier.message or or_else
+        message = {"message": words} if self.takes_message and words else {}
+        return SchemaForm.of_values(self.schema, {**earlier.input, **message})
 
     def read(self, form: SchemaForm) -> tuple[str, dict[str, Any]]:
         """The message and the input. Raise Invalid if a field is missing or misspelt."""

@@ -1,6 +1,11 @@
+import pytest
+
 from agentops.live import feeds
-from agentops.live.feeds import InboxFeed, TurnFeed
+from agentops.live.feeds import InboxFeed, SessionFeed, TurnFeed
+from agentops.live.marks import read_marks, session_topic, with_sessions
+from tools.base.errors import NotFound
 from turns.actions.edit import edit
+from turns.models import Draft
 
 CHANGED = [{"type": "changed"}]
 
@@ -33,3 +38,35 @@ def test_the_inbox_speaks_only_when_this_reviewers_requests_change(engine, root,
     arguments = {"order_id": "7", "amount": "4"}
     edit(request.pk, reviewer=rita, seen_hash=request.action_hash, arguments=arguments)
     assert feed.read(root).messages == CHANGED
+
+
+def test_a_session_speaks_only_of_turns_that_its_reader_may_see(engine, sam, sue, rita):
+    held = engine.run("refund", session="s", order_id="7", amount="5")
+    own, reviewed = SessionFeed(held.session_id), SessionFeed(held.session_id)
+    assert own.read(sam).messages == reviewed.read(rita).messages == CHANGED
+
+    queued = engine.submit("refund", session="s", order_id="8", amount="5")
+    Draft.objects.create(turn=queued, text="**a** <b>")
+
+    changed, draft = own.read(sam).messages
+    assert ([changed], draft["turn"]) == (CHANGED, str(queued.pk))
+    assert "<strong>a</strong> &lt;b&gt;" in draft["html"]
+    assert own.read(sam).messages == reviewed.read(rita).messages == []
+    Draft.objects.all().delete()
+    assert own.read(sam).messages == [{**draft, "text": "", "html": ""}]
+    with pytest.raises(NotFound):
+        SessionFeed(held.session_id).read(sue)
+
+
+def test_a_session_is_woken_by_a_new_turn_and_by_a_draft(engine):
+    first, other = (engine.submit("refund", session=key, order_id="7", amount="5") for key in "ab")
+    topic = session_topic(first.session_id)
+    marks = [read_marks([topic])[topic]]
+    second = engine.submit("refund", session="a", order_id="8", amount="5")
+    marks.append(read_marks([topic])[topic])
+    Draft.objects.create(turn=first, text="Hello")
+    marks.append(read_marks([topic])[topic])
+
+    assert len(set(marks)) == 3
+    assert with_sessions({str(second.pk), "inbox"}, [topic]) == {str(second.pk), "inbox", topic}
+    assert with_sessions({str(other.pk)}, [topic]) == {str(other.pk)}
