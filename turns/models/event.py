@@ -43,6 +43,8 @@ class Event(models.TextChoices):
     LATE_RESULT = "late_result", _("The unknown attempt reported back")
     DOUBT_REMAINS = "doubt_remains", _("The outcome is still unknown")
     DOUBT_RESOLVED = "doubt_resolved", _("The outcome is now known")
+    DUPLICATE_CONFIRMED = "duplicate_confirmed", _("Confirmed that the effect happened twice")
+    DUPLICATE_RETRACTED = "duplicate_retracted", _("Took back that the effect happened twice")
 
     WAIT_STARTED = "wait_started", _("Began to wait")
     WAIT_ENDED = "wait_ended", _("The wait is over")

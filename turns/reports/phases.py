@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, Protocol
 
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from turns.models import AgentEvent, Event, Wait
+from turns.models import Event, Wait
 
 
 class Phase(TextChoices):
@@ -20,6 +21,7 @@ class Phase(TextChoices):
 
 
 FOR_A_PERSON = {Wait.APPROVAL, Wait.ANSWER, Wait.OPERATOR, Wait.PAUSE}
+CALLS = {Phase.MODEL, Phase.TOOL}
 PAUSED = {Phase.HUMAN, Phase.WAITING}
 BEGINS: dict[str, Phase | None] = {
     **dict.fromkeys(
@@ -38,12 +40,28 @@ ENDS_A_CALL = {
     Event.WAIT_STARTED,
 }
 WAKES = {
+    Event.APPROVAL_GIVEN,
     Event.APPROVAL_REJECTED,
     Event.APPROVAL_EDITED,
+    Event.RECHECK_REQUESTED,
     Event.QUESTION_ANSWERED,
     Event.DOUBT_RESOLVED,
     Event.LIMITS_RAISED,
 }
+EVIDENCE = {Event.LATE_RESULT, Event.ATTEMPT_ENDED}
+
+
+class Happening(Protocol):
+    """An event, or as much of one as is read in bulk."""
+
+    @property
+    def seq(self) -> int: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def at(self) -> datetime: ...
+    @property
+    def data(self) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -59,12 +77,15 @@ class Span:
         return max(0, (self.end - self.start).total_seconds())  # Two machines' clocks may differ.
 
 
-def spans(events: Iterable[AgentEvent], *, now: datetime) -> Iterator[Span]:
+def spans(events: Iterable[Happening], *, now: datetime) -> Iterator[Span]:
     """In order, and without a gap, except between a failure and its retry."""
     phase: Phase | None = None
     start, seq = now, 0
+    pause: dict[str, Any] = {}
     for event in events:
-        if (following := _after(event, phase)) != phase:
+        if event.type == Event.TURN_PAUSED:
+            pause = event.data
+        if (following := _after(event, phase, pause)) != phase:
             if phase:
                 yield Span(phase, start, event.at, seq)
             phase, start, seq = following, event.at, event.seq
@@ -72,7 +93,7 @@ def spans(events: Iterable[AgentEvent], *, now: datetime) -> Iterator[Span]:
         yield Span(phase, start, now, seq)
 
 
-def time_split(events: Iterable[AgentEvent], *, now: datetime) -> dict[Phase, float]:
+def time_split(events: Iterable[Happening], *, now: datetime) -> dict[Phase, float]:
     """Seconds in each phase. An unfinished turn counts until `now`."""
     totals = dict.fromkeys(Phase, 0.0)
     for span in spans(events, now=now):
@@ -80,15 +101,26 @@ def time_split(events: Iterable[AgentEvent], *, now: datetime) -> dict[Phase, fl
     return totals
 
 
-def _after(event: AgentEvent, phase: Phase | None) -> Phase | None:
+def _after(event: Happening, phase: Phase | None, pause: dict[str, Any]) -> Phase | None:
     if event.type in BEGINS:
         return BEGINS[event.type]
     if event.type == Event.TURN_PAUSED:
-        return Phase.HUMAN if event.data["waiting_for"] in FOR_A_PERSON else Phase.WAITING
-    if phase in (Phase.MODEL, Phase.TOOL) and event.type in ENDS_A_CALL:
+        return Phase.HUMAN if pause["waiting_for"] in FOR_A_PERSON else Phase.WAITING
+    if phase in CALLS and _ends_a_call(event):
         return Phase.ENGINE
-    if phase in PAUSED and (event.type in WAKES or event.data.get("granted")):
-        return Phase.QUEUE
-    if phase == Phase.WAITING and event.type == Event.SIGNAL_RECEIVED:
+    if phase in PAUSED and _wakes(event, pause):
         return Phase.QUEUE
     return phase
+
+
+def _ends_a_call(event: Happening) -> bool:
+    was_stopped = event.type == Event.ITEM_CANCELLED and "attempt" in event.data
+    return was_stopped or event.type in ENDS_A_CALL
+
+
+def _wakes(event: Happening, pause: dict[str, Any]) -> bool:
+    if event.type == Event.SIGNAL_RECEIVED:  # Any other turn keeps it for later, and sleeps on.
+        return bool(pause["waiting_for"] == Wait.SIGNAL)
+    if event.type in EVIDENCE:
+        return pause["waiting_for"] == Wait.EVIDENCE or pause.get("code") == "outcome_unknown"
+    return event.type in WAKES

@@ -1,0 +1,1 @@
+"""Figures and charts of the turns that an operator looks after."""

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.turns.figures.story import Story
+
+
+@pytest.fixture
+def story(engine, clock):
+    return Story(engine, clock)
+
+
+@pytest.fixture
+def chatting(engine, clock, model):
+    return Story(engine, clock, model)
