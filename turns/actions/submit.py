@@ -1,9 +1,11 @@
 import json
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
 
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
@@ -11,6 +13,7 @@ from tools.base import canonical, clock
 from tools.base.errors import Conflict, Forbidden, Invalid, KeyReused, NotFound, suggestion
 from tools.base.limits import limits
 from tools.base.secrets import vault
+from tools.base.spellings.numbers import written
 from tools.base.text import is_storable, shorten, storable, visible
 from tools.declaration.parameters import within_limit
 from tools.declaration.schemas import map_secrets
@@ -20,7 +23,11 @@ from turns.engine.files import attach_files
 from turns.engine.locks import save_turn
 from turns.engine.scheduling import join_queue
 from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, Event, SessionContext
+from turns.planners.model.form import normalize_form
 from turns.planners.playbook.declaration import loaded_playbooks
+
+TRIAL_SESSION = "~trial-"
+"""How a trial's session key begins. No other may, so no real turn can join a trial."""
 
 
 class AlreadyUnderWay(Conflict):
@@ -58,32 +65,68 @@ def submit(
     A `proxy` submits on the requester's behalf. Both must be allowed to, and neither may approve.
     """
     caller = proxy or requester
-    require_role(caller, Role.STAFF, to="submit a task")
-    _check_texts(session_key, message, idempotency_key)
+    require_role(caller, Role.STAFF, to=_("submit a task"))
+    _check_session_key(session_key)
+    _check_texts(message, idempotency_key)
     asked = _Asked(storable(agent_name), session_key, message, canonical.dumps(input or {}))
     if earlier := _earlier(caller, requester, idempotency_key, asked):
         return earlier
     version = current_version(agent_name, caller)
     if proxy and not (requester.has_role(Role.STAFF) and _may_use(requester, version)):
-        raise Invalid.field("on_behalf_of", "Name a member of staff who may use this agent.")
+        raise Invalid.field("on_behalf_of", _("Name a member of staff who may use this agent."))
+    turn = _new_turn(version, requester, caller, message, idempotency_key)
+    turn.owner, turn.is_background = _owner(version) or requester, in_background
+    return _queue(turn, asked, input or {}, unless_under_way)
+
+
+def submit_trial(
+    draft: AgentVersion,
+    *,
+    actor: User,
+    message: str = "",
+    input: Mapping[str, Any] | None = None,
+    idempotency_key: str = "",
+) -> Submission:
+    """Run one's own draft, in a session of its own. The gate stops it before each write."""
+    require_role(actor, Role.ADMIN, to=_("try an agent"))
+    reachable = Agent.objects.within_reach_of(actor).filter(pk=draft.agent_id)
+    if not (draft.is_trial and draft.author_id == actor.pk and reachable.exists()):
+        raise NotFound(_("There is no such draft, or it is not yours."))
+    _check_texts(message, idempotency_key)
+    # Derived from the key, so that a repeat is recognised as the same request.
+    mark = uuid.uuid5(uuid.UUID(int=draft.pk), idempotency_key) if idempotency_key else uuid.uuid4()
+    session_key = f"{TRIAL_SESSION}{mark.hex}"
+    asked = _Asked(draft.agent.name, session_key, message, canonical.dumps(input or {}))
+    if earlier := _earlier(actor, actor, idempotency_key, asked):
+        return earlier
+    return _queue(_new_turn(draft, actor, actor, message, idempotency_key), asked, input or {})
+
+
+def _new_turn(
+    version: AgentVersion, requester: User, caller: User, message: str, idempotency_key: str
+) -> AgentTurn:
     allowed = version.limits
-    turn = AgentTurn(
+    return AgentTurn(
         version=version,
         requester=requester,
         submitted_by=caller,
-        owner=_owner(version) or requester,
+        owner=requester,
         deadline=clock.after(allowed.deadline_seconds),
         step_limit=allowed.steps,
         token_limit=allowed.tokens,
         cost_limit=allowed.cost,
         message=message,
         idempotency_key=idempotency_key,
-        is_background=in_background,
     )
+
+
+def _queue(
+    turn: AgentTurn, asked: _Asked, input: Mapping[str, Any], unless_under_way: bool = False
+) -> Submission:
     try:
-        _store(turn, asked, input or {}, unless_under_way)
+        _store(turn, asked, input, unless_under_way)
     except IntegrityError:  # The same key arrived twice at once, and the other one won.
-        if earlier := _earlier(caller, requester, idempotency_key, asked):
+        if earlier := _earlier(turn.submitted_by, turn.requester, turn.idempotency_key, asked):
             return earlier
         raise
     return Submission(turn, is_new=True)
@@ -94,9 +137,13 @@ def current_version(agent_name: str, user: User) -> AgentVersion:
     agent = agents.select_related("current_version").filter(name=storable(agent_name)).first()
     if agent is None or agent.current_version is None:
         hint = suggestion(agent_name, agents.values_list("name", flat=True))
-        message = f"There is no agent named '{visible(shorten(agent_name, 64))}'.{hint}"
-        raise NotFound(message, code="unknown_agent")
+        raise unknown_agent(agent_name, hint)
     return agent.current_version
+
+
+def unknown_agent(name: str, hint: str = "") -> NotFound:
+    message = _("There is no agent named '%(name)s'.") % {"name": visible(shorten(name, 64))}
+    return NotFound(message + hint, code="unknown_agent")
 
 
 def _may_use(user: User, version: AgentVersion) -> bool:
@@ -109,7 +156,8 @@ def _refuse_a_twin(turn: AgentTurn) -> None:
         version__agent=turn.version.agent_id, message=turn.message, input_text=turn.input_text
     ).first()
     if twin:
-        raise AlreadyUnderWay(f"You already asked for exactly this, as {twin.reference}.")
+        message = _("You already asked for exactly this, as %(reference)s.")
+        raise AlreadyUnderWay(message % {"reference": twin.reference})
 
 
 def _owner(version: AgentVersion) -> User | None:
@@ -121,14 +169,16 @@ def _owner(version: AgentVersion) -> User | None:
 def _store(
     turn: AgentTurn, asked: _Asked, input: Mapping[str, Any], unless_under_way: bool
 ) -> None:
-    turn.session, _ = SessionContext.objects.get_or_create(
+    turn.session, is_first = SessionContext.objects.get_or_create(
         agent_id=turn.version.agent_id, key=asked.session_key, defaults={"owner": turn.requester}
     )
     if turn.session.owner_id != turn.requester_id:
-        message = "That session belongs to someone else. Choose another key."
+        message = _("That session belongs to someone else. Choose another key.")
         raise Forbidden(message, code="not_your_session")
     with turn.session.vault():
-        turn.input_text = normalize_input(turn.version, turn.message, input)
+        turn.input_text = normalize_input(
+            turn.version, turn.message, input, is_follow_up=not is_first
+        )
     turn.submission_digest = _fingerprint(turn, asked) if turn.idempotency_key else ""
     if unless_under_way:
         _refuse_a_twin(turn)
@@ -147,25 +197,37 @@ def _store(
     save_turn(turn)
 
 
-def _check_texts(session_key: str, message: str, idempotency_key: str) -> None:
+def _check_session_key(session_key: str) -> None:
     if not 0 < len(session_key) <= 200 or not session_key.isprintable() or "/" in session_key:
-        raise Invalid.field("session", "Use 1 to 200 printable characters, and no slash.")
+        raise Invalid.field("session", _("Use 1 to 200 printable characters, and no slash."))
+    if session_key.startswith(TRIAL_SESSION):
+        raise Invalid.field("session", _("Such keys are kept for trials, which cannot be joined."))
+
+
+def _check_texts(message: str, idempotency_key: str) -> None:
     check_idempotency_key(idempotency_key)
     if not is_storable(message):
-        raise Invalid.field("message", "The text holds a NUL or half of a character.")
+        raise Invalid.field("message", _("The text holds a NUL or half of a character."))
     if len(message.encode()) > (most := limits().arguments_bytes):
-        raise Invalid.field("message", f"Use at most {most:,} bytes (limits.arguments_bytes).")
+        fault = _("Use at most %(most)s bytes (limits.arguments_bytes).")
+        raise Invalid.field("message", fault % {"most": written(most)})
 
 
-def normalize_input(version: AgentVersion, message: str, input: Mapping[str, Any]) -> str:
+def normalize_input(
+    version: AgentVersion, message: str, input: Mapping[str, Any], *, is_follow_up: bool = False
+) -> str:
     """The input as it is stored, or Invalid. A secret in it needs an open vault."""
     if version.kind == AgentKind.MODEL:
-        if not message.strip() and not input:
-            raise Invalid.field("message", "Say what the agent should do.")
-        return within_limit(canonical.dumps(input))
+        if version.fields_text:
+            text = normalize_form(version.fields_text, input, may_be_left_out=is_follow_up)
+        else:
+            text = within_limit(canonical.dumps(input))
+        if not message.strip() and text == "{}":
+            raise Invalid.field("message", _("Say what the agent should do."))
+        return text
     playbook = loaded_playbooks.get(version.agent.name)
     if playbook is None:
-        message = "This web process started before that agent existed. Restart it."
+        message = _("This web process started before that agent existed. Restart it.")
         raise NotFound(message, code="unknown_agent")
     return playbook.parameters.normalize(input)
 
@@ -180,5 +242,5 @@ def _fingerprint(turn: AgentTurn, asked: _Asked) -> str:
 def _earlier(caller: User, requester: User, key: str, asked: _Asked) -> Submission | None:
     turn = caller.submitted_turns.filter(idempotency_key=key).first() if key else None
     if turn and (turn.requester, turn.submission_digest) != (requester, _fingerprint(turn, asked)):
-        raise KeyReused("That idempotency key was already used for a different request.")
+        raise KeyReused(_("That idempotency key was already used for a different request."))
     return Submission(turn, is_new=False) if turn else None

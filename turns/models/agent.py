@@ -19,6 +19,10 @@ class AgentKind(models.TextChoices):
 
 class AgentQuerySet(models.QuerySet["Agent"]):
     def visible_to(self, user: User) -> Self:
+        return self.within_reach_of(user).filter(is_draft=False)
+
+    def within_reach_of(self, user: User) -> Self:
+        """Also those that have had only trials, which belong in no list."""
         return self.filter(in_teams_of(user, "team"))
 
 
@@ -32,9 +36,12 @@ class Agent(models.Model):
         null=True,
         blank=True,
         related_name="+",
-        help_text="What new turns use. None once the agent's file is gone.",
+        help_text="What new turns use. None once it is retired, or its file is gone.",
     )
-    source = models.TextField(blank=True, help_text="Its file, relative to the home folder.")
+    source = models.TextField(
+        blank=True, help_text="Its file, relative to the home folder. Empty: the console's own."
+    )
+    is_draft = models.BooleanField(default=False, help_text="It has had only trials.")
     team = models.ForeignKey(
         Group,
         models.PROTECT,
@@ -56,6 +63,11 @@ class Agent(models.Model):
     def title(self) -> str:
         return self.name.replace("_", " ").replace("-", " ").capitalize()
 
+    @property
+    def history(self) -> "models.QuerySet[AgentVersion]":
+        """Its published versions, newest first."""
+        return self.versions.filter(number__gt=0).order_by("-number")
+
 
 class AgentVersion(models.Model):
     """An agent's definition at one time. It never changes, and a turn pins one."""
@@ -70,11 +82,22 @@ class AgentVersion(models.Model):
     model = models.CharField(max_length=200, blank=True, help_text="provider/model")
     tools = models.JSONField(default=list, blank=True)
     schema_text = models.TextField(blank=True, help_text="The JSON schema of its form.")
+    fields_text = models.TextField(
+        blank=True, help_text="For a model, the fields that its schema was made from, as JSON."
+    )
     limits_text = models.TextField(default="{}", help_text="The limits that it sets, as JSON.")
     owner_name = models.CharField(
         max_length=150, blank=True, help_text="Who answers for its turns."
     )
     code_digest = models.CharField(max_length=64, blank=True)
+    team_name = models.CharField(max_length=150, blank=True, help_text="Its team at the time.")
+    author = models.ForeignKey(
+        User, models.PROTECT, null=True, blank=True, related_name="+", help_text="None: a file."
+    )
+    note = models.TextField(blank=True)
+    based_on = models.PositiveIntegerField(
+        default=0, help_text="The number of the version that its author began from, or 0."
+    )
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
@@ -98,6 +121,10 @@ class AgentVersion(models.Model):
         return self.number == 0
 
     @property
+    def is_rollback(self) -> bool:
+        return 0 < self.based_on < self.number - 1
+
+    @property
     def schema(self) -> dict[str, Any] | None:
         """None for an agent that takes a message and has no form."""
         return json.loads(self.schema_text) if self.schema_text else None
@@ -105,7 +132,8 @@ class AgentVersion(models.Model):
     @property
     def text(self) -> str:
         """What it tells the agent to do, in one text that an event can hold a digest of."""
-        return json.dumps([self.kind, self.model, self.prompt, self.tools, self.code_digest])
+        parts = [self.kind, self.model, self.prompt, self.tools, self.code_digest, self.schema_text]
+        return json.dumps(parts)
 
     @property
     def limits(self) -> TurnLimits:

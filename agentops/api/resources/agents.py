@@ -1,7 +1,8 @@
-from typing import cast
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import (
     OpenApiParameter,
     OpenApiResponse,
@@ -20,9 +21,9 @@ from approvals.models import ApiToken, Scope, User
 from approvals.people.tokens import require_scope
 from tools.base.errors import Invalid
 from tools.base.limits import TurnLimits
+from tools.base.text import storable
 from turns.actions.submit import current_version, submit
 from turns.models import Agent, AgentKind
-from turns.planners.playbook.declaration import loaded_playbooks
 
 KEY_HEADER = "Idempotency-Key"
 
@@ -109,7 +110,7 @@ class Submit(Endpoint):
     def post(self, request: Request, agent: str, session: str) -> Response:
         body = self.read(Submission)
         requester = self._requester(body.get("on_behalf_of"))
-        with faults_within("input", but=_beside_input(agent, body.get("input") or {})):
+        try:
             submission = submit(
                 agent,
                 session_key=session,
@@ -119,23 +120,29 @@ class Submit(Endpoint):
                 input=body.get("input"),
                 idempotency_key=request.headers.get(KEY_HEADER, ""),
             )
+        except Invalid:  # Only now is the agent's form worth a query.
+            with faults_within("input", but=beside_input(self._schema(agent), body.get("input"))):
+                raise
         return Response(
             TurnDetailSerializer(submission.turn).data,
             status=202 if submission.is_new else 200,
             headers={"Location": reverse("api:turn", args=[submission.turn.pk])},
         )
 
+    def _schema(self, name: str) -> dict[str, Any] | None:
+        agent = Agent.objects.visible_to(self.user).filter(name=storable(name)).first()
+        return agent.current_version.schema if agent and agent.current_version else None
+
     def _requester(self, username: str | None) -> User:
         if username is None:
             return self.user
         require_scope(cast(ApiToken, self.request.auth), Scope.ON_BEHALF_OF)
         if (user := User.objects.filter(username=username).first()) is None:
-            raise Invalid.field("on_behalf_of", "Name a member of staff who may use this agent.")
+            raise Invalid.field("on_behalf_of", _("Name a member of staff who may use this agent."))
         return user
 
 
-def _beside_input(agent: str, input: dict[str, object]) -> set[str]:
-    """What else a fault can name. A playbook may have parameters with the same names."""
-    playbook = loaded_playbooks.get(agent)
-    inside = {*playbook.parameters.names, *input} if playbook else set()
+def beside_input(schema: dict[str, Any] | None, input: dict[str, object] | None) -> set[str]:
+    """What else a fault can name. A form may have fields with the same names."""
+    inside = {*schema.get("properties", {}), *(input or {})} if schema else set()
     return {"message", "session", "on_behalf_of", KEY_HEADER} - inside

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from approvals.models import User
 from tools.declaration.modes import Flow, Mode
 from tools.declaration.registry import loaded_tools
+from tools.declaration.tool import AnyTool
 from turns.models import Agent, AgentKind, AgentVersion
 from turns.providers.access import why_unavailable
 
@@ -20,6 +21,11 @@ class ToolLine:
     irreversible: bool
     flows: list[Flow]
 
+    @classmethod
+    def of(cls, tool: AnyTool) -> "ToolLine":
+        flows = sorted(tool.flows)
+        return cls(tool.name, tool.description, tool.mode, tool.writes, tool.irreversible, flows)
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -33,18 +39,13 @@ class Offer:
 
     @property
     def tools(self) -> list[ToolLine]:
-        tools = (loaded_tools[name] for name in self.version.tools if name in loaded_tools)
-        return [
-            ToolLine(
-                tool.name,
-                tool.description,
-                tool.mode,
-                tool.writes,
-                tool.irreversible,
-                sorted(tool.flows),
-            )
-            for tool in tools
-        ]
+        names = self.version.tools
+        return [ToolLine.of(loaded_tools[name]) for name in names if name in loaded_tools]
+
+    @property
+    def missing_tools(self) -> list[str]:
+        """Those that a deploy has taken away since it was saved."""
+        return [name for name in self.version.tools if name not in loaded_tools]
 
     @property
     def trifecta(self) -> list[tuple[Flow, list[str]]]:

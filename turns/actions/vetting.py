@@ -1,0 +1,73 @@
+"""Whether a blueprint can work in this installation, and whether this admin may ask for it."""
+
+import re
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from approvals.models import User
+from tools.base.errors import FieldError, Invalid, suggestion
+from tools.base.spellings.numbers import written
+from tools.base.text import is_hidden, shorten, visible
+from tools.declaration.registry import loaded_tools
+from turns.actions.blueprint import Blueprint
+
+NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+"""Narrower than a file's, so that its export is read on any file system."""
+LONGEST = {"description": 1000, "prompt": 200_000}
+
+
+def teams_of(user: User) -> QuerySet[Group]:
+    """Those that they can give an agent to, and still reach it."""
+    return (Group.objects.all() if user.is_superuser else user.groups.all()).order_by("name")
+
+
+def vetted(name: str, blueprint: Blueprint, actor: User) -> Blueprint:
+    """With its tools in the one order that a checklist can show. Raises Invalid."""
+    if faults := [*_name_faults(name), *faults_in(blueprint, actor)]:
+        raise Invalid(fields=faults)
+    return blueprint.model_copy(update={"tools": sorted(set(blueprint.tools))})
+
+
+def faults_in(blueprint: Blueprint, actor: User) -> Iterator[FieldError]:
+    """A deploy can also bring these about, in a version that was sound when it was saved."""
+    if not blueprint.prompt:
+        yield FieldError(("prompt",), _("Tell the model what its job is."))
+    for key, most in LONGEST.items():
+        if len(getattr(blueprint, key)) > most:
+            yield FieldError((key,), _("Use at most %(n)s characters.") % {"n": written(most)})
+    if fault := _model_fault(blueprint.model or settings.DEFAULT_MODEL):
+        yield FieldError(("model",), fault)
+    for tool in [each for each in blueprint.tools if each not in loaded_tools][:20]:
+        fault = _("No toolkit declares the tool '%(tool)s'.") % {"tool": visible(shorten(tool, 64))}
+        yield FieldError(("tools",), fault + suggestion(tool, loaded_tools))
+    if blueprint.team and not teams_of(actor).filter(name=blueprint.team).exists():
+        yield FieldError(("team",), _("Choose a group that you are in, or none."))
+    elif blueprint.owner and not _may_own(blueprint.owner, blueprint.team):
+        fault = _("The owner must be an active person who has a role and is in the agent's team.")
+        yield FieldError(("owner",), fault)
+
+
+def _name_faults(name: str) -> Iterator[FieldError]:
+    if not NAME.fullmatch(name):
+        fault = _("Use up to 64 small letters (a to z), digits, _ or -, as in refund-desk.")
+        yield FieldError(("name",), fault)
+
+
+def _model_fault(model: str) -> str:
+    provider, _slash, name = model.partition("/")
+    if not name or len(model) > 200 or any(each == " " or is_hidden(each) for each in model):
+        return _("Write it as provider/model, like anthropic/claude-sonnet-5-5.")
+    if provider not in settings.PROVIDERS:
+        names = {"provider": provider, "known": ", ".join(settings.PROVIDERS)}
+        return _("The provider '%(provider)s' is not configured. These are: %(known)s.") % names
+    return ""
+
+
+def _may_own(username: str, team: str) -> bool:
+    """An owner sees the agent's turns, so naming one must not open them to an outsider."""
+    owner = User.objects.filter(username=username, is_active=True).first()
+    return bool(owner and owner.roles and (not team or teams_of(owner).filter(name=team).exists()))
