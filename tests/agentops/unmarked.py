@@ -34,7 +34,7 @@ WORDY_FILTER = re.compile(r"(default|default_if_none|pluralize|yesno):")
 GETTEXT = re.compile(r"_|n?p?gettext(_lazy|_noop)?")
 FOR_MACHINES = re.compile(
     r"(log|logger|logging|re)\.\w+|.*\.(execute|strftime|strptime|startswith|endswith)"
-    r"|.*\.(removeprefix|removesuffix|headers\.get)|TypeVar|NewType|RawSQL|cast"
+    r"|.*\.(removeprefix|removesuffix|headers\.get)|patch_vary_headers|TypeVar|NewType|RawSQL|cast"
     r"|(Assertion|Key|Lookup|NotImplemented|Runtime|Type)Error|ImproperlyConfigured"
 )
 

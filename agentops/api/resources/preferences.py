@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
 from agentops.api.parsing import Body
-from approvals.models import Scope
+from approvals.models import Scope, User
 from approvals.people.locality import choose_locality
 
 
@@ -24,6 +24,10 @@ class PreferencesSerializer(Body):
     )
 
 
+def _chosen_by(user: User) -> dict[str, str]:
+    return {name: getattr(user, name) for name in PreferencesSerializer().fields}
+
+
 class Preferences(Endpoint):
     post_scope = Scope.SUBMIT
 
@@ -33,7 +37,7 @@ class Preferences(Endpoint):
         responses=PreferencesSerializer,
     )
     def get(self, request: Request) -> Response:
-        return Response(PreferencesSerializer(self.user).data)
+        return Response(_chosen_by(self.user))
 
     @extend_schema(
         operation_id="set_preferences",
@@ -44,7 +48,7 @@ class Preferences(Endpoint):
     )
     def post(self, request: Request) -> Response:
         user = choose_locality(self.user, **self.read(PreferencesSerializer))
-        return Response(PreferencesSerializer(user).data)
+        return Response(_chosen_by(user))
 
 
 urlpatterns = [path("me/preferences", Preferences.as_view())]

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from agentops.console.audit.sentences import sentence_of
+from agentops.console.audit.sentences import note_of, sentence_of
 from agentops.console.turn.timeline import timeline
 from approvals.models import ApprovalRequest, Change, TrailEntry
 from approvals.models.trail import TRAIL
@@ -54,6 +54,7 @@ def _of_entry(entry: TrailEntry) -> Entry:
         data=json.loads(masked(entry.detail_text)),
         hash=entry.hash,
         tone="bad" if is_failure else "quiet" if is_own else "busy",
+        note=masked(note_of(entry)),
     )
 
 

@@ -41,7 +41,23 @@ SENTENCES = {
 
 def sentence_of(entry: TrailEntry) -> str:
     who = entry.actor or _("The system")
+    if entry.type == Change.USER_CHANGED and entry.actor and entry.actor.username == entry.subject:
+        return _("%(who)s changed their own account.") % {"who": who}
     if entry.type in SENTENCES:
         return SENTENCES[Change(entry.type)] % {"who": who, "what": entry.subject}
     words = str(entry)  # The type's own label, and then the subject.
     return f"{who} {words[:1].lower()}{words[1:]}."
+
+
+def note_of(entry: TrailEntry) -> str:
+    """What an auditor would otherwise open the detail for."""
+    if entry.type == Change.PAUSED:
+        return str(entry.detail.get("reason", ""))
+    if entry.type not in (Change.ROLES_CHANGED, Change.GROUPS_CHANGED):
+        return ""
+    wordings = {"added": _("Added: %(names)s."), "removed": _("Removed: %(names)s.")}
+    return " ".join(
+        words % {"names": ", ".join(names)}
+        for key, words in wordings.items()
+        if (names := entry.detail.get(key))
+    )

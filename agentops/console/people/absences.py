@@ -57,7 +57,7 @@ class AbsenceForm(ActionForm):
         others = holders_of(Role.REVIEWER).exclude(pk=person.pk)
         choices = [("", _("Choose a reviewer")), *((each.username, str(each)) for each in others)]
         cast(forms.ChoiceField, self.fields["stand_in"]).choices = choices
-        midnight = _("Days begin and end at midnight %(zone)s.")
+        midnight = _("Days begin and end at midnight (%(zone)s).")
         self.fields["last_day"].help_text = midnight % {"zone": time_zone()}
 
     def plan(self, stand_in: str, first_day: date, last_day: date) -> Absence:

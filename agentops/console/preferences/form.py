@@ -33,7 +33,8 @@ class PreferencesForm(ActionForm):
     language = forms.ChoiceField(label=gettext_lazy("Language"), required=False)
 
     def __init__(self, *args: Any, user: User, browser: Locality) -> None:
-        super().__init__(*args, initial={name: getattr(user, name) for name in self.base_fields})
+        super().__init__(*args)
+        self.initial = {name: getattr(user, name) for name in self.fields}
         languages = dict(settings.LANGUAGES)
         self._offer("time_zone", _place(browser.time_zone), _zones(user.time_zone))
         self._offer(

@@ -84,7 +84,7 @@ def write(request: SignedInRequest, key: int | None = None) -> HttpResponse:
             form.show(refusal)
             status = status_of(refusal)
     context |= {
-        "title": _("Edit %(name)s") % {"name": listed.rule.name} if listed else _("New rule"),
+        "title": _("Edit “%(name)s”") % {"name": listed.rule.name} if listed else _("New rule"),
         "form": form,
         "subjects": SUBJECTS,
         "operators": OPERATORS,
@@ -102,7 +102,7 @@ def remove(request: SignedInRequest, key: int) -> HttpResponse:
         return _saved(request, remove_rule(name, actor=request.user, seen_version=seen))
     listed = _changeable(request, key)
     context = {
-        "title": _("Remove %(name)s") % {"name": listed.rule.name},
+        "title": _("Remove “%(name)s”") % {"name": listed.rule.name},
         "listed": listed,
         "seen_version": _seen_version(request, listed),
         **_trial(request, listed.rule.name, listed, None),
@@ -138,7 +138,7 @@ def _preview_or_save(
         raise Invalid.field("name", _("Another rule has this name."))
     if listed and listed.spec and listed.spec.text == spec.text:
         raise Invalid(_("That is what the rule already says."))
-    context |= {"title": _("Preview %(name)s") % {"name": spec.name}, "carried": form.carried}
+    context |= {"title": _("Preview “%(name)s”") % {"name": spec.name}, "carried": form.carried}
     context |= _trial(request, spec.name, listed, spec)
     return render(request, "console/rules/preview.html", context)
 

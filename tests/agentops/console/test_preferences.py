@@ -112,7 +112,7 @@ def test_an_absence_lasts_the_persons_own_day(rita, ravi, clock, zone, day, star
     travel(clock, 2030, 3, 1)
     choose_locality(rita, time_zone=zone)
     page = visit(rita, "/admin/absences/")
-    assert f"midnight {zone}." in page.text
+    assert f"midnight ({zone})." in page.text
     page.press("Name the stand-in", stand_in="ravi", first_day=day, last_day=day)
     absence = Absence.objects.get()
     assert absence.starts_at == datetime(*starts_at, tzinfo=UTC)
