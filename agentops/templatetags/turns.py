@@ -3,21 +3,24 @@
 from django import template
 from django.template import Context
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
 from agentops.console.decision.progress import Progress
 from agentops.console.failures.wording import headline
-from agentops.console.turn import waiting
+from agentops.console.turn import figures, waiting
+from agentops.console.turn.steps import Step
 from agentops.console.workers.fleet import Fleet
 from agentops.templatetags.console import badge
 from approvals.models import ApprovalRequest
 from tools.base.secrets import masked
 from tools.base.text import shorten
-from turns.engine.limits import dollars
 from turns.models import AgentTurn, Outcome, TurnStatus
 from turns.models.service import in_words
+from turns.reports.plan import Tick
 
 register = template.Library()
-register.filter(dollars)
+register.filter(figures.dollars)
+register.filter(figures.lasting)
 register.filter(headline)
 register.filter(in_words)
 register.filter(waiting.moment)
@@ -56,10 +59,33 @@ def gist(turn: AgentTurn) -> str:
     return shorten(masked(" ".join(turn.message[:500].split()) or " · ".join(words)), 110)
 
 
+@register.filter
+def cost_of(turn: AgentTurn) -> str:
+    return _("Price not known") if turn.cost is None else figures.dollars(round(turn.cost, 4))
+
+
+@register.simple_tag
+def step_badge(step: Step) -> SafeString:
+    if step.is_flagged:
+        return badge("flagged", _("Done, with a warning"))
+    if step.is_waiting:
+        return badge("waiting", _("Waiting"))
+    status = "stopped" if step.told.is_stopped_by_trial else step.item.status
+    return badge(status, step.told.status_in_words)
+
+
+@register.simple_tag
+def tick_badge(tick: Tick) -> SafeString:
+    looks = {Tick.TO_DO: "planned", Tick.UNDER_WAY: "running", Tick.PASSED: "superseded"}
+    return badge(looks.get(tick, tick), tick.label)
+
+
 @register.simple_tag
 def turn_badges(turn: AgentTurn) -> SafeString:
     """The outcome stands beside the status, so that a polite apology does not pass for success."""
     status = badge(turn.status, turn.get_status_display())
+    if turn.version.is_trial:  # Its outcome would call each write that it stopped declined.
+        return status + SafeString(" ") + badge("flagged", _("Trial"))
     expected = Outcome.DONE if turn.status == TurnStatus.COMPLETED else Outcome.NOT_DONE
     if turn.outcome in ("", expected):
         return status

@@ -5,6 +5,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Count, Max, Min, QuerySet
+from django.utils.translation import gettext as _
 
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
@@ -57,18 +58,38 @@ def sharing(user: User, *, status: str, code: str, source: str) -> QuerySet[Agen
 
 
 def act_on_all(
-    verb: str, *, actor: User, status: str, code: str, source: str, reason: str
+    verb: str,
+    *,
+    actor: User,
+    status: str,
+    code: str,
+    source: str,
+    reason: str,
+    last_at: datetime | None = None,
+    count: int | None = None,
 ) -> BackgroundJob:
-    """Retry or cancel the turns that share this cause now. The job reports on each."""
+    """Retry or cancel the turns that share this cause. The job reports on each.
+
+    `last_at` and `count` are those of the cause as the actor saw it. A turn that changed after
+    `last_at` is left alone. `count` catches one whose change was dated earlier than it showed.
+    """
     turns = sharing(actor, status=status, code=code, source=source).order_by("created_at")
+    if last_at:
+        turns = turns.filter(updated_at__lte=last_at)
     if status not in VERBS:
-        raise Invalid.field("status", f"Use one of: {', '.join(VERBS)}.")
+        message = _("Use one of: %(choices)s.") % {"choices": ", ".join(VERBS)}
+        raise Invalid.field("status", message)
     if verb not in VERBS[status]:
-        raise Invalid.field("action", f"With that status, use {' or '.join(VERBS[status])}.")
-    reason = clean_reason(reason, missing="Say why. It goes on each turn's timeline.")
+        message = _("With that status, use one of: %(choices)s.")
+        raise Invalid.field("action", message % {"choices": ", ".join(VERBS[status])})
+    reason = clean_reason(reason, missing=_("Say why. It goes on each turn's timeline."))
     seen = list(turns.values_list("pk", "last_seq")[:MOST_AT_ONCE])
     if not seen:
-        raise Conflict("No turn has this cause any more.", code="no_such_cause")
+        raise Conflict(_("No turn has this cause any more."), code="no_such_cause")
+    if count is not None and len(seen) > count:
+        message = _("More turns have this cause than you were shown. Look at them again.")
+        raise Conflict(message, code="cause_grew")
+    # Not translated: it is stored.
     title = f"{verb.capitalize()} {len(seen):,} turn{'s' * (len(seen) > 1)}: {code}"
     return enqueue_job(
         title,
@@ -87,7 +108,7 @@ def act_on_each(
     for turn_id, seq in turns[job.done :]:
         user = User.objects.get(pk=actor)  # Afresh, as they may lose the role meanwhile.
         try:
-            require_role(user, Role.OPERATOR, to="act on many turns")
+            require_role(user, Role.OPERATOR, to=_("act on many turns"))
             if verb == "retry":  # The sequence keeps a restart of this job from retrying twice.
                 retry(UUID(turn_id), actor=user, reason=reason, seen_seq=seq)
             else:
@@ -100,5 +121,5 @@ def act_on_each(
 
 
 def _troubled(user: User) -> QuerySet[AgentTurn]:
-    require_role(user, Role.OPERATOR, to="see failures by cause")
+    require_role(user, Role.OPERATOR, to=_("see failures by cause"))
     return AgentTurn.objects.operated_by(user).filter(status__in=TROUBLED).exclude(error_code="")

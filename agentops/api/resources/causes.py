@@ -37,6 +37,12 @@ class Choice(Body):
     code = Text()
     source = Text(allow_blank=True)  # type: ignore[assignment]
     reason = Text(allow_blank=True, help_text="It goes on each turn's timeline.")
+    last_at = serializers.DateTimeField(
+        required=False, help_text="The cause's `last_at`. A turn that changed later is left alone."
+    )
+    count = serializers.IntegerField(
+        required=False, min_value=0, help_text="The cause's `count`. To take more is refused."
+    )
 
 
 class CauseList(Endpoint):

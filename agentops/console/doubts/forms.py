@@ -1,4 +1,5 @@
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from agentops.console.action_form import ActionForm, Prose
 from tools.base import canonical
@@ -9,20 +10,20 @@ from turns.actions.resolve import COMMITTED, NOT_COMMITTED
 class ResolutionForm(ActionForm):
     seen_attempts = forms.IntegerField(widget=forms.HiddenInput)
     outcome = forms.ChoiceField(
-        choices=[(COMMITTED, "It happened"), (NOT_COMMITTED, "It did not happen")],
-        error_messages=dict.fromkeys(["required", "invalid_choice"], "Say whether it happened."),
+        choices=[(COMMITTED, _("It happened")), (NOT_COMMITTED, _("It did not happen"))],
+        error_messages=dict.fromkeys(["required", "invalid_choice"], _("Say whether it happened.")),
     )
     note = Prose(
         rows=3,
-        label="How you know",
-        help_text="Where you looked, and what you saw. It goes on the timeline.",
-        error_messages={"required": "Say how you know, for the record."},
+        label=_("How you know"),
+        help_text=_("Where you looked, and what you saw. It goes on the timeline."),
+        error_messages={"required": _("Say how you know, for the record.")},
     )
     result = Prose(
         required=False,
         max_length=None,
-        label="Its result",
-        help_text="What the tool would have returned, as text or JSON. The agent gets it.",
+        label=_("Its result"),
+        help_text=_("What the tool would have returned, as text or JSON. The agent gets it."),
     )
 
     def clean_result(self) -> object:

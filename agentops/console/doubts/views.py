@@ -4,6 +4,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from agentops.console.doubts.case import Case
 from agentops.console.doubts.forms import ResolutionForm
@@ -20,7 +21,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
     page = page_of(with_evidence(doubts(request.user)).order_by("started_at", "pk"), request)
     own = AgentTurn.objects.operated_by(request.user)
     context = {
-        "title": "Outcome unknown",
+        "title": _("Outcome unknown"),
         "page": page,
         "cases": [Case(item) for item in page.rows],
         "was_ever_used": UnknownAttempt.objects.filter(item__turn__in=own).exists(),
@@ -37,7 +38,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     item = with_evidence(AgentPlanItem.objects.all()).get(pk=key)
     case = Case(item)
     if not case.attempts:
-        raise NotFound("The outcome of this step was never in doubt.")
+        raise NotFound(_("The outcome of this step was never in doubt."))
     context = {
         "title": str(item),
         "case": case,
@@ -54,7 +55,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
 def look(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
         if look_again(key, actor=request.user).status == ItemStatus.IN_DOUBT:
-            messages.info(request, "Looked again. The outcome is still unknown.")
+            messages.info(request, _("Looked again. The outcome is still unknown."))
     except Conflict as refusal:
         messages.error(request, str(refusal))
     return redirect("admin:doubt", key)

@@ -1,10 +1,14 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, Max
+from django import forms
+from django.db.models import Count, Max, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import urlencode
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm, Prose
 from agentops.console.failures.wording import headline
@@ -26,15 +30,18 @@ BEYOND_RETRY = {"outcome_unknown", "no_approver", "daily_budget", *TURN_LIMIT_CO
 
 class BulkForm(ActionForm):
     reason = Prose(
-        help_text="It goes on each turn's timeline.",
-        error_messages={"required": "Say why, for the record."},
+        label=gettext_lazy("Reason"),
+        help_text=gettext_lazy("It goes on each turn's timeline."),
+        error_messages={"required": gettext_lazy("Say why, for the record.")},
     )
+    last_at = forms.DateTimeField()
+    count = forms.IntegerField(min_value=0)
 
 
 @screen("GET")
 def show_all(request: SignedInRequest) -> HttpResponse:
     context = {
-        "title": "Failures",
+        "title": _("Failures"),
         "causes": [(each, TurnStatus(each.status).label) for each in causes(request.user)],
         "survived": _survived(request.user),
         "has_turns": AgentTurn.objects.operated_by(request.user).exists(),
@@ -62,17 +69,25 @@ def show(request: SignedInRequest) -> HttpResponse:
     cause = {name: storable(request.GET.get(name, "")) for name in ("status", "code", "source")}
     turns = sharing(user, **cause)
     if cause["status"] not in VERBS or not cause["code"]:
-        raise NotFound("There is no such cause. Choose one under Failures.")
+        raise NotFound(_("There is no such cause. Choose one under Failures."))
     form, verb = BulkForm(posted(request)), request.POST.get("verb", "")
     if job := form.send(partial(act_on_all, verb, actor=user, **cause)):
         return redirect("admin:job", job.pk)
-    count, verbs = turns.count(), VERBS[cause["status"]]
+    last_at = _shown_until(request) or turns.aggregate(at=Max("updated_at"))["at"] or clock.now()
+    shown = Q(updated_at__lte=last_at)
+    counts = turns.aggregate(count=Count("pk", filter=shown), newer=Count("pk", filter=~shown))
+    count, verbs = counts["count"], VERBS[cause["status"]]
+    pinned = {**cause, "page": request.GET.get("page", ""), "last_at": last_at.isoformat()}
     context = {
         "title": headline(shorten(cause["code"], 64)),
         "cause": cause,
         "status_label": TurnStatus(cause["status"]).label,
-        "page": page_of(listed_turns(user).filter(pk__in=turns), request),
+        "page": page_of(listed_turns(user).filter(pk__in=turns.filter(shown)), request),
         "count": count,
+        "newer": counts["newer"],
+        "last_at": pinned["last_at"],
+        # A live update may take turns away from what the button acts on, but never adds any.
+        "address": f"{request.path}?{urlencode(pinned)}",
         "at_once": min(count, MOST_AT_ONCE),
         "may_retry": "retry" in verbs and cause["code"] not in BEYOND_RETRY,
         "may_cancel": "cancel" in verbs,
@@ -80,3 +95,12 @@ def show(request: SignedInRequest) -> HttpResponse:
         "form": form,
     }
     return render(request, "console/failures/cause.html", context, status=form.status)
+
+
+def _shown_until(request: SignedInRequest) -> datetime | None:
+    """Set by a live update, and by a form that comes back with an error."""
+    text = request.POST.get("last_at") or request.GET.get("last_at", "")
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None

@@ -1,31 +1,33 @@
 """Error codes in words. One that is not listed reads as its code does."""
 
+from django.utils.translation import gettext_lazy as _
+
 HEADLINES = {
-    "bad_key": "The API key was refused",
-    "capacity": "Queued for a busy tool",
-    "cost_limit": "Reached its cost limit",
-    "daily_budget": "The daily budget is spent",
-    "deadline": "Reached its deadline",
-    "exception": "An exception was raised",
-    "facts_unstable": "The facts keep changing",
-    "no_approver": "Nobody may decide its request",
-    "outage": "Held by an outage",
-    "pause": "Held by a pause",
-    "playbook_changed": "The playbook has changed",
-    "playbook_error": "The playbook raised an exception",
-    "playbook_missing": "The playbook is gone",
-    "repeated_failure": "The model repeats a failing call",
-    "retryable": "Its attempts ran out",
-    "spend_cap": "The provider's spending limit is reached",
-    "step_limit": "Reached its step limit",
-    "timed_out": "A wait timed out",
-    "timeout": "A call timed out",
-    "token_limit": "Reached its token limit",
-    "tool_error": "The tool refused",
-    "unknown_price": "The model's price is not known",
-    "worker_lost": "The worker was lost",
+    "bad_key": _("The API key was refused"),
+    "capacity": _("Queued for a busy tool"),
+    "cost_limit": _("Reached its cost limit"),
+    "daily_budget": _("The daily budget is spent"),
+    "deadline": _("Reached its deadline"),
+    "exception": _("An exception was raised"),
+    "facts_unstable": _("The facts keep changing"),
+    "no_approver": _("Nobody may decide its request"),
+    "outage": _("Held by an outage"),
+    "pause": _("Held by a pause"),
+    "playbook_changed": _("The playbook has changed"),
+    "playbook_error": _("The playbook raised an exception"),
+    "playbook_missing": _("The playbook is gone"),
+    "repeated_failure": _("The model repeats a failing call"),
+    "retryable": _("Its attempts ran out"),
+    "spend_cap": _("The provider's spending limit is reached"),
+    "step_limit": _("Reached its step limit"),
+    "timed_out": _("A wait timed out"),
+    "timeout": _("A call timed out"),
+    "token_limit": _("Reached its token limit"),
+    "tool_error": _("The tool refused"),
+    "unknown_price": _("The model's price is not known"),
+    "worker_lost": _("The worker was lost"),
 }
 
 
 def headline(code: str) -> str:
-    return HEADLINES.get(code) or code.replace("_", " ").capitalize()
+    return str(HEADLINES.get(code) or code.replace("_", " ").capitalize())

@@ -3,6 +3,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
@@ -15,7 +16,7 @@ from turns.actions.retry_job import retry_job, visible_jobs
 def show_all(request: SignedInRequest) -> HttpResponse:
     jobs = visible_jobs(request.user).defer("arguments_text", "report_text")
     page = page_of(jobs.order_by("-created_at", "pk"), request)
-    return render(request, "console/jobs/list.html", {"title": "Jobs", "page": page})
+    return render(request, "console/jobs/list.html", {"title": _("Jobs"), "page": page})
 
 
 @screen("GET")

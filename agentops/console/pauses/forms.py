@@ -1,6 +1,7 @@
 from typing import Any, cast
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from agentops.console.action_form import ActionForm, Prose
 from approvals.models import User
@@ -10,19 +11,21 @@ from turns.models import PauseScope
 
 def _choices(user: User) -> list[Any]:
     groups = [
-        (f"{scope.label}s", [(f"{scope}:{name}", name) for name in pausable(scope, user)])
-        for scope in (PauseScope.TOOL, PauseScope.AGENT)
+        (label, [(f"{scope}:{name}", name) for name in pausable(scope, user)])
+        for scope, label in ((PauseScope.TOOL, _("Tools")), (PauseScope.AGENT, _("Agents")))
     ]
-    return [(PauseScope.WRITES.value, "All writes"), *(each for each in groups if each[1])]
+    return [(PauseScope.WRITES.value, _("All writes")), *(each for each in groups if each[1])]
 
 
 class PauseForm(ActionForm):
     what = forms.ChoiceField(
-        label="What to pause",
-        error_messages={"invalid_choice": "Choose one of the options."},
+        label=_("What to pause"),
+        error_messages={"invalid_choice": _("Choose one of the options.")},
     )
     reason = Prose(
-        required=False, label="Reason (optional)", help_text="Everyone in the console sees it."
+        required=False,
+        label=_("Reason (optional)"),
+        help_text=_("Everyone in the console sees it."),
     )
 
     def __init__(self, *args: Any, user: User, **options: Any) -> None:

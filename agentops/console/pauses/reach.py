@@ -3,6 +3,8 @@
 from functools import cached_property
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
@@ -11,7 +13,7 @@ from turns.actions.pause import probe
 from turns.engine.holds.releasing import held_counts
 from turns.models import Agent, AgentPlanItem, AgentTurn, AgentVersion, Service
 
-WITHHELD = "Its last error is withheld, since it may quote another team's data."
+WITHHELD = _("Its last error is withheld, since it may quote another team's data.")
 
 
 class Reach:
@@ -28,14 +30,14 @@ class Reach:
         return Service.objects.exclude(name__in=theirs_alone)
 
     def probe(self, name: str) -> Service:
-        require_role(self.user, Role.OPERATOR, to="probe a service")
+        require_role(self.user, Role.OPERATOR, to=gettext("probe a service"))
         if not (name.isprintable() and self.services().filter(name=name).exists()):
-            raise NotFound("No such tool or provider has failed.")
+            raise NotFound(gettext("No such tool or provider has failed."))
         return probe(name, actor=self.user)
 
     def last_error(self, service: Service) -> str:
         is_shared = service.name in self._used_by_others
-        return WITHHELD if is_shared and service.last_error else service.last_error
+        return str(WITHHELD) if is_shared and service.last_error else service.last_error
 
     @property
     def _own_versions(self) -> QuerySet[AgentVersion]:

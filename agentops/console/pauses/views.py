@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from agentops.console.paging import page_of
 from agentops.console.pauses.forms import PauseForm
@@ -18,10 +19,10 @@ from turns.models import Pause
 
 @screen("GET", "POST")
 def show(request: SignedInRequest) -> HttpResponse:
-    require_role(request.user, Role.OPERATOR, to="see pauses and outages")
+    require_role(request.user, Role.OPERATOR, to=_("see pauses and outages"))
 
     def begin(what: str, reason: str) -> Pause:
-        scope, _, name = what.partition(":")
+        scope, _colon, name = what.partition(":")
         return pause(scope, name, actor=request.user, reason=reason)
 
     form = PauseForm(posted(request), user=request.user, initial={"what": request.GET.get("what")})
@@ -33,7 +34,7 @@ def show(request: SignedInRequest) -> HttpResponse:
     troubled = Q(allowance__isnull=False) | Q(failures__gt=0) | Q(name__in=held)
     services = reach.services().filter(troubled).order_by("name")
     context = {
-        "title": "Pauses and outages",
+        "title": _("Pauses and outages"),
         "form": form,
         "in_force": [(p, held.get(f"{PREFIX}{p.pk}", 0)) for p in pauses.filter(resumed_at=None)],
         "services": [(each, held.get(each.name, 0), reach.last_error(each)) for each in services],
@@ -44,12 +45,14 @@ def show(request: SignedInRequest) -> HttpResponse:
 
 @screen("POST")
 def resume_pause(request: SignedInRequest, key: UUID) -> HttpResponse:
-    messages.success(request, f"Resumed {resume(key, actor=request.user)}.")
+    resumed = resume(key, actor=request.user)
+    messages.success(request, _("Resumed %(what)s.") % {"what": resumed})
     return redirect("admin:pauses")
 
 
 @screen("POST")
 def probe_service(request: SignedInRequest, name: str) -> HttpResponse:
     service = Reach(request.user).probe(name)
-    messages.info(request, f"The next call to {service} goes now, as a probe.")
+    message = _("The next call to %(service)s goes now, as a probe.")
+    messages.info(request, message % {"service": service})
     return redirect("admin:pauses")

@@ -1,1 +1,1 @@
-"""One turn: what it waits for, its plan and its timeline."""
+"""One turn: its work card, what it waits for, and its timeline."""

@@ -6,11 +6,17 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from agentops.console.action_form import ActionForm, Prose
+from agentops.console.turn.figures import dollars
+from agentops.console.turn.waiting import moment
 from tools.base import clock
+from tools.base.errors import Invalid
 from tools.base.limits import MOST_DOLLARS, MOST_STEPS, MOST_TOKENS
-from turns.engine.limits import dollars
+from tools.base.spellings.numbers import read_number, written
 from turns.models import AgentKind, AgentTurn
 
 FIELD_OF_CODE = {
@@ -29,54 +35,77 @@ class Usage:
 
     @classmethod
     def of_count(cls, label: str, used: int, limit: int) -> "Usage":
-        return cls(label, f"{used:,} of {limit:,}", min(100, used * 100 // limit))
+        words = gettext("%(used)s of %(limit)s") % {"used": written(used), "limit": written(limit)}
+        return cls(label, words, min(100, used * 100 // limit))
 
     @classmethod
     def of_dollars(cls, label: str, used: Decimal | None, limit: Decimal) -> "Usage":
         if used is None:
-            return cls(label, f"Not known, of {dollars(limit)}", 0)
-        words = f"{dollars(round(used, 4))} of {dollars(limit)}"
+            return cls(label, gettext("Not known, of %(limit)s") % {"limit": dollars(limit)}, 0)
+        amounts = {"used": dollars(round(used, 4)), "limit": dollars(limit)}
+        words = gettext("%(used)s of %(limit)s") % amounts
         return cls(label, words, min(100, int(used * 100 / limit)))
 
 
 def usage_of(turn: AgentTurn, steps: int) -> list[Usage]:
     tokens = turn.input_tokens + turn.output_tokens
     spending = [
-        Usage.of_count("Tokens", tokens, turn.token_limit),
-        Usage.of_dollars("Cost", turn.cost, turn.cost_limit),
+        Usage.of_count(gettext("Tokens"), tokens, turn.token_limit),
+        Usage.of_dollars(gettext("Cost"), turn.cost, turn.cost_limit),
     ]
     spends = tokens or turn.version.kind == AgentKind.MODEL
-    return [Usage.of_count("Steps", steps, turn.step_limit), *(spending if spends else [])]
+    taken = Usage.of_count(gettext("Steps"), steps, turn.step_limit)
+    return [taken, *(spending if spends else [])]
 
 
-def _dollars_field(label: str, **options: Any) -> forms.DecimalField:
-    widget = forms.TextInput({"inputmode": "decimal"})
-    return forms.DecimalField(
-        label=label, max_digits=15, decimal_places=8, widget=widget, **options
-    )
+def _plain(typed: Any, *, is_whole: bool) -> Any:
+    """A number in the person's own format, spelt as Django's fields read it."""
+    try:
+        return str(read_number(typed, is_whole=is_whole)) if typed and typed.strip() else ""
+    except Invalid as error:
+        raise forms.ValidationError(str(error)) from None
 
 
-def _count_field() -> forms.IntegerField:
-    return forms.IntegerField(required=False, widget=forms.TextInput({"inputmode": "numeric"}))
+class DollarsField(forms.DecimalField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.TextInput({"inputmode": "decimal"})
+        super().__init__(max_digits=15, decimal_places=8, widget=widget, **options)
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(_plain(value, is_whole=False))
+
+
+class CountField(forms.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.TextInput({"inputmode": "numeric"})
+        super().__init__(required=False, widget=widget, **options)
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(_plain(value, is_whole=True))
 
 
 class LimitsForm(ActionForm):
     deadline = forms.DateTimeField(
         required=False,
-        label="Deadline, in UTC",
         widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
     )
-    steps = _count_field()
-    tokens = _count_field()
-    cost = _dollars_field("Cost, in US dollars", required=False)
-    reason = Prose(required=False, label="Reason (optional)")
+    steps = CountField(label=_("Steps"))
+    tokens = CountField(label=_("Tokens"))
+    cost = DollarsField(label=_("Cost, in US dollars"), required=False)
+    reason = Prose(required=False, label=_("Reason (optional)"))
 
     def __init__(self, data: Any, turn: AgentTurn) -> None:
         super().__init__(data)
-        self.fields["deadline"].help_text = f"Now {turn.deadline:%d %b %Y, %H:%M}."
-        self.fields["steps"].help_text = f"Now {turn.step_limit:,}."
-        self.fields["tokens"].help_text = f"Now {turn.token_limit:,}."
-        self.fields["cost"].help_text = f"Now {dollars(turn.cost_limit)}."
+        zone = timezone.get_current_timezone_name()
+        self.fields["deadline"].label = gettext("Deadline, in %(zone)s") % {"zone": zone}
+        present = {
+            "deadline": moment(turn.deadline),
+            "steps": written(turn.step_limit),
+            "tokens": written(turn.token_limit),
+            "cost": dollars(turn.cost_limit),
+        }
+        for name, limit in present.items():
+            self.fields[name].help_text = gettext("Now %(limit)s.") % {"limit": limit}
 
     @classmethod
     def for_stop(cls, turn: AgentTurn) -> "LimitsForm | None":
@@ -96,9 +125,9 @@ class LimitsForm(ActionForm):
 
 
 class BudgetForm(ActionForm):
-    daily_cost = _dollars_field(
-        "Today's budget, in US dollars",
-        help_text="For all of the agent's turns, until midnight UTC.",
+    daily_cost = DollarsField(
+        label=_("Today's budget, in US dollars"),
+        help_text=_("For all of the agent's turns, until midnight UTC."),
     )
 
     @classmethod
@@ -107,4 +136,4 @@ class BudgetForm(ActionForm):
 
 
 def _doubled(amount: Decimal | int) -> str:
-    return f"{min(max(2 * amount, Decimal('0.01')), MOST_DOLLARS):.2f}"
+    return written(min(max(2 * amount, Decimal("0.01")), MOST_DOLLARS), 2)

@@ -9,12 +9,15 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm
 from agentops.console.errors.views import status_of
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.schema_form.shapes import Schema
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.console.turn.figures import dollars
 from agentops.console.turn.limits import BudgetForm, LimitsForm
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
@@ -24,21 +27,18 @@ from turns.actions.assign import assign
 from turns.actions.lookups import find_turn, may_steer
 from turns.actions.raise_limits import raise_budget, raise_limits
 from turns.actions.signal import send_signal
-from turns.engine.limits import dollars, today
+from turns.engine.limits import today
 from turns.models import AgentTurn
 
-PAYLOAD: Schema = {
-    "type": "object",
-    "properties": {
-        "payload": {
-            "description": "What the playbook receives with the signal.",
-            "anyOf": [
-                {"type": kind}
-                for kind in ("null", "string", "object", "array", "number", "boolean")
-            ],
-        }
-    },
-}
+
+def _payload() -> Schema:
+    kinds = ("null", "string", "object", "array", "number", "boolean")
+    payload = {
+        "title": _("Payload"),
+        "description": _("What the playbook receives with the signal."),
+        "anyOf": [{"type": kind} for kind in kinds],
+    }
+    return {"type": "object", "properties": {"payload": payload}}
 
 
 def _people() -> list[tuple[str, str]]:
@@ -49,66 +49,74 @@ def _people() -> list[tuple[str, str]]:
 
 class OwnerForm(ActionForm):
     owner = forms.ChoiceField(
-        choices=_people, error_messages={"invalid_choice": "Choose an active user who has a role."}
+        label=gettext_lazy("Owner"),
+        choices=_people,
+        error_messages={"invalid_choice": gettext_lazy("Choose an active user who has a role.")},
     )
 
 
 @screen("GET", "POST")
 def change_limits(request: SignedInRequest, key: UUID) -> HttpResponse:
-    turn = _for_operator(request, key, to="raise a limit")
+    turn = _for_operator(request, key, to=_("raise a limit"))
     form = LimitsForm(posted(request), turn)
     if form.send(partial(raise_limits, key, actor=request.user)):
         return redirect("admin:turn", key)
-    lead = "Give the new limits, and leave the others empty. A turn that stopped at one goes on."
-    return _page(request, turn, form, "Raise the limits", lead)
+    lead = _("Give the new limits, and leave the others empty. A turn that stopped at one goes on.")
+    return _page(request, turn, form, _("Raise the limits"), lead)
 
 
 @screen("GET", "POST")
 def change_budget(request: SignedInRequest, key: UUID) -> HttpResponse:
-    turn = _for_operator(request, key, to="raise a budget")
+    turn = _for_operator(request, key, to=_("raise a budget"))
     agent = turn.version.agent
     spent, budget = today(agent)
     form = BudgetForm(request.POST) if request.method == "POST" else BudgetForm.above(spent, budget)
     if form.send(partial(raise_budget, agent.name, actor=request.user)):
         return redirect("admin:turn", key)
-    lead = f"{agent.title} has spent {dollars(round(spent, 4))} today."
-    return _page(request, turn, form, "Raise today's budget", lead)
+    lead = _("%(agent)s has spent %(amount)s today.") % {
+        "agent": agent.title,
+        "amount": dollars(round(spent, 4)),
+    }
+    return _page(request, turn, form, _("Raise today's budget"), lead)
 
 
 @screen("GET", "POST")
 def change_owner(request: SignedInRequest, key: UUID) -> HttpResponse:
-    turn = _for_operator(request, key, to="change a turn's owner")
+    turn = _for_operator(request, key, to=_("change a turn's owner"))
     form = OwnerForm(posted(request), initial={"owner": turn.owner.username})
     if form.send(partial(assign, key, actor=request.user)):
         return redirect("admin:turn", key)
-    lead = "The owner answers for the turn, and can see, signal and cancel it."
-    return _page(request, turn, form, "Change the owner", lead)
+    lead = _("The owner answers for the turn, and can see, signal and cancel it.")
+    return _page(request, turn, form, _("Change the owner"), lead)
 
 
 @screen("GET", "POST")
 def signal(request: SignedInRequest, key: UUID, name: str) -> HttpResponse:
     user, status = request.user, 200
     if not may_steer(turn := find_turn(key, user), user):
-        raise Forbidden("Only the requester, the owner or an operator can signal a turn.")
+        raise Forbidden(_("Only the requester, the owner or an operator can signal a turn."))
     if not NAME.fullmatch(name):
-        raise NotFound("No signal can have that name.")
+        raise NotFound(_("No signal can have that name."))
     # Each showing of the form has its own key, so that sending it twice makes one signal.
     once = request.POST.get("~key") or uuid.uuid4().hex
     if request.method != "POST":
-        form = SchemaForm.of_query(PAYLOAD, request.GET)
-    elif (form := SchemaForm.of_post(PAYLOAD, request)).is_sent:
+        form = SchemaForm.of_query(_payload(), request.GET)
+    elif (form := SchemaForm.of_post(_payload(), request)).is_sent:
         try:
             payload = form.values().get("payload")
             send_signal(key, name, actor=user, payload=payload, idempotency_key=once)
-            messages.success(request, f"Sent the signal {name}.")
+            messages.success(request, _("Sent the signal %(name)s.") % {"name": name})
             return redirect("admin:turn", key)
         except KeyReused:
-            form.problems.append("You already sent this form. Send it again for a second signal.")
+            form.problems.append(
+                _("You already sent this form. Send it again for a second signal.")
+            )
             once, status = uuid.uuid4().hex, 409
         except (Conflict, Invalid) as refusal:
             form.show(refusal)
             status = status_of(refusal)
-    context = {"title": f"Send the signal {name}", "turn": turn, "form": form, "key": once}
+    title = _("Send the signal %(name)s") % {"name": name}
+    context = {"title": title, "turn": turn, "form": form, "key": once}
     return render(request, "console/turn/signal.html", context, status=status)
 
 

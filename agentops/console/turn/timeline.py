@@ -1,21 +1,36 @@
 """A turn's events as sentences."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from django.contrib.auth.models import Group
+from django.utils import dateformat, timezone
+from django.utils.translation import gettext as _
 
-from agentops.console.turn.sentences import SENTENCES, VARIANTS
+from agentops.console.turn.figures import dollars
+from agentops.console.turn.sentences import RAISED, SENTENCES, VARIANTS
 from approvals.models import ApprovalRequest, Cause, User
-from turns.engine.limits import dollars
-from turns.models import AgentEvent, AgentPlanItem, Event, ItemKind
+from tools.base.spellings.numbers import written
+from turns.models import AgentEvent, AgentPlanItem, Artifact, Event, ItemKind
+from turns.reports.sources import announces_a_plan
 
 UNKNOWN_CODES = ("exception", "timeout", "worker_lost")
 """An attempt at a write that ends with one of these did not fail: it may have happened."""
+ANNOUNCING = (Event.TOOL_PROPOSED, Event.TOOL_STARTED, Event.TOOL_COMPLETED, Event.VALUE_RECORDED)
+WITH_A_CAUSE = (
+    Event.APPROVAL_REQUESTED,
+    Event.APPROVAL_STALE,
+    Event.APPROVAL_WITHDRAWN,
+    Event.GRANT_VOIDED,
+)
+TOLD_CAUSES = set(Cause.values) - {Cause.REVOKED}
+"""A revocation has a sentence of its own."""
+
+Data = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -24,11 +39,13 @@ class Line:
     tone: str
     sentence: str
     request: ApprovalRequest | None
+    item: AgentPlanItem | None
 
     @property
     def note(self) -> str:
         """The name of a rule that allowed is already in the sentence."""
-        return "" if self.event.type == Event.RULE_ALLOWED else self.event.note
+        is_told = self.event.type in (Event.RULE_ALLOWED, Event.TRIAL_STOPPED)
+        return "" if is_told else self.event.note
 
 
 def timeline(
@@ -38,40 +55,64 @@ def timeline(
 ) -> list[Line]:
     items_by_ordinal = {(item.turn_id, item.ordinal): item for item in items}
     requests_by_id = {str(request.pk): request for request in requests}
-    people = User.objects.in_bulk(_ids(events, "owner") | _ids(events, "stands_in_for"))
-    groups = Group.objects.in_bulk(_ids(events, "group"))
-    lines = []
-    for event in events:
-        data = event.data
+    parsed = [event.data for event in events]
+    names, lines = _Names(parsed), []
+    for event, data in zip(events, parsed, strict=True):
         item = items_by_ordinal.get((event.turn_id, data.get("ordinal", -1)))
         request = requests_by_id.get(data.get("request", ""))
-        plain = SENTENCES.get(event.type, ("quiet", "{wording}."))
+        plain = SENTENCES.get(event.type, ("quiet", "%(wording)s."))
         tone, sentence = VARIANTS.get(event.type, {}).get(_variant(event, data, item), plain)
-        words = _words(event, data, item)
         # A request keeps its words, while an edit changes the item's.
-        words.update(step=request or item, owner=people.get(data.get("owner"), "someone"))
-        words.update(group=groups.get(data.get("group"), "another group"))
-        if absent := people.get(data.get("stands_in_for")):
-            words.update(standing_in=f", standing in for {absent}")
-        lines.append(Line(event, tone, sentence.format_map(words), request))
+        words = _words(event, data, item) | names.of(data) | {"step": request or item}
+        told = _raised(event, data, words) or [str(sentence) % words, *_sequels(event, data)]
+        lines.append(Line(event, tone, " ".join(told), request, item))
     return lines
 
 
-def _ids(events: Sequence[AgentEvent], name: str) -> set[int]:
-    return {each for event in events if isinstance(each := event.data.get(name), int)}
+class _Names:
+    """Of what events refer to by id."""
+
+    def __init__(self, parsed: Sequence[Data]) -> None:
+        def ids(*keys: str) -> set[Any]:
+            return {data[key] for data in parsed for key in keys if key in data}
+
+        self._people = User.objects.in_bulk(ids("owner", "stands_in_for"))
+        self._groups = Group.objects.in_bulk(ids("group"))
+        attached = {data["artifact"] for data in parsed if "file_digest" in data}
+        files = Artifact.objects.filter(pk__in=attached).values_list("pk", "name")
+        self._files = {str(key): name for key, name in files}
+        self._someone, self._another_group = _("someone"), _("another group")
+
+    def of(self, data: Data) -> dict[str, object]:
+        return {
+            "owner": self._people.get(data.get("owner"), self._someone),
+            "absent": self._people.get(data.get("stands_in_for"), self._someone),
+            "group": self._groups.get(data.get("group"), self._another_group),
+            "file": self._files.get(data.get("artifact", ""), ""),
+        }
 
 
-def _variant(event: AgentEvent, data: dict[str, Any], item: AgentPlanItem | None) -> str:
+def _variant(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> str:
+    if item and event.type in ANNOUNCING and announces_a_plan(item):
+        return "plan"
     match event.type:
         case Event.TOOL_STARTED if data.get("resend"):
             return "resend"
+        case Event.TOOL_STARTED | Event.MODEL_STARTED if data.get("attempt", 1) > 1:
+            return "again"
+        case Event.TOOL_PROGRESS if "done" in data:
+            return "measured" if "total" in data else "counted"
         case Event.TOOL_COMPLETED if event.note:
             return "flagged"
         case Event.TOOL_FAILED | Event.MODEL_FAILED | Event.ITEM_CANCELLED if "attempt" in data:
             is_unknown = item and item.writes and data["code"] in UNKNOWN_CODES
             return "unknown" if is_unknown else "attempt"
-        case Event.APPROVAL_GIVEN if data.get("granted") is False:
-            return "partial"
+        case Event.APPROVAL_GIVEN:
+            marks = {
+                "partial": data.get("granted") is False,
+                "standing_in": "stands_in_for" in data,
+            }
+            return "_".join(mark for mark, holds in marks.items() if holds)
         case Event.APPROVAL_ASSIGNED if event.actor:
             return "claimed" if data.get("claimed") else "handed"
         case Event.APPROVAL_ASSIGNED if data.get("owner") is None:
@@ -80,51 +121,57 @@ def _variant(event: AgentEvent, data: dict[str, Any], item: AgentPlanItem | None
             return "result"
         case Event.DOUBT_REMAINS if event.actor:
             return "asked"
+        case Event.DOUBT_RESOLVED:
+            return f"{data.get('by')}_{data.get('outcome')}"
         case Event.WAIT_STARTED | Event.WAIT_ENDED | Event.WAIT_TIMED_OUT if item:
             return item.kind
     return str(data.get("by") or data.get("waiting_for") or data.get("cause") or "")
 
 
-def _words(
-    event: AgentEvent, data: dict[str, Any], item: AgentPlanItem | None
-) -> dict[str, object]:
-    attempt, cause, total = data.get("attempt", 1), data.get("cause"), data.get("total")
+def _words(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> defaultdict[str, object]:
     awaited = (item.arguments or {}) if item and item.kind == ItemKind.SIGNAL else data
-    retry_at = _time(data.get("retry_at"), event)
     return defaultdict(
         str,
-        wording=event.wording,
-        actor=event.actor or "The system",
-        tool=item.tool if item else "a tool",
+        {name: written(data[name]) for name in ("done", "total") if name in data},
+        wording="" if event.type in SENTENCES else event.wording,
+        actor=event.actor if event.actor_id else _("The system"),
+        tool=item.tool if item else "",
         name=awaited.get("name", ""),
         note=event.note,
         label=data.get("label", ""),
-        attempt=attempt,
-        again=f" (attempt {attempt})" if attempt > 1 else "",
-        retry=retry_at and f" The next is due at {retry_at}.",
-        look=retry_at and f" The next look is at {retry_at}.",
+        attempt=data.get("attempt", 1),
         until=_time(data.get("until"), event),
-        verdict="happened" if data.get("outcome") == "committed" else "did not happen",
-        raised=_raised(event, data) if event.type == Event.LIMITS_RAISED else "",
-        cause=f" {Cause(cause).label}." if cause in Cause.values else "",
-        progress=f"{data.get('done', 'some')}{'' if total is None else f' of {total}'}",
     )
 
 
-def _raised(event: AgentEvent, data: dict[str, Any]) -> str:
+def _sequels(event: AgentEvent, data: Data) -> Iterator[str]:
+    if time := _time(data.get("retry_at"), event):
+        if event.type == Event.DOUBT_REMAINS:
+            yield _("The next look is at %(time)s.") % {"time": time}
+        elif event.type in (Event.TOOL_FAILED, Event.MODEL_FAILED):
+            yield _("The next is due at %(time)s.") % {"time": time}
+    if event.type in WITH_A_CAUSE and data.get("cause") in TOLD_CAUSES:
+        yield f"{Cause(data['cause']).label}."
+    if event.type == Event.TRIAL_STOPPED and event.note:
+        yield _("Outside a trial, the rule “%(rule)s” would allow it.") % {"rule": event.note}
+
+
+def _raised(event: AgentEvent, data: Data, words: dict[str, object]) -> list[str]:
+    if event.type != Event.LIMITS_RAISED:
+        return []
     limits = {
         "deadline": _time(data.get("deadline"), event),
-        "step limit": "steps" in data and f"{data['steps']:,}",
-        "token limit": "tokens" in data and f"{data['tokens']:,}",
-        "cost limit": "cost" in data and dollars(Decimal(data["cost"])),
+        "steps": "steps" in data and written(data["steps"]),
+        "tokens": "tokens" in data and written(data["tokens"]),
+        "cost": "cost" in data and dollars(Decimal(data["cost"])),
     }
-    return " and ".join(f"the {name} to {value}" for name, value in limits.items() if value)
+    return [RAISED[name] % {**words, "value": value} for name, value in limits.items() if value]
 
 
 def _time(text: str | None, event: AgentEvent) -> str:
     """The timeline gives the event's day and the time zone."""
     if not text:
         return ""
-    time = datetime.fromisoformat(text).astimezone(event.at.tzinfo)
-    is_same_day = time.date() == event.at.date()
-    return f"{time:%H:%M:%S}" if is_same_day else f"{time.day} {time:%b %Y, %H:%M}"
+    time = timezone.localtime(datetime.fromisoformat(text))
+    is_same_day = time.date() == timezone.localdate(event.at)
+    return dateformat.format(time, "H:i:s" if is_same_day else "j M Y, H:i")

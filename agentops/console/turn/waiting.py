@@ -2,33 +2,45 @@
 
 from datetime import datetime
 
+from django.utils.translation import gettext, pgettext
+from django.utils.translation import gettext_lazy as _
+
 from agentops.console.workers.fleet import Fleet
+from approvals.people.locality import local, with_zone
 from tools.base import clock
 from turns.models import AgentTurn, TurnStatus, Wait
 from turns.models.service import in_words
 
-WAITS: dict[str, str] = {
-    Wait.APPROVAL: "Waiting for {reviewers}.",
-    Wait.RETRY: "Waiting to try again at {time}.",
-    Wait.OPERATOR: "Waiting for an operator.",
-    Wait.EVIDENCE: "Waiting to look again for a write's effect at {time}.",
-    Wait.TIMER: "Sleeping until {time}.",
-    Wait.ANSWER: "Waiting for an answer until {time}.",
-    Wait.SIGNAL: "Waiting for a signal until {time}.",
-    Wait.PAUSE: "Waiting for an operator to resume {source}.",
-    Wait.OUTAGE: "Waiting for {source} to recover.",
-    Wait.CAPACITY: "Waiting for its turn to call {source}.",
+WAITS = {
+    Wait.APPROVAL.value: _("Waiting for %(reviewers)s."),
+    Wait.RETRY.value: _("Waiting to try again at %(time)s."),
+    Wait.OPERATOR.value: _("Waiting for an operator."),
+    Wait.EVIDENCE.value: _("Waiting to look again for a write's effect at %(time)s."),
+    Wait.TIMER.value: _("Sleeping until %(time)s."),
+    Wait.ANSWER.value: _("Waiting for an answer until %(time)s."),
+    Wait.SIGNAL.value: _("Waiting for a signal until %(time)s."),
+    Wait.PAUSE.value: _("Waiting for an operator to resume %(source)s."),
+    Wait.OUTAGE.value: _("Waiting for %(source)s to recover."),
+    Wait.CAPACITY.value: _("Waiting for its turn to call %(source)s."),
+}
+# Where the wait itself would end later than the turn may last.
+UNTIL_THE_DEADLINE = {
+    Wait.RETRY.value: _("Its next attempt is due only after its deadline, %(time)s."),
+    Wait.EVIDENCE.value: _("Its next look is due only after its deadline, %(time)s."),
+    Wait.TIMER.value: _("Sleeping until its deadline, %(time)s."),
+    Wait.ANSWER.value: _("Waiting for an answer until its deadline, %(time)s."),
+    Wait.SIGNAL.value: _("Waiting for a signal until its deadline, %(time)s."),
 }
 OPERATOR_TASKS = {
-    "outcome_unknown": "say what happened",
-    "deadline": "move its deadline",
-    "step_limit": "raise its step limit",
-    "token_limit": "raise its token limit",
-    "cost_limit": "raise its cost limit",
-    "daily_budget": "raise today's budget, or for midnight UTC",
-    "no_approver": "find someone who may approve it",
-    "encryption_key_missing": "restore its encryption key",
-    "playbook_changed": "deal with a changed playbook",
+    "outcome_unknown": _("Waiting for an operator to say what happened."),
+    "deadline": _("Waiting for an operator to move its deadline."),
+    "step_limit": _("Waiting for an operator to raise its step limit."),
+    "token_limit": _("Waiting for an operator to raise its token limit."),
+    "cost_limit": _("Waiting for an operator to raise its cost limit."),
+    "daily_budget": _("Waiting for an operator to raise today's budget, or for tomorrow's."),
+    "no_approver": _("Waiting for an operator to find someone who may approve it."),
+    "encryption_key_missing": _("Waiting for an operator to restore its encryption key."),
+    "playbook_changed": _("Waiting for an operator to deal with a changed playbook."),
 }
 
 
@@ -44,38 +56,39 @@ def waits_for(turn: AgentTurn, fleet: Fleet, reviewers: str = "") -> str:
     if needs_worker and (obstacle := why_no_worker(turn, fleet)):
         return obstacle
     if turn.cancel_requested_at:
-        return "Cancelling, once the step that has started is recorded."
+        return gettext("Cancelling, once the step that has started is recorded.")
     if turn.status == TurnStatus.CREATED:
-        return "Waiting for an earlier turn of its session to end."
+        return gettext("Waiting for an earlier turn of its session to end.")
     if turn.status == TurnStatus.RUNNING:
-        return "A worker is on it."
+        return gettext("A worker is on it.")
+    if turn.status == TurnStatus.PLANNED and 0 < fleet.processes <= fleet.busy:
+        return gettext("Waiting for a worker. All are busy.")
     if turn.status == TurnStatus.PLANNED:
-        are_busy = 0 < fleet.processes <= fleet.busy
-        return "Waiting for a worker. All are busy." if are_busy else "Waiting for a worker."
-    return _paused(turn, reviewers or "a reviewer")
+        return gettext("Waiting for a worker.")
+    return _paused(turn, reviewers or gettext("a reviewer"))
 
 
 def why_no_worker(turn: AgentTurn, fleet: Fleet) -> str:
     if not fleet.is_alive:
-        return "Waiting for a worker, and none is running."
+        return gettext("Waiting for a worker, and none is running.")
     if turn.state_version > fleet.state_version:
-        return "Waiting for a newer worker. Those that are running are too old to read this turn."
+        return gettext(
+            "Waiting for a newer worker. Those that are running are too old to read this turn."
+        )
     return ""
 
 
 def moment(time: datetime) -> str:
-    if time.date() == clock.now().date():
-        return f"{time:%H:%M:%S} UTC"
-    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+    is_today = local(time).date() == local(clock.now()).date()
+    return with_zone(time, "H:i:s" if is_today else pgettext("date format", "j M Y, H:i"))
 
 
 def _paused(turn: AgentTurn, reviewers: str) -> str:
     if turn.waiting_for == Wait.OPERATOR and turn.error_code in OPERATOR_TASKS:
-        return f"Waiting for an operator to {OPERATOR_TASKS[turn.error_code]}."
-    time = moment(turn.wake_at) if turn.wake_at else "a later time"
-    if turn.wake_at == turn.deadline:  # The wait itself would end later.
-        if turn.waiting_for == Wait.RETRY:
-            return f"Its next attempt is due only after its deadline, {time}."
-        time = f"its deadline, {time}"
-    sentence = WAITS.get(turn.waiting_for, "Waiting.")
-    return sentence.format(time=time, reviewers=reviewers, source=in_words(turn.error_source))
+        return str(OPERATOR_TASKS[turn.error_code])
+    sentences = WAITS | UNTIL_THE_DEADLINE if turn.wake_at == turn.deadline else WAITS
+    return sentences.get(turn.waiting_for, _("Waiting.")) % {
+        "time": moment(turn.wake_at) if turn.wake_at else gettext("a later time"),
+        "reviewers": reviewers,
+        "source": in_words(turn.error_source),
+    }

@@ -1,11 +1,13 @@
 """Failures, jobs, pauses, circuits and workers."""
 
+import json
 import uuid
 
 import pytest
 from django.db.models.functions import Now
 
 from agentops.sdk import ToolError
+from tests.agentops.api.caller import Caller, problem
 from tests.agentops.console.pages import post, turn_path, visit
 from tests.agentops.console.test_lists import count_queries
 from tests.agentops.trouble import MARKUP
@@ -65,6 +67,37 @@ def test_a_bulk_retry_leads_to_a_job_that_reports_on_each_turn(
     assert cause.press("Retry 2 turns", reason="Again").status == 409
 
 
+def test_a_bulk_action_takes_no_turn_that_was_not_shown(trouble, olga):
+    shown = trouble.failures(2)
+    page = visit(olga, CAUSE)
+    trouble.failures(1)
+
+    updated = visit(olga, page["connection"].get("data-page"))
+    assert updated["newer"].text.startswith("1 turn has come or changed since you opened")
+    assert "Retry 3 turns" in visit(olga, CAUSE)["verbs"].text
+    forgot_the_reason = page.press("Retry 2 turns")
+    for each in (page, updated, forgot_the_reason):
+        BackgroundJob.objects.all().delete()
+        each.press("Retry 2 turns", reason="Unlocked")
+        taken = json.loads(BackgroundJob.objects.get().arguments_text)["turns"]
+        assert [key for key, _ in taken] == [str(turn.pk) for turn in shown]
+
+    AgentTurn.objects.update(updated_at=LONG_AGO)  # As from a worker whose clock is behind.
+    assert page.press("Retry 2 turns", reason="Unlocked").status == 409
+    assert post(olga, CAUSE, {"verb": "retry", "reason": "x", "last_at": "soon"}).status == 400
+
+
+def test_the_api_can_bind_a_bulk_action_to_the_cause_as_it_was_listed(trouble, olga):
+    trouble.failures(1)
+    caller = Caller(olga)
+    [listed] = caller.get("causes").json()["results"]
+    trouble.failures(1)
+    sent = {name: listed[name] for name in ("status", "code", "source", "count")} | {"reason": "x"}
+    assert problem(caller.post("causes/retry", sent)) == (409, "cause_grew")
+    job = caller.post("causes/retry", sent | {"last_at": listed["last_at"]}).json()
+    assert job["title"] == "Retry 1 turn: tool_error"
+
+
 def test_turns_at_a_limit_can_be_cancelled_together_but_not_retried(
     transactional_db, trouble, olga
 ):
@@ -82,7 +115,8 @@ def test_turns_at_a_limit_can_be_cancelled_together_but_not_retried(
 )
 def test_a_bulk_action_needs_a_reason_and_a_verb_that_fits(trouble, olga, sent):
     trouble.failures(1)
-    assert post(olga, CAUSE, sent).status == 400
+    shown = visit(olga, CAUSE).fields("Retry 1 turn")
+    assert post(olga, CAUSE, shown | sent).status == 400
     assert not BackgroundJob.objects.exists()
 
 

@@ -119,6 +119,15 @@ def test_retry_first_shows_what_is_reused_and_what_runs_again(engine, outside, f
     assert preview.press("Retry this turn").status == 409
 
 
+def test_a_retry_is_refused_if_the_turn_moved_on_after_its_preview(engine, failed, olga):
+    first, second = (visit(olga, turn_path(failed, "retry")) for _ in range(2))
+    first.press("Retry this turn")
+    engine.work()
+    refused = second.press("Retry this turn", reason="Mine")
+    assert (refused.status, refused.fields("Retry this turn")["reason"]) == (409, "Mine")
+    assert refused.press("Retry this turn")["status"].text == "Ready"
+
+
 def test_only_an_operator_can_retry(failed, sam):
     assert "retry" not in visit(sam, turn_path(failed))
     assert visit(sam, turn_path(failed, "retry")).status == 403

@@ -24,8 +24,8 @@ def test_a_sleeping_turn_says_until_when_and_shows_its_recorded_values(engine, t
     turn = engine.play(nap)
     page = visit(sam, turn_path(turn))
     assert page["wait"].text.startswith(f"Sleeping until {moment(turn.wake_at)}.")
-    assert "Compute price Recorded value Done Value 12.50" in page["step-1"].text
-    assert "Timer" in page["step-2"].text
+    assert "Compute price From the agent's own code Done Value 12.50" in page["step-1"].text
+    assert f"Until {moment(turn.wake_at)} Waiting" in page["step-2"].text
     assert "stranded" in page
     trouble.cluster()
     assert "stranded" not in visit(sam, turn_path(turn))
