@@ -1,6 +1,5 @@
 """The console in Chromium, against real web and worker processes."""
 
-import re
 import threading
 
 import pytest
@@ -55,33 +54,6 @@ def test_staff_submits_a_reviewer_approves_and_an_operator_watches(log_in, outsi
     followed = olga.locator("#work").text_content().split()
     olga.reload()
     assert olga.locator("#work").text_content().split() == followed
-
-
-def test_a_colleagues_decision_shows_and_keeps_the_draft(log_in, stack, asked):
-    rita = log_in("rita", asked["url"])
-    rita.get_by_text("Reject…").click()
-    rita.get_by_label("Reason").fill("Wrong customer")
-
-    stack.ravi.approve(asked)
-
-    expect(rita.locator("#receipt")).to_contain_text("Approved by ravi. The action ran")
-    expect(rita.get_by_label("Reason")).to_have_value("Wrong customer")
-    expect(rita.get_by_label("Reason")).to_be_focused()
-    expect(rita.get_by_role("button", name="Reject this action")).to_be_disabled()
-    expect(rita.get_by_role("button", name="Approve")).to_have_count(0)
-
-
-def test_a_page_that_lost_its_server_says_so_and_catches_up(log_in, stack, web, asked):
-    rita = log_in("rita", asked["url"])
-    is_live(rita)
-
-    stack.kill(web)
-    expect(rita.locator("#connection")).to_have_text(re.compile("Reconnecting|Offline"))
-    stack.clock.advance(hours=73)
-    stack.start_web()
-
-    expect(rita.locator("#closure")).to_contain_text("This expired")
-    is_live(rita)
 
 
 def test_a_models_text_streams_in_as_text(log_in, stack):

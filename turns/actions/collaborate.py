@@ -2,6 +2,8 @@
 
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from approvals.models import ApprovalRequest, Role, User, Verdict
 from approvals.requests.eligibility import approvers, refusal
 from approvals.requests.ownership import set_owner
@@ -17,7 +19,7 @@ from turns.models import AgentEvent, Event
 def comment(request_id: UUID, *, actor: User, text: str) -> AgentEvent:
     """Anyone who sees the request may. It goes on the timeline, and never to the agent."""
     request = find_request(request_id, actor)
-    text = clean_reason(text, field="text", missing="Write a comment.")
+    text = clean_reason(text, field="text", missing=_("Write a comment."))
     with changing(request.link.turn_id) as turn:
         item = request.link.item
         record(
@@ -58,7 +60,7 @@ def _hand_over(request: ApprovalRequest, actor: User, username: str) -> Approval
             raise refused
         check_pending(request)
         if (owner := approvers(request).filter(username=storable(username)).first()) is None:
-            raise Invalid.field("to", "Name someone who may approve it now.")
+            raise Invalid.field("to", _("Name someone who may approve it now."))
         if (request.owner_id, request.is_claimed) != (owner.pk, is_claim):
             set_owner(request, owner, is_claimed=is_claim)
             record(

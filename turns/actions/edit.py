@@ -2,6 +2,8 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from approvals.models import ApprovalRequest, Cause, User, Verdict
 from approvals.requests.action import Action
 from approvals.requests.voting import check_vote, vote
@@ -34,7 +36,7 @@ def edit(
         request, item = reread(request)
         ruling = rule_on(turn, item, loaded_tools[action.tool], action)
         if ruling.denial:
-            raise Invalid(f"The edit was not saved. {ruling.denial}", code="denied")
+            raise _not_saved(ruling.denial, code="denied")
         vote(request, reviewer=reviewer, verdict=Verdict.EDIT, seen_hash=seen_hash)
         record(
             turn,
@@ -53,10 +55,11 @@ def edit(
 def _edited_action(request: ApprovalRequest, arguments: Mapping[str, Any]) -> Action:
     tool = loaded_tools.get(request.tool)
     if tool is None:
-        raise Conflict(f"The tool {request.tool} no longer exists.", code="unknown_tool")
+        message = _("The tool %(tool)s no longer exists.") % {"tool": request.tool}
+        raise Conflict(message, code="unknown_tool")
     arguments_text = tool.parameters.normalize(arguments)
     if arguments_text == request.arguments_text:
-        raise Invalid("These are the arguments that it already has.", code="nothing_changed")
+        raise Invalid(_("These are the arguments that it already has."), code="nothing_changed")
     turn, item = request.link.turn, request.link.item
     context = context_for(turn, item, attempt=item.attempts + 1)
     try:
@@ -65,5 +68,8 @@ def _edited_action(request: ApprovalRequest, arguments: Mapping[str, Any]) -> Ac
             action = Action.of(tool, arguments_text, facts_text, salt=turn.session.salt)
             return with_preview(action, tool, runner.run)
     except (FactsUnavailable, Retryable) as error:
-        message = f"The edit was not saved. {message_of(error)}"
-        raise Invalid(message, code="facts_failed") from None
+        raise _not_saved(message_of(error), code="facts_failed") from None
+
+
+def _not_saved(why: str, *, code: str) -> Invalid:
+    return Invalid(_("The edit was not saved. %(why)s") % {"why": why}, code=code)

@@ -5,14 +5,19 @@ and no proof: honest values come from mails too, and a model can reword what it 
 """
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
+from uuid import UUID
+
+from django.db.models import F
 
 from approvals.models import ApprovalRequest, User
 from tools.base import canonical
 from tools.base.secrets import SEALED, masked
+from tools.declaration.files import as_file
 from turns.models import AgentPlanItem, AgentTurn, Question, SessionLabel
 
 SHORTEST = 4
@@ -32,6 +37,8 @@ _PIECE = re.compile(
 _AMOUNT = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 Path = tuple[str | int, ...]
+Said = dict[tuple[UUID, int], str]
+"""What each requester wrote in each session."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +79,7 @@ def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
     ).exclude(pk=request.subject)
     if not untrusted.exists():
         return Provenance()
-    own = _own_words(request)
-    unsaid = (each for each in _values(request.arguments) if not _was_said(each[1], own))
-    wanted = list(islice(unsaid, MOST_VALUES + 1))
+    wanted = _unsaid(request, _own_words([request]))
     found, room = Provenance(is_partial=len(wanted) > MOST_VALUES), MOST_BYTES
     turns = AgentTurn.objects.visible_to(viewer).filter(session=request.scope)
     visible = set(turns.values_list("pk", flat=True))
@@ -98,6 +103,34 @@ def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
     return found
 
 
+def provenance_of_many(requests: Sequence[ApprovalRequest]) -> dict[UUID, Provenance]:
+    """For a list, in three queries. It names no source, and leaves artifacts unread."""
+    own, room = _own_words(requests), MOST_BYTES
+    found = {request.pk: Provenance() for request in requests}
+    untrusted = AgentPlanItem.objects.filter(
+        turn__session__in={request.scope for request in requests}, is_untrusted=True
+    ).annotate(scope=F("turn__session"))
+    wanted: dict[UUID, list[tuple[Path, str]]] = {}
+    for item in untrusted.exclude(started_at=None).iterator():
+        room -= len(item.result_text)
+        text = masked(_flat([item.result, item.error])).lower() if room > 0 else ""
+        for request in (each for each in requests if _came_before(item, item.scope, each)):
+            if request.pk not in wanted:
+                wanted[request.pk] = _unsaid(request, own)
+            values, its = wanted[request.pk], found[request.pk]
+            its.is_partial |= len(values) > MOST_VALUES
+            for path, value in [each for each in values if _find(each[1], text)]:
+                values.remove((path, value))
+                its.traces.append(Trace(path, value))
+            its.is_partial |= bool(values) and (room <= 0 or item.artifact_id is not None)
+    return found
+
+
+def _came_before(item: AgentPlanItem, scope: UUID, request: ApprovalRequest) -> bool:
+    is_earlier = item.started_at is not None and item.started_at <= request.created_at
+    return scope == request.scope and is_earlier and item.pk != request.subject
+
+
 @dataclass(frozen=True)
 class Label:
     name: str
@@ -116,15 +149,28 @@ def labels_of(turn: AgentTurn, viewer: User) -> list[Label]:
     ]
 
 
-def _own_words(request: ApprovalRequest) -> str:
-    turns = AgentTurn.objects.filter(session=request.scope, requester=request.requester_id)
-    answered = Question.objects.filter(item__turn__in=turns, assignee=request.requester_id)
-    said = [[turn.message, turn.input] for turn in turns.only("message", "input_text")]
-    return _flat([said, [each.answer for each in answered]]).lower()
+def _own_words(requests: Sequence[ApprovalRequest]) -> Said:
+    said: defaultdict[tuple[UUID, int], list[Any]] = defaultdict(list)
+    turns = AgentTurn.objects.filter(session__in={request.scope for request in requests})
+    for turn in turns.only("session", "requester", "message", "input_text"):
+        said[turn.session_id, turn.requester_id].append([turn.message, turn.input])
+    answered = Question.objects.filter(item__turn__in=turns, assignee=F("item__turn__requester"))
+    for question in answered.annotate(scope=F("item__turn__session")):
+        said[question.scope, question.assignee_id].append(question.answer)
+    return {speaker: _flat(words).lower() for speaker, words in said.items()}
+
+
+def _unsaid(request: ApprovalRequest, said: Said) -> list[tuple[Path, str]]:
+    """One more than can be compared, if there are that many."""
+    own = said.get((request.scope, request.requester_id), "")
+    unsaid = (each for each in _values(request.arguments) if not _was_said(each[1], own))
+    return list(islice(unsaid, MOST_VALUES + 1))
 
 
 def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
-    if isinstance(value, dict | list):
+    if file := as_file(value):
+        yield (*path, "name"), file.name
+    elif isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _leaves(each, (*path, key))
     elif value is not None and not isinstance(value, bool):

@@ -1,5 +1,7 @@
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from approvals.models import ApprovalRequest, User, Verdict
 from approvals.requests.voting import vote
 from turns.actions.lookups import clean_reason, find_request, reread
@@ -15,7 +17,7 @@ def reject(
 ) -> ApprovalRequest:
     """Say no. The agent is told why and may revise its plan, unless `stop` ends the turn."""
     request = find_request(request_id, reviewer)
-    reason = clean_reason(reason, missing="Say why, so that the agent and the requester know.")
+    reason = clean_reason(reason, missing=_("Say why, so that the agent and the requester know."))
     with changing(request.link.turn_id, with_session=stop) as turn:
         request, item = reread(request)
         vote(

@@ -138,6 +138,16 @@ class RequestSerializer(serializers.Serializer[ApprovalRequest]):
 class RequestDetailSerializer(RequestSerializer):
     approvers = serializers.SerializerMethodField(help_text="Who can approve it now.")
     provenance = serializers.SerializerMethodField()
+    preview = serializers.SerializerMethodField(
+        help_text="What the tool drew from these arguments and facts. Each part has a `title` and "
+        "a `kind`: record, diff, mail, table, pdf or problem. A mail's `html` is not sanitized."
+    )
+
+    def get_preview(self, request: ApprovalRequest) -> list[dict[str, Any]]:
+        parts = request.preview.parts if hasattr(request, "preview") else []
+        for page in (page for part in parts for page in part.get("pages", [])):
+            page["picture"] = reverse("api:artifact", args=[page["picture"]])
+        return parts
 
     def get_approvers(self, request: ApprovalRequest) -> list[str]:
         return [each.username for each in approvers(request)] if request.is_pending else []
@@ -161,7 +171,7 @@ class Approval(Body):
     action_hash = Text(help_text="The hash of the request that you reviewed.")
 
 
-class Rejection(Approval):
+class Grounds(Body):
     reason = Text(help_text="The agent and the requester are told.")
     then = serializers.ChoiceField(
         ["revise", "stop"],
@@ -169,6 +179,10 @@ class Rejection(Approval):
         error_messages={"invalid_choice": "Use revise or stop."},
         help_text="Whether the agent may revise its plan, or the turn ends.",
     )
+
+
+class Rejection(Approval, Grounds):
+    pass
 
 
 class Replacement(Approval):

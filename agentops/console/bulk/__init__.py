@@ -1,0 +1,1 @@
+"""Similar requests in one table. Each row is still decided alone."""

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from django.db.models import Prefetch
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
+from agentops.console.decision.wording import all_of
 from approvals.models import ApprovalRequest, ApprovalStage, Seat
 
 PROGRESS = [
@@ -52,7 +55,10 @@ class Progress:
     @property
     def count(self) -> str:
         """One approval can count in several tracks, so they are not added up."""
-        return " and ".join(f"{track.given} of {track.needed}" for track in self.tracks)
+        return all_of(
+            _("%(given)s of %(needed)s") % {"given": track.given, "needed": track.needed}
+            for track in self.tracks
+        )
 
     @property
     def is_one_short(self) -> bool:
@@ -62,13 +68,17 @@ class Progress:
     def needs(self) -> str:
         """Whom it waits for now, as in "1 more reviewer from finance"."""
         waiting = (each for track in self.tracks for each in track.stages if each.is_open)
-        return " and ".join(dict.fromkeys(map(_still_needed, waiting)))
+        return all_of(dict.fromkeys(map(_still_needed, waiting)))
 
 
 def _still_needed(stage: ApprovalStage) -> str:
     given = len(stage.seats.all())
     missing = stage.quorum - given
-    people = f"{missing} {'more ' * bool(given)}reviewer{'s' * (missing > 1)}"
+    if given:
+        people = ngettext("%(count)s more reviewer", "%(count)s more reviewers", missing)
+    else:
+        people = ngettext("%(count)s reviewer", "%(count)s reviewers", missing)
+    names = {"people": people % {"count": missing}, "group": stage.group}
     if stage.group and stage.escalated_at:
-        return f"{people} from {stage.group} or {stage.escalates_to}"
-    return f"{people} from {stage.group}" if stage.group else people
+        return _("%(people)s from %(group)s or %(other)s") % {**names, "other": stage.escalates_to}
+    return _("%(people)s from %(group)s") % names if stage.group else str(names["people"])

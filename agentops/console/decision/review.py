@@ -3,11 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from agentops.console.inbox.rows import waiting_for
+from django.utils.translation import gettext as _
+
+from agentops.console.decision.neighbours import Neighbours
+from agentops.console.decision.onward import following
 from approvals.models import (
     ApprovalDecision,
     ApprovalRequest,
@@ -18,16 +20,12 @@ from approvals.models import (
     User,
 )
 from approvals.requests.differences import differences
-from approvals.requests.visibility import visible_requests
-from tools.base import clock
 from tools.base.errors import Refused
 from tools.base.secrets import SEALED, vault
 from tools.declaration.registry import loaded_tools
 from turns.actions.collaborate import comments
 from turns.actions.provenance import Label, Path, Provenance, labels_of, provenance
-from turns.models import AgentEvent, AgentPlanItem, AgentTurn, ItemStatus
-
-RECENT = timedelta(days=30)
+from turns.models import AgentEvent, AgentPlanItem, AgentTurn
 
 
 @dataclass(frozen=True)
@@ -86,8 +84,8 @@ class Review:
         if (earlier := self.request.replaces) is None:
             return {}
         found = {
-            "Argument": _changes(earlier.arguments, self.request.arguments),
-            "Fact": _changes(earlier.facts, self.request.facts),
+            _("Argument"): _changes(earlier.arguments, self.request.arguments),
+            _("Fact"): _changes(earlier.facts, self.request.facts),
         }
         return {heading: changes for heading, changes in found.items() if changes}
 
@@ -141,32 +139,17 @@ class Review:
             return ""
         return str(self.turn.items.get(ordinal=self.item.proposed_by).result["text"]).strip()
 
-    @cached_property
-    def neighbours(self) -> list[ApprovalRequest]:
-        """Other recent actions on the same target."""
-        if not self.request.target:
-            return []
-        others = visible_requests(self.viewer).filter(
-            target=self.request.target,
-            created_at__gt=clock.now() - RECENT,
-            status__in=[RequestStatus.PENDING, RequestStatus.APPROVED, RequestStatus.REJECTED],
-        )
-        others = others.exclude(subject=self.request.subject)
-        return list(
-            others.select_related("requester", "link__item", "grant").order_by("-created_at")[:8]
-        )
-
     @property
-    def may_go_stale(self) -> bool:
-        """Whether another action on the target may yet change the facts."""
-        unfinished = (ItemStatus.PLANNED, ItemStatus.PROPOSED, ItemStatus.RUNNING)
-        has_rival = any(each.link.item.status in unfinished for each in self.neighbours)
-        return self.is_open and bool(self.request.facts) and has_rival
+    def preview(self) -> list[dict[str, Any]]:
+        return self.request.preview.parts if hasattr(self.request, "preview") else []
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.request, self.viewer)
 
     @cached_property
     def following(self) -> ApprovalRequest | None:
-        others = waiting_for(self.viewer).exclude(subject=self.request.subject)
-        return others.exclude(editor=self.viewer).first()
+        return following(self.request, self.viewer)
 
 
 def _opens(sealed: str) -> bool:

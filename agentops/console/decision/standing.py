@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 from agentops.console.decision.progress import Progress
+from agentops.console.decision.wording import all_of, some_of
 from approvals.models import ApprovalGrant, ApprovalRequest, Cause, User, Verdict
 from approvals.requests.eligibility import approvers, free_seats, refusal, seats_for
 from approvals.requests.voting import needs_fresh_login
@@ -47,30 +48,34 @@ class Standing:
     def approvers(self) -> list[User]:
         return list(approvers(self.request))
 
+    @property
+    def approver_names(self) -> str:
+        return some_of(self.approvers)
+
     @cached_property
-    def unfilled(self) -> list[str]:
+    def unfilled(self) -> str:
         """The stages, open or later, with too few people left to meet them."""
-        return [
-            str(stage)
+        return all_of(
+            stage
             for stage in self.request.stages.all()
             if not stage.met_at
             and len(set(free_seats(self.request, stage).values()))
             < stage.quorum - len(stage.seats.all())
-        ]
+        )
 
     @property
-    def approvers_of_an_edit(self) -> list[User]:
+    def approvers_of_an_edit(self) -> str:
         """An edit starts again at the first stages."""
         first = [track.stages[0] for track in self.progress.tracks]
         able = {seat.reviewer_id for stage in first for seat in stage.seats.all()}
         able |= {pk for stage in first for pk in free_seats(self.request, stage)}
         able -= set() if self.request.terms.editor_may_approve else {self.viewer.pk}
-        return list(User.objects.filter(pk__in=able))
+        return some_of(list(User.objects.filter(pk__in=able)))
 
     @cached_property
-    def approved_by(self) -> list[str]:
+    def approved_by(self) -> str:
         seats = (seat for stage in self.request.stages.all() for seat in stage.seats.all())
-        return list(dict.fromkeys(map(str, sorted(seats, key=lambda seat: seat.pk))))
+        return all_of(dict.fromkeys(map(str, sorted(seats, key=lambda seat: seat.pk))))
 
     @property
     def has_approved(self) -> bool:

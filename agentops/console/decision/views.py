@@ -6,21 +6,24 @@ from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from agentops.console.account.freshness import logged_in_at
+from agentops.console.decision.onward import address_after, check_deliberate, previous_decision
 from agentops.console.decision.progress import PROGRESS
 from agentops.console.decision.review import Review
 from agentops.console.decision.standing import Standing
 from agentops.console.errors.views import status_of
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.screen import SignedInRequest, screen
-from approvals.models import ApprovalRequest, RequestStatus, Verdict
+from approvals.models import ApprovalDecision, ApprovalRequest, Verdict
 from approvals.requests.eligibility import refusal
 from tools.base.errors import Conflict, Forbidden, Invalid, Refused
 from tools.base.secrets import masked
 from tools.declaration.registry import loaded_tools
 from turns.actions.approve import approve
 from turns.actions.collaborate import claim, comment, comments, reassign
+from turns.actions.decide_many import Seen, already_decided
 from turns.actions.edit import edit
 from turns.actions.lookups import find_request
 from turns.actions.recheck import recheck
@@ -28,11 +31,6 @@ from turns.actions.reject import reject
 from turns.actions.revoke import revoke
 
 PAGE = "console/decision/request.html"
-LEAVES: dict[Verdict, list[str]] = {
-    Verdict.APPROVE: [RequestStatus.PENDING, RequestStatus.APPROVED],
-    Verdict.REJECT: [RequestStatus.REJECTED],
-    Verdict.EDIT: [RequestStatus.SUPERSEDED],
-}
 
 
 @screen("GET")
@@ -43,12 +41,13 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
 @screen("POST")
 def approve_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
+        check_deliberate(_previous(request))
         proved = logged_in_at(request)
         approve(key, reviewer=request.user, seen_hash=_seen_hash(request), logged_in_at=proved)
     except (Conflict, Forbidden) as problem:
         if not _is_double_click(request, key, problem, Verdict.APPROVE):
             return _page(request, key, PAGE, problem)
-    return redirect("admin:request", key)
+    return _onward(request, key)
 
 
 @screen("POST")
@@ -63,7 +62,7 @@ def reject_request(request: SignedInRequest, key: UUID) -> HttpResponse:
         same = {"reason": reason.strip(), "stops_turn": stop}
         if not _is_double_click(request, key, problem, Verdict.REJECT, **same):
             return _page(request, key, PAGE, problem, reason=reason, stop=stop)
-    return redirect("admin:request", key)
+    return _onward(request, key)
 
 
 @screen("GET", "POST")
@@ -72,7 +71,8 @@ def edit_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     if refused := refusal(asked, request.user, Verdict.EDIT):
         raise refused
     if (tool := loaded_tools.get(asked.tool)) is None:
-        raise Conflict(f"The tool {asked.tool} no longer exists, so this cannot be edited.")
+        message = _("The tool %(tool)s no longer exists, so this cannot be edited.")
+        raise Conflict(message % {"tool": asked.tool})
     schema, problem = tool.parameters.schema, None
     if request.method != "POST":
         form = SchemaForm.of_values(schema, asked.arguments, keeps_secrets=True)
@@ -83,7 +83,7 @@ def edit_request(request: SignedInRequest, key: UUID) -> HttpResponse:
             return redirect("admin:request", new.pk)
         except Refused as error:
             if _is_double_click(request, key, error, Verdict.EDIT):
-                messages.info(request, "You had already edited it. This is the result.")
+                messages.info(request, _("You had already edited it. This is the result."))
                 return redirect("admin:request", ApprovalRequest.objects.get(replaces=key).pk)
             form.show(error)
             problem = error
@@ -97,7 +97,7 @@ def recheck_request(request: SignedInRequest, key: UUID) -> HttpResponse:
         recheck(key, actor=request.user)
     except Conflict as problem:
         return _page(request, key, PAGE, problem)
-    messages.info(request, "A worker will read the facts again. Any change will show here.")
+    messages.info(request, _("A worker will read the facts again. Any change will show here."))
     return redirect("admin:request", key)
 
 
@@ -147,11 +147,18 @@ def _is_double_click(
     request: SignedInRequest, key: UUID, problem: Refused, verdict: Verdict, **same: object
 ) -> bool:
     """That is no fault: the first click did what the second asks for, and it still stands."""
-    if problem.code not in ("not_pending", "already_counted"):
-        return False
-    votes = request.user.decisions.filter(request=key, verdict=verdict, **same)
-    vote = votes.filter(seen_hash=_seen_hash(request)).first()
-    return vote is not None and vote.request.current_status in LEAVES[verdict]
+    seen = Seen(key, _seen_hash(request))
+    return already_decided(seen, request.user, verdict, problem, **same) is not None
+
+
+def _onward(request: SignedInRequest, key: UUID) -> HttpResponse:
+    return redirect(address_after(find_request(key, request.user), request.user))
+
+
+def _previous(request: SignedInRequest) -> ApprovalDecision | None:
+    """The decision that led to this page."""
+    key = request.POST.get("~after") or request.GET.get("after")
+    return previous_decision(request.user, key) if key else None
 
 
 def _seen_hash(request: SignedInRequest) -> str:
@@ -163,7 +170,8 @@ def _page(
 ) -> HttpResponse:
     asked = find_request(key, request.user)
     prefetch_related_objects([asked], *PROGRESS)
-    review = Review(asked, request.user)
+    review, previous = Review(asked, request.user), _previous(request)
+    address = reverse("admin:request", args=[key])
     context = {
         "title": masked(asked.summary),
         "review": review,
@@ -174,7 +182,8 @@ def _page(
         if isinstance(problem, Invalid) and problem.fields
         else "",
         "socket": f"/ws/turns/{review.turn.pk}?after={review.turn.last_seq}",
-        "address": reverse("admin:request", args=[key]),
+        "previous": previous,
+        "address": f"{address}?after={previous.request_id}" if previous else address,
         **more,
     }
     return render(request, template, context, status=status_of(problem) if problem else 200)

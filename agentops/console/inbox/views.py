@@ -1,7 +1,9 @@
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
+from agentops.console.bulk.groups import groups_for
 from agentops.console.inbox.rows import closed_for, waiting_for, with_others
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
@@ -20,18 +22,20 @@ TABS = {
 
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
-    require_role(request.user, Role.REVIEWER, to="open the inbox")
+    require_role(request.user, Role.REVIEWER, to=_("open the inbox"))
     tab = asked if (asked := request.GET.get("show", "")) in TABS else ""
     rows = TABS[tab](request.user)
     if words := storable(request.GET.get("q", "")).strip()[:200]:
         rows = rows.filter(
             Q(summary__icontains=words)
+            | Q(target__icontains=words)
             | Q(arguments_text__icontains=words)
             | Q(requester__username__iexact=words)
         )
     context = {
-        "title": "Inbox",
+        "title": _("Inbox"),
         "page": page_of(rows, request),
+        "groups": [] if tab or words else groups_for(request.user),
         "tab": tab,
         "shows_closed": tab == "closed",
         "words": words,

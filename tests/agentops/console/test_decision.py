@@ -214,17 +214,53 @@ def test_another_action_on_the_target_is_listed_with_a_warning(engine, asked, ri
     engine.run("refund", order_id="7", amount="1")
     assert "neighbours" not in visit(rita, request_path(asked))
 
-    engine.run("refund", order_id="1042", amount="30")
+    rival = engine.run("refund", order_id="1042", amount="30")
 
     page = visit(rita, request_path(asked))
     assert "Refund 30 on order 1042" in page["neighbours"].text
     assert "may go stale" in page["rival"].text
+    assert "overtaken" not in page
+
+    engine.approve(rival)
+
+    page = visit(rita, request_path(asked))
+    assert "The action ran" in page["neighbours"].text
+    assert ("check them again" in page["overtaken"].text, "rival" in page) == (True, False)
 
 
-def test_the_next_request_follows_a_decision(engine, asked, rita):
+def test_the_next_request_follows_a_decision(engine, asked, rita, ravi):
     other = engine.request(engine.run("refund", order_id="7", amount="1"))
     page = visit(rita, request_path(asked)).press("Approve")
-    assert page.follow("Next request").path == request_path(other)
+    assert page.path == request_path(other)
+    assert "You approved “Refund 240.00 on order 1042”. The action has not" in page["previous"].text
+
+    engine.work()
+    assert "Refunded 240.00" in page.follow("See its receipt")["receipt"].text
+    assert "previous" not in visit(ravi, page.path, {"after": asked.pk})
+    assert "previous" not in visit(rita, page.path, {"after": "nonsense"})
+
+
+def test_a_click_that_lands_on_the_next_page_at_once_approves_nothing(engine, clock, asked, rita):
+    other = engine.request(engine.run("refund", order_id="7", amount="1"))
+    opened = visit(rita, request_path(asked))
+    first, again = opened.press("Approve"), opened.press("Approve")
+    assert first.path == again.path == request_path(other)
+
+    clock.advance(seconds=-60)  # However slow this machine is, no time has passed.
+    hasty = first.press("Approve")
+    assert (hasty.status, other.decisions.count()) == (409, 0)
+
+    clock.advance(seconds=62)
+    assert "Approved by rita" in hasty.press("Approve")["receipt"].text
+
+
+def test_a_skipped_request_comes_round_again_last(engine, asked, rita):
+    second, third = (engine.request(engine.run("refund", order_id=n, amount="1")) for n in "78")
+    page = visit(rita, request_path(asked)).follow("Skip to the next")
+    assert page.path == request_path(second)
+    page = page.press("Reject this", reason="No.")
+    assert (page.path, "You rejected" in page["previous"].text) == (request_path(third), True)
+    assert page.follow("Skip to the next").path == request_path(asked)
 
 
 def test_a_request_whose_tool_is_gone_can_be_read_but_not_edited(asked, rita):

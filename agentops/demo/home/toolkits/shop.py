@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentops.demo import shop
-from agentops.sdk import Rejected, Run, ToolContext, ToolError, playbook, tool
+from agentops.sdk import RecordPreview, Rejected, Run, ToolContext, ToolError, playbook, tool
 
 # A type says it once for the form, the model, the validation and the review screen.
 OrderId = Annotated[str, Field(title="Order", description="Its number, like 1042.", max_length=20)]
@@ -72,6 +72,21 @@ def order_facts(order_id: str, amount: Decimal) -> dict[str, str]:
     return _facts_of(order)
 
 
+@refund_order.preview
+def refund_preview(ctx: ToolContext, order_id: str, amount: Decimal) -> RecordPreview:
+    """From the arguments and facts alone, so that it shows only what an approval covers."""
+
+    def order(refunded: Decimal) -> dict[str, str]:
+        return {
+            "refunded": f"{refunded:.2f}",
+            "left_to_refund": f"{Decimal(ctx.facts['order_total']) - refunded:.2f}",
+            "payment_method": ctx.facts["payment_method"],
+        }
+
+    so_far = Decimal(ctx.facts["already_refunded"])
+    return RecordPreview(order(so_far), order(so_far + amount), title=f"Order {order_id}")
+
+
 @refund_order.reconcile
 def find_refund(ctx: ToolContext) -> dict[str, Any] | None:
     """After an attempt whose outcome is unknown: its result, or None if it left no effect."""
@@ -82,6 +97,7 @@ def find_refund(ctx: ToolContext) -> dict[str, Any] | None:
 @playbook
 def refund(run: Run, order_id: OrderId, amount: Amount, reason: Reason = "") -> str:
     """Give a customer money back, once a reviewer agrees."""
+    run.plan(("Look up the order", get_order), ("Refund it", refund_order))
     run.call(get_order, order_id=order_id)
     try:
         paid = run.call(refund_order, order_id=order_id, amount=amount, reason=reason)

@@ -14,7 +14,16 @@ from typing_extensions import TypedDict  # Before Python 3.12, Pydantic needs th
 
 from agentops.demo import helpdesk
 from agentops.demo.database import Refusal
-from agentops.sdk import Rejected, Run, ToolContext, ToolError, playbook, tool
+from agentops.sdk import (
+    MailPreview,
+    RecordPreview,
+    Rejected,
+    Run,
+    ToolContext,
+    ToolError,
+    playbook,
+    tool,
+)
 
 TicketId = Annotated[str, Field(title="Ticket", description="Its number, like 501.", max_length=20)]
 AccountId = Annotated[str, Field(title="Account", description="Like A-12.", max_length=20)]
@@ -98,6 +107,12 @@ def crm_facts(ticket_id: str) -> dict[str, str]:
     return {"customer": account["name"], "plan": account["plan"]}
 
 
+@update_crm.preview
+def crm_preview(ctx: ToolContext, ticket_id: str, priority: str, note: str) -> RecordPreview:
+    added = {"customer": ctx.facts["customer"], "priority": priority, "note": note}
+    return RecordPreview(None, added, title=f"CRM note on ticket {ticket_id}")
+
+
 @update_crm.reconcile
 def find_note(ctx: ToolContext) -> Note | None:
     """After an attempt whose outcome is unknown: its note, or None if it left none."""
@@ -130,9 +145,21 @@ def message_facts(ctx: ToolContext, ticket_id: str) -> dict[str, str | int]:
     return {"recipient": _account_of(ticket_id)["email"], "earlier_replies": len(others)}
 
 
+@send_message.preview
+def message_preview(ctx: ToolContext, ticket_id: str, body: str) -> MailPreview:
+    return MailPreview(to=ctx.facts["recipient"], subject=f"Re: ticket {ticket_id}", text=body)
+
+
 @playbook
 def triage(run: Run, ticket_id: TicketId) -> str:
     """Answer a support ticket: check the account, draft a reply, update the CRM and send it."""
+    run.plan(
+        ("Read the ticket", read_ticket),
+        ("Check the account", check_account),
+        "Draft a reply",
+        ("Update the CRM", update_crm),
+        ("Send the reply", send_message),
+    )
     ticket = run.call(read_ticket, ticket_id=ticket_id)
     if ticket["status"] != "open":
         return f"Ticket {ticket_id} is already {ticket['status']}."

@@ -1,0 +1,60 @@
+"""The bytes behind a request: its files, and the pictures of its preview."""
+
+import hashlib
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+
+from agentops.console.screen import SignedInRequest, screen
+from approvals.requests.visibility import visible_requests
+from tools.base.errors import Conflict, NotFound
+from tools.base.text import storable, visible
+from turns.actions.lookups import find_request
+from turns.models import AgentTurn, Artifact, ArtifactRole
+
+# A stranger may have written the content, so no browser may run it as one of our pages.
+INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
+
+
+@screen("GET")
+def picture(request: SignedInRequest, key: UUID, picture_key: UUID) -> HttpResponse:
+    asked = find_request(key, request.user)
+    parts = asked.preview.parts if hasattr(asked, "preview") else []
+    for page in (page for part in parts for page in part.get("pages", [])):
+        if page["picture"] == str(picture_key) and (
+            found := Artifact.objects.filter(pk=picture_key).first()
+        ):
+            return HttpResponse(_content(found, page["sha256"]), "image/png", headers=INERT)
+    raise NotFound(_("This request has no such picture."))
+
+
+@screen("GET")
+def file(request: SignedInRequest, sha256: str) -> HttpResponse:
+    """A reviewer gets a file that their request names, even if another turn brought it."""
+    sha256 = storable(sha256)
+    naming = visible_requests(request.user).filter(
+        scope=OuterRef("turn__session"), arguments_text__contains=f'"sha256":"{sha256}"'
+    )
+    files = Artifact.objects.filter(
+        Q(turn__in=AgentTurn.objects.visible_to(request.user)) | Q(Exists(naming)),
+        role=ArtifactRole.FILE,
+        sha256=sha256,
+    )
+    if name := storable(request.GET.get("name", "")):
+        files = files.filter(name=name)
+    if (found := files.first()) is None:
+        raise NotFound(_("There is no such file, or you may not see it."))
+    saved_as = {"Content-Disposition": content_disposition_header(True, visible(found.name))}
+    return HttpResponse(
+        _content(found, sha256), "application/octet-stream", headers=INERT | saved_as
+    )
+
+
+def _content(artifact: Artifact, sha256: str) -> bytes:
+    content = bytes(artifact.content)
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise Conflict(_("The stored file no longer matches its digest. Tell an operator."))
+    return content
