@@ -13,7 +13,7 @@ from tools.base.errors import Invalid
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 PIVOT = 50
-"""A year of two digits is in this century below it, as in spreadsheets."""
+"""A year of two digits is in this century below it."""
 
 _ENGLISH = [
     "january",
@@ -99,6 +99,8 @@ def _orders(text: str) -> dict[str, tuple[str, ...]]:
     """A year, a month and a day for each order."""
     if found := _YEAR_LAST.fullmatch(text):
         first, gap, second, year = found.groups()
+        if gap == "-" and len(first) == len(year) == 2:  # 26-03-04 may also begin with its year.
+            raise Invalid(_("Write the year with four digits."), code="not_a_date")
         day_first, month_first = (year, second, first), (year, first, second)
         # Nobody who puts the month first writes dots.
         return {DAY_FIRST: day_first, MONTH_FIRST: day_first if gap == "." else month_first}

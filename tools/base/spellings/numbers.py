@@ -85,6 +85,8 @@ def readings(text: str) -> dict[str, Decimal]:
     plain = unicodedata.normalize("NFKC", text[: LONGEST + 1].translate(_SAME)).strip()
     if bracketed := re.fullmatch(r"\(([^+-]+)\)", plain):  # An accountant's minus.
         plain = f"-{bracketed[1].strip()}"
+    elif plain.endswith("-"):  # As ledgers print it.
+        plain = f"-{plain[:-1].strip()}"
     found = {}
     for mark, pattern in _PATTERNS.items():
         parts = pattern.fullmatch(plain) if len(text) <= LONGEST else None

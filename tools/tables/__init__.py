@@ -1,0 +1,1 @@
+"""CSV and XLSX files, as people save them, read into rows."""
