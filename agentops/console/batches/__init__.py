@@ -1,0 +1,1 @@
+"""Uploading a file of tasks, checking it, and following its turns."""

@@ -1,0 +1,57 @@
+"""Knowing which rows already ran, among the batches that their owner may see."""
+
+from collections.abc import Collection
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from tools.declaration.modes import Mode
+from turns.models import AgentPlanItem, ItemStatus, Outcome
+from turns.models.batch import PENDING, Batch, BatchRow
+from turns.models.turn import ENDED
+
+_AT_ONCE = 5000
+
+
+def has_effect() -> Exists:
+    """For a row: its turn has a write that happened, or may have."""
+    started = Q(status__in=[ItemStatus.RUNNING, ItemStatus.COMMITTED, ItemStatus.IN_DOUBT])
+    writes = AgentPlanItem.objects.filter(mode__in=[Mode.MUTATING, Mode.CONFIRM_ONCE])
+    return Exists(writes.filter(started | Q(unknown_attempts__isnull=False), turn=OuterRef("turn")))
+
+
+def others_than(batch: Batch) -> QuerySet[Batch]:
+    visible = Batch.objects.visible_to(batch.owner).filter(agent=batch.agent_id)
+    return visible.exclude(pk=batch.pk).exclude(started_at=None)
+
+
+def ran_in(batches: QuerySet[Batch]) -> QuerySet[BatchRow]:
+    """Rows that did their work, did some of it, or still will."""
+    under_way = Q(state__in=PENDING) | Q(turn__isnull=False) & ~Q(turn__status__in=ENDED)
+    ran = under_way | Q(turn__outcome=Outcome.DONE) | Q(has_effect())
+    return BatchRow.objects.filter(ran, batch__in=batches)
+
+
+def ran_again_since(batch: Batch) -> Exists:
+    """For a row of this batch: another has since taken over its task, by a start or a retry."""
+    began = batch.started_at
+    since = Q(batch__started_at__gte=began) | Q(retried_in__created_at__gte=began)
+    return Exists(ran_in(others_than(batch)).filter(since, fingerprint=OuterRef("fingerprint")))
+
+
+def earlier_runs(batch: Batch, fingerprints: Collection[str]) -> dict[str, Batch]:
+    """For each of these tasks that ran, the latest batch in which it did."""
+    others, wanted = others_than(batch), list(fingerprints)
+    if not others.exists():
+        return {}
+    rows = ran_in(others).order_by("batch__started_at").values_list("fingerprint", "batch")
+    found = {
+        fingerprint: batch_id
+        for at in range(0, len(wanted), _AT_ONCE)
+        for fingerprint, batch_id in rows.filter(fingerprint__in=wanted[at : at + _AT_ONCE])
+    }
+    batches = Batch.objects.in_bulk(set(found.values()))
+    return {fingerprint: batches[batch_id] for fingerprint, batch_id in found.items()}
+
+
+def same_file(batch: Batch) -> Batch | None:
+    return others_than(batch).filter(file_digest=batch.file_digest).order_by("started_at").last()
