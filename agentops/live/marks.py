@@ -20,7 +20,9 @@ def session_topic(session_id: UUID) -> str:
 
 def with_sessions(heard: Collection[str], followed: Collection[str]) -> set[str]:
     """A commit names only its turn. Finding the session here costs the workers nothing."""
-    turns = AgentTurn.objects.filter(pk__in=_turn_ids(heard), session__in=_session_ids(followed))
+    if not heard or not (sessions := _session_ids(followed)):
+        return set(heard)
+    turns = AgentTurn.objects.filter(pk__in=_turn_ids(heard), session__in=sessions)
     return {*heard, *map(session_topic, turns.values_list("session", flat=True))}
 
 
@@ -41,8 +43,8 @@ def _turn_ids(topics: Collection[str]) -> list[str]:
     return [topic for topic in topics if topic != INBOX and not topic.startswith(SESSION)]
 
 
-def _session_ids(topics: Collection[str]) -> list[str]:
-    return [topic.removeprefix(SESSION) for topic in topics if topic.startswith(SESSION)]
+def _session_ids(topics: Collection[str]) -> list[UUID]:
+    return [UUID(topic.removeprefix(SESSION)) for topic in topics if topic.startswith(SESSION)]
 
 
 def inbox_mark(requests: RequestQuerySet) -> object:

@@ -24,8 +24,8 @@ from tools.base.text import shorten, storable, visible
 register = template.Library()
 
 LONGEST = 50_000
-MOST_BRACKETS = 500
-MOST_MARKS = 10_000
+MOST_BRACKETS = 300
+MOST_MARKS = 5_000
 MOST_CELLS = 10_000
 
 Tokens = Sequence[Token]
@@ -33,6 +33,7 @@ Env = dict[str, Any]
 
 _HOST = re.compile(r"[a-z0-9._:-]+")
 _MARK = re.compile(r"[*_`~<>&\\\n]|[-+.)][ \t]")
+_DEEP_QUOTE = re.compile(r"^(?:[-+*.)\d \t]*+>){5}", re.MULTILINE)
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]+")
 
 
@@ -42,7 +43,7 @@ def markdown(text: object) -> SafeString:
     source = re.sub("\r\n?", "\n", masked(storable(str(text or ""))))
     if not source.strip():
         return SafeString()
-    html = _PARSER.render(source) if _is_affordable(source) else _plain(source)
+    html = _formatted(source) if _is_affordable(source) else _plain(source)
     # Only now are characters that were written as entities in the open.
     html = _REORDERING.sub(lambda found: f"<mark>{visible(found[0])}</mark>", masked(html))
     return format_html('<div class="markdown">{}</div>', mark_safe(_CLEANER.clean(html)))
@@ -50,11 +51,18 @@ def markdown(text: object) -> SafeString:
 
 def _is_affordable(source: str) -> bool:
     """Each bracket starts a search for its end, and a table's short rows are filled with cells."""
-    if len(source) > LONGEST or source.count("[") > MOST_BRACKETS:
+    if len(source) > LONGEST or source.count("[") > MOST_BRACKETS or _DEEP_QUOTE.search(source):
         return False
     blocks = (block.split("\n") for block in source.split("\n\n") if "|" in block)
     cells = sum(len(lines) * (1 + max(line.count("|") for line in lines)) for lines in blocks)
     return cells <= MOST_CELLS and len(_MARK.findall(source)) <= MOST_MARKS
+
+
+def _formatted(source: str) -> str:
+    tokens = _PARSER.parse(source)
+    if any(token.level >= _PARSER.options["maxNesting"] - 1 for token in tokens):
+        return _plain(source)  # The parser has silently dropped what lies deeper.
+    return str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
 
 
 def _plain(source: str) -> str:
@@ -153,5 +161,5 @@ _CLEANER = nh3.Cleaner(
     },
     url_schemes={"http", "https", "mailto"},
     url_relative="deny",
-    link_rel="nofollow noopener noreferrer",
+    link_rel="nofollow noopener noreferrer",  # Not translated: it is for browsers.
 )

@@ -117,7 +117,7 @@ class LivePage {
 
   showState() {
     const [tone, words] = this.state();
-    this.indicator.className = `connection ${tone}`;
+    this.indicator.className = `connection ${tone}`; // Not translated: classes.
     if (this.indicator.textContent !== words) this.indicator.textContent = words;
   }
 

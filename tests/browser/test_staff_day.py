@@ -18,7 +18,7 @@ def refund(amount):
     return call("refund_order", {"order_id": "1042", "amount": amount})
 
 
-def test_staff_ask_follow_the_reply_and_replace_what_awaits_approval(log_in, stack, outside):
+def test_staff_ask_read_the_reply_and_replace_an_approval(log_in, stack, outside, tmp_path):
     may_begin, may_finish = threading.Event(), threading.Event()
     streamed = Reply([text(WORDS), refund("240.00")], hold=may_finish)
     stack.model.otherwise = lambda request: may_begin.wait(120) and streamed
@@ -26,6 +26,11 @@ def test_staff_ask_follow_the_reply_and_replace_what_awaits_approval(log_in, sta
 
     sam.get_by_role("link", name="Start a task: Support").press("Enter")
     photo = {"name": "teapot.txt", "mimeType": "text/plain", "buffer": b"In pieces"}
+    with (video := tmp_path / "video.mp4").open("wb") as file:
+        file.truncate(30 * 2**20)
+    sam.wait_for_url("**/new/support/")
+    sam.get_by_label("Attachments").set_input_files(video)
+    expect(sam.get_by_text("Not attached")).to_be_visible()
     sam.get_by_label("Attachments").set_input_files(photo)
     sam.get_by_role("button", name="Submit").press("Enter")
     expect(sam.get_by_role("alert")).to_be_focused()

@@ -111,4 +111,5 @@ def _cancel_as_seen(
                 "Read what happened, then send this again if you still want to."
             )
             raise MovedOn(message % {"reference": turn.reference})
+        # Not translated: it is stored.
         request_cancel(turn, actor=actor, reason=f"Replaced by {successor.reference}.")

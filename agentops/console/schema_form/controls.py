@@ -56,6 +56,10 @@ class Control:
         return timezone.get_current_timezone_name() if is_time else ""
 
     @property
+    def takes_files(self) -> bool:
+        return self.shape.kind == Kind.FILE or self.shape.is_files
+
+    @property
     def most_bytes(self) -> int:
         return limits().upload_bytes
 

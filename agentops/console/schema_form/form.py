@@ -126,8 +126,7 @@ class SchemaForm:
 
     @property
     def encoding(self) -> str:
-        shapes = (control.shape for control in self.root.walk())
-        has_files = any(shape.kind == Kind.FILE or shape.is_files for shape in shapes)
+        has_files = any(control.takes_files for control in self.root.walk())
         return "multipart/form-data" if has_files else "application/x-www-form-urlencoded"
 
     @property
@@ -140,7 +139,7 @@ def _shape(schema: Schema) -> Shape:
 
 
 def _store_uploads(root: Entry, request: SignedInRequest) -> None:
-    def stored(received: UploadedFile, field: Entry) -> str:
+    def stored(received: "UploadedFile[bytes]", field: Entry) -> str:
         try:
             return upload(received, actor=request.user).model_dump_json()
         except Invalid as refusal:

@@ -1,3 +1,4 @@
+import json
 import uuid
 
 import pytest
@@ -10,8 +11,10 @@ from agentops.testing import call, text
 from tests.agentops.api.caller import Caller, faulty_fields, problem
 from tests.agentops.console.pages import post, visit
 from turns.actions.approve import approve
+from turns.actions.publish import AgentFile, Definition, publish
 from turns.actions.reject import reject
 from turns.models import AgentTurn
+from turns.planners.model.form import FormField, fields_text, parameters_of
 
 REFUND = call("refund_order", {"order_id": "7", "amount": "40"})
 
@@ -153,6 +156,27 @@ def test_a_playbooks_follow_up_is_its_form_and_an_expired_one_is_asked_again(eng
 
     assert newest() != turn
     assert (newest().session, newest().input) == (turn.session, turn.input)
+
+
+def test_a_model_with_a_form_asks_for_it_first_and_for_a_message_after(engine, settings, sam):
+    fields = fields_text([FormField(name="order")])
+    schema = json.dumps(parameters_of(fields).schema)
+    definition = Definition(
+        "model", model=settings.DEFAULT_MODEL, schema_text=schema, fields_text=fields
+    )
+    publish(AgentFile("clerk", "agents/clerk.md", definition))
+    form = visit(sam, "/admin/new/clerk/")
+    assert form.follow("Start many").path == "/admin/batches/new/clerk/"
+    assert "Start many" not in visit(sam, "/admin/new/support/").text
+
+    form.press("Submit", order="7").follow("Follow up").press("Send", message="Any news?")
+
+    turns = AgentTurn.objects.filter(session=newest().session).order_by("position")
+    assert [(each.message, each.input) for each in turns] == [
+        ("", {"order": "7"}),
+        ("Any news?", {}),
+    ]
+    assert visit(sam, "/admin/mine/").follow("Start again")["field-order"].get("value") == "7"
 
 
 def test_a_question_is_answered_from_the_conversation_and_leads_back(engine, model, sam):

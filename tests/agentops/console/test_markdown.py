@@ -87,10 +87,14 @@ def test_secrets_are_masked_and_reordering_characters_are_spelt_out():
     assert root.text == f"{MASK} {MASK} a⟨U+202E⟩b ⟨U+2067⟩c ⟨U+202D⟩"
 
 
+def test_nesting_too_deep_to_format_loses_no_words():
+    assert shown("- " * 30 + "the catch").text.endswith("- the catch")
+
+
 def test_text_that_would_be_costly_is_shown_whole_and_never_parsed(monkeypatch):
-    monkeypatch.setattr(module._PARSER, "render", pytest.fail)
+    monkeypatch.setattr(module._PARSER, "parse", pytest.fail)
     sparse_table = "|a" * 250 + "\r" + "|-" * 250 + "\rx" * 250
-    for text in ["[" * 5000, "*a " * 12_000, "> " * 20_000, "<b>" + "x" * 60_000, sparse_table]:
+    for text in ["[" * 5000, "*a " * 12_000, "> " * 9 + "a", "<b>" + "x" * 60_000, sparse_table]:
         root = shown(text)
         assert root.text.endswith(" ".join(text.split()))
         assert tags(root) == {"div", "p"}
