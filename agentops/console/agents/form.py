@@ -18,7 +18,7 @@ from agentops.console.rules.spelling import read_duration, spell_duration
 from approvals.models import User
 from tools.base.errors import Invalid, Refused
 from tools.base.limits import limits
-from tools.base.spellings.numbers import read_number, written
+from tools.base.spellings.numbers import current_format, read_number
 from tools.declaration.registry import loaded_tools
 from turns.actions.blueprint import Blueprint
 from turns.actions.vetting import teams_of
@@ -40,7 +40,7 @@ def _prose(label: Any, help_text: Any, *, rows: int) -> Prose:
 
 class FieldRow(forms.Form):
     name = _text(gettext_lazy("Name"), spellcheck="false", placeholder="order_id")
-    label = _text(gettext_lazy("Label"))  # type: ignore[assignment]
+    label = _text(gettext_lazy("Label"))
     type = forms.ChoiceField(label=gettext_lazy("Type"), choices=FieldType.choices)
     help = _text(gettext_lazy("Help"))
     choices = _prose(gettext_lazy("Choices"), gettext_lazy("One on each line."), rows=3)
@@ -129,11 +129,12 @@ class Editor:
     @classmethod
     def of_post(cls, post: QueryDict, user: User, **fixed: Any) -> Self:
         """With its rows changed as the pressed button asks, which needs no script."""
+        typed = {name: str(text).replace("\r\n", "\n") for name, text in post.items()}
         found = (re.fullmatch(r"field([0-9]{1,3})-type", name) for name in post)
         numbers = sorted({int(each[1]) for each in found if each})
-        rows = [{key: post.get(f"field{at}-{key}", "") for key in ROW_KEYS} for at in numbers]
+        rows = [{key: typed.get(f"field{at}-{key}", "") for key in ROW_KEYS} for at in numbers]
         focus = _change_rows(rows, post.get("rows", ""))
-        data = post.dict() | {"tools": post.getlist("tools")} | fixed
+        data: dict[str, Any] = typed | {"tools": post.getlist("tools")} | fixed
         editor = cls(data | {"based_on": post.get("replaces") or data.get("based_on")}, rows, user)
         if focus is not None and rows:
             editor.rows[focus].fields["name"].widget.attrs["autofocus"] = True
@@ -205,7 +206,8 @@ def _change_rows(rows: list[dict[str, Any]], button: str) -> int | None:
 def _spell_limit(name: str, value: Any) -> str:
     if name == "deadline_seconds":
         return spell_duration(value)
-    return written(Decimal(f"{Decimal(value).normalize():f}"))
+    # Not in groups of three: 1,000 could also mean one, and would not be taken back.
+    return f"{Decimal(value).normalize():f}".replace(".", current_format().mark)
 
 
 def _read_limit(name: str, text: str) -> float | Decimal:
