@@ -23,10 +23,15 @@ def decode(content: bytes) -> tuple[str, bool]:
         text, is_guessed = (content.decode(wide), False) if wide else _narrow(content)
     except UnicodeDecodeError:
         raise _not_text() from None
-    text = text.lstrip("\ufeff").rstrip("\x00\x1a")
-    if _BINARY.search(text):
-        raise _not_text()
-    return re.sub(r"\r\r?\n|\r", "\n", text), is_guessed
+    text = re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x00\x1a"))
+    if found := _BINARY.search(text):
+        message = _(
+            "The file is damaged, or is not text: line %(line)s has the control character "
+            "%(code)s. Remove it, or save the file again as CSV UTF-8 or as XLSX."
+        )
+        line, code = text.count("\n", 0, found.start()) + 1, f"U+{ord(found[0]):04X}"
+        raise Invalid(message % {"line": line, "code": code}, code="damaged_file")
+    return text, is_guessed
 
 
 def _wide_encoding(content: bytes) -> str:

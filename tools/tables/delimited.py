@@ -16,6 +16,7 @@ from tools.base.text import is_hidden
 from tools.tables.decoding import decode
 from tools.tables.package import other_format
 from tools.tables.sheets import (
+    LAST_ROW,
     MOST_COLUMNS,
     SPARE_ROWS,
     Cell,
@@ -26,6 +27,7 @@ from tools.tables.sheets import (
     Typed,
     name_key,
     tidy,
+    too_many_rows,
 )
 
 _NONE = "\x1f"  # For a file of one column, whose commas belong to its values.
@@ -92,7 +94,8 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
             if len(taken) > 1:
                 _check_quotes("".join(taken), delimiter)
             taken.clear()
-            number += 1
+            if (number := number + 1) > LAST_ROW + 1:
+                raise too_many_rows()
             if any(values):
                 yield number, values
     except csv.Error:

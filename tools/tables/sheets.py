@@ -16,6 +16,8 @@ from tools.base.limits import limits
 from tools.base.spellings.numbers import written
 
 MOST_COLUMNS = 200
+LAST_ROW = 2**20
+"""Of any spreadsheet. It bounds the empty rows that a reader passes over."""
 SPARE_ROWS = 50
 """Room for a title, a header and totals, beside `limits.batch_rows`."""
 

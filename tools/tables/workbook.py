@@ -17,10 +17,9 @@ from openpyxl.utils.escape import unescape
 
 from tools.base.text import storable
 from tools.tables.package import Attributes, Package, refusing_damage
-from tools.tables.sheets import MOST_COLUMNS, Cell, Row, Sheet, Trait, Type, Typed, tidy
+from tools.tables.sheets import LAST_ROW, MOST_COLUMNS, Cell, Row, Sheet, Trait, Type, Typed, tidy
 
 _YES = ("1", "true")
-_LAST_ROW = 2**20
 _SUM_OF_A_COLUMN = re.compile(r"(?:SUM\(|SUBTOTAL\(\d+,)\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)")
 _EAST_ASIAN_DATES = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd")
 
@@ -129,7 +128,7 @@ class _SheetReader:
             self.attributes, self.stored, self.has_formula = attributes, None, False
         elif tag == "row":
             previous, self.number = self.number, int(attributes.get("r", self.number + 1))
-            if not previous < self.number <= _LAST_ROW:
+            if not previous < self.number <= LAST_ROW:
                 raise ValueError("Rows are out of order.")
             self.cells, self.column, self.has_sum = [], 0, False
             self.is_hidden = attributes.get("hidden") in _YES

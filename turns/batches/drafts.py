@@ -38,7 +38,7 @@ LONGEST_FIXED = 2000
 
 
 def form_for(agent_name: str, user: User) -> Form:
-    require_role(user, Role.STAFF, to="start a batch")
+    require_role(user, Role.STAFF, to=_("start a batch"))
     return Form.of(current_version(agent_name, user))
 
 
@@ -66,6 +66,7 @@ def upload_batch(agent_name: str, received: Received[bytes], *, actor: User) -> 
         )
         BatchFile.objects.create(batch=batch, sheets=packed)
         handler = f"{__name__}.drop_old_drafts"
+        # Not translated: it is stored.
         enqueue_in_lane("drafts", "Drop old drafts of batches", handler, clock.now() + LIFETIME)
     return batch
 

@@ -37,6 +37,7 @@ REST_SECONDS = 0.1
 
 
 def call_the_feeder(after: float = 0) -> None:
+    # Not translated: it is stored.
     enqueue_in_lane(LANE, "Feed batches", f"{__name__}.feed", clock.after(after))
 
 

@@ -122,7 +122,7 @@ def _records(table: Table, choices: Choices) -> tuple[list[questions.Question], 
     """Hidden rows and totals are tasks only if the person says so."""
     rows, asked = table.rows, []
     kinds = [
-        (questions.about_hidden, lambda row: row.is_hidden),
+        (questions.about_hidden, _is_hidden),
         (questions.about_totals, is_total),
     ]
     for ask, is_odd in kinds:
@@ -131,6 +131,10 @@ def _records(table: Table, choices: Choices) -> tuple[list[questions.Question], 
             if asked[-1].answer != questions.INCLUDE:
                 rows = [row for row in rows if not is_odd(row)]
     return asked, rows
+
+
+def _is_hidden(row: Row) -> bool:
+    return row.is_hidden
 
 
 def _mark_repeats(batch: Batch, good: list[Task]) -> None:

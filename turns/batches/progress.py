@@ -74,7 +74,7 @@ def status_of(row: BatchRow) -> RowStatus:
 
 
 def error_of(row: BatchRow) -> str:
-    return " ".join(filter(None, [row.turn and row.turn.error, row.error]))
+    return " ".join(filter(None, [row.turn.error if row.turn else "", row.error]))
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def start_batch(
     Where the preview has errors, duplicates or repeats, the caller must say what becomes of them.
     """
     batch = find_batch(batch_id, actor)
-    require_role(actor, Role.STAFF, to="start a batch")
+    require_role(actor, Role.STAFF, to=_("start a batch"))
     if not batch.is_draft:
         return _started_before(batch, digest)
     reason, preview = clean_reason(reason), preview_of(batch)
@@ -98,8 +98,10 @@ def _row(preview: Preview, task: Task, duplicates: str, repeats: str) -> BatchRo
     if task.errors:
         state, error = RowState.INVALID, " ".join(map(str, task.errors))
     elif task.ran_in and repeats == SKIP:
+        # Not translated: it is stored.
         state, error = RowState.SKIPPED, f"Already ran in batch {task.ran_in.reference}."
     elif task.duplicate_of and duplicates == SKIP:
+        # Not translated: it is stored.
         state, error = RowState.SKIPPED, f"The same as row {task.duplicate_of}."
     cells = [str(task.row.cell(each.index)) for each in preview.table.columns]
     if preview.table.is_shifted(task.row):  # Cut to fit, it would pass when uploaded again.

@@ -72,6 +72,7 @@ def why_not_to_submit(batch: Batch) -> StopCause | None:
 def _feed(batch: Batch, row: BatchRow) -> None:
     asked = row.retried_in
     if asked and batch.rows.filter(ran_again_since(batch), pk=row.pk).exists():
+        # Not translated: it is stored.
         raise Refused("Not retried, as another batch has run this row.")
     changes: dict[str, object] = {"state": RowState.SUBMITTED, "error": ""}
     if row.state == RowState.RESUMING and row.turn_id and asked and asked.actor:
@@ -106,12 +107,14 @@ def _submit(batch: Batch, row: BatchRow) -> UUID:
         in_background=True,
     ).turn
     if turn.version_id != batch.version_id:  # It was published just now. This rolls the turn back.
+        # Not translated: it is stored.
         raise Refused("The agent changed after the preview.")
     return turn.pk
 
 
 def stop(batch: Batch, cause: StopCause) -> None:
     """Submit no more. Turns that exist go on, and a retry takes up the rest."""
+    # Not translated: it is stored.
     count = release_rows(batch, RowState.REFUSED, "The batch stopped before this row started.")
     batch.move_to(BatchState.STOPPED)
     batch.stop_cause = cause

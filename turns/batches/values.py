@@ -22,7 +22,9 @@ from turns.batches.fields import Field, Kind
 NUMERIC = (Kind.INTEGER, Kind.NUMBER, Kind.DECIMAL)
 DATED = (Kind.DATE, Kind.MOMENT)
 EXCEL_DIGITS = 15
-_SHORTENED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.IGNORECASE)
+# How Excel writes a number of twelve digits or more into a CSV file.
+_SHORTENED = re.compile(r"\d(?:[.,]\d+)?E\+(?:1[1-9]|[2-9]\d)", re.IGNORECASE)
+_DAY_COUNT = re.compile(r"\d{5}(?:[.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,9 @@ class ColumnReader:
         return Invalid(_("This column mixes day-first and month-first dates. Use one order."))
 
     def _try_readings(self, cell: Cell) -> dict[str, Any] | Invalid:
+        if self.field.kind in DATED and _DAY_COUNT.fullmatch(str(cell)):
+            # Workbooks count from 1900 or from 1904, and the number does not say which.
+            return Invalid(_("This is a date shown as a number. Format the column as dates."))
         try:
             if self.field.kind == Kind.DATE:
                 return dates.date_readings(str(cell))

@@ -1,5 +1,5 @@
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet, prefetch_related_objects
@@ -28,6 +28,8 @@ from turns.batches.preview import preview_of
 from turns.batches.starting import start_batch
 from turns.batches.steering import cancel_batch, retry_batch
 from turns.models.batch import Batch, BatchEntry, BatchRow
+
+Method = TypeVar("Method", bound=Callable[..., Response])
 
 CSV_FILE = {(200, "text/csv"): OpenApiTypes.STR}
 
@@ -157,7 +159,7 @@ class BatchPreview(Endpoint):
         return Response(BatchPreviewSerializer(preview_of(batch)).data)
 
 
-def _verb(name: str, summary: str, body: type[Body]) -> Any:
+def _verb(name: str, summary: str, body: type[Body]) -> Callable[[Method], Method]:
     return extend_schema(
         operation_id=name, summary=summary, request=body, responses=BatchSerializer
     )

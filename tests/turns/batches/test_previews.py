@@ -119,6 +119,12 @@ def test_errors_name_the_row_and_the_cause(read):
         assert cause in said
 
 
+def test_an_exponent_is_a_number_and_a_count_of_days_is_no_date(read):
+    preview = read("order,price,due\n1,1.2345E+03,\n2,1,46115\n")
+    assert column(preview, "price") == ["1234.5", None]
+    assert "date shown as a number" in errors(preview)[3]
+
+
 def test_hidden_rows_are_asked_about_and_the_sheet_can_be_changed(read, sam):
     def change(sheet):
         sheet.row_dimensions[3].hidden = True
