@@ -94,7 +94,7 @@ def exactly(value: object, marks: Marks | None = None, path: Path = ()) -> SafeS
         is_padded = value != value.strip()
         return format_html(
             '<bdi class="{}">{}</bdi>',
-            "text padded" if is_padded else "text",
+            "text padded" if is_padded else "text",  # Not translated: classes.
             _traced(value, marked),
         )
     if isinstance(value, int | float) and not isinstance(value, bool):

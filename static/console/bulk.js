@@ -44,6 +44,7 @@ document.getElementById("tick")?.addEventListener("click", (event) => {
   event.preventDefault();
   tick(boxes.filter((box) => "usual" in box.dataset), true);
 });
+document.getElementById("stay").addEventListener("click", (event) => event.preventDefault());
 untick.addEventListener("click", () => tick(boxes, false));
 document.getElementById("rows").addEventListener("change", update);
 addEventListener("pageshow", update);

@@ -4,6 +4,7 @@ A value is traced if untrusted content holds it and the requester never wrote it
 and no proof: honest values come from mails too, and a model can reword what it was told.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -155,8 +156,8 @@ def _own_words(requests: Sequence[ApprovalRequest]) -> Said:
     for turn in turns.only("session", "requester", "message", "input_text"):
         said[turn.session_id, turn.requester_id].append([turn.message, turn.input])
     answered = Question.objects.filter(item__turn__in=turns, assignee=F("item__turn__requester"))
-    for question in answered.annotate(scope=F("item__turn__session")):
-        said[question.scope, question.assignee_id].append(question.answer)
+    for scope, who, text in answered.values_list("item__turn__session", "assignee", "answer_text"):
+        said[scope, who].append(json.loads(text or "null"))
     return {speaker: _flat(words).lower() for speaker, words in said.items()}
 
 

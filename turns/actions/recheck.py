@@ -44,6 +44,7 @@ def recheck_all_later(at: datetime | None = None, **_: object) -> None:
     is_later = at is not None and at > clock.now()
     is_queued = queued.filter(due_at__lte=clock.now()).exists()
     if is_later or (not is_queued and ApprovalRequest.objects.pending().exists()):
+        # Not translated: it is stored.
         enqueue_job("Check who may decide each request", handler, None, at if is_later else None)
 
 
@@ -74,6 +75,7 @@ def _is_affected(request: ApprovalRequest) -> bool:
 
 def recheck_after_deploy() -> None:
     if _with_changed_tool():
+        # Not translated: it is stored.
         enqueue_job("Check requests whose tool changed", f"{__name__}.recheck_changed_tools")
 
 

@@ -39,6 +39,7 @@ def revoke(request_id: UUID, *, actor: User, reason: str) -> ApprovalRequest:
         about = {"request": str(request.pk), "cause": Cause.REVOKED}
         record(turn, Event.GRANT_VOIDED, actor=actor, item=item, note=reason, **about)
         if item.status in UNSTARTED:
+            # Not translated: it is stored, and sent to the model.
             item.move_to(ItemStatus.REJECTED, code="revoked", error=f"Approval revoked: {reason}")
             item.save()
             wake(turn)

@@ -23,7 +23,7 @@ from turns.actions.decide_many import RowResult, Seen, approve_many, reject_many
 @screen("GET", "POST")
 def review(request: SignedInRequest) -> HttpResponse:
     require_role(request.user, Role.REVIEWER, to=_("decide requests"))
-    if request.method != "POST" or request.POST.get("verb") == "tick":
+    if request.method != "POST" or request.POST.get("verb") in ("tick", "stay"):
         return _page(request)
     try:
         decided = _decide(request)

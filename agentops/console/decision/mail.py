@@ -17,6 +17,7 @@ from agentops.templatetags.exact import spelt
 
 MOST_TAGS, MOST_DEPTH, LONGEST_INLINE_DATA = 5000, 40, 40
 
+# Not translated: names of elements.
 LOOKS = {
     tag: look
     for look, tags in {
@@ -89,7 +90,7 @@ class _Redrawing(HTMLParser):
             self.drawn.append(target)
         elif tag in LOOKS and len(self.open) < MOST_DEPTH:
             self.drawn.append(f'<span class="mail-{LOOKS[tag]}">')
-            self.open.append((tag, f"</span>{target}"))
+            self.open.append((tag, f"</span>{' ' if LOOKS[tag] == 'cell' else target}"))
         else:
             self.open.append((tag, f" {target}"))
 

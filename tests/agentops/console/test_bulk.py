@@ -81,6 +81,12 @@ def test_the_ticked_rows_run_once_however_often_the_form_is_sent(engine, outside
 
     ticked = page.press("Tick the 3 unmarked rows")
     assert ticked.fields("Approve")["row"] == tokens(usual)
+    by_enter = next(ticked["bulk"].all("button"))
+    entered = ticked.fields("Approve") | {"verb": by_enter.get("value")}
+    assert "disabled" not in by_enter.attributes  # Or a browser would go on to the next button.
+    assert post(rita, ticked["bulk"].get("action"), entered).fields("Approve")["row"] == tokens(
+        usual
+    )
     assert not ApprovalDecision.objects.exists()
     first, again = ticked.press("Approve"), ticked.press("Approve")
     engine.work()

@@ -96,6 +96,7 @@ def test_a_secret_is_masked_in_a_preview(engine, rita):
     assert ("hunter22" in page.html, "sealed:" in page["preview"].text) == (False, False)
 
 
+@pytest.mark.django_db(transaction=True)  # The hook reads the file in a thread of its own.
 def test_a_file_and_its_pages_reach_only_those_who_see_the_request(engine, sam, sue, rita, ravi):
     content, shorter = pdf(pages=2), pdf(pages=1)
     document = upload(ContentFile(content, "a & b.pdf"), actor=sam)
@@ -130,18 +131,16 @@ def test_a_file_and_its_pages_reach_only_those_who_see_the_request(engine, sam, 
 def test_a_reviewer_gets_only_the_named_file_of_a_turn_that_they_may_not_see(engine, sam, rita):
     named, other = (upload(ContentFile(name.encode(), name), actor=sam) for name in ("a", "b"))
 
-    @playbook
-    def keep(run: Run, files: list[File]) -> None: ...
-
     @tool
     def archive(document: File) -> None: ...
 
     @playbook
-    def later(run: Run) -> None:
-        run.call(archive, document=named)
+    def keep(run: Run, files: list[File]) -> None:
+        if not files:
+            run.call(archive, document=named)
 
-    engine.install(keep, archive, later)
+    engine.install(keep, archive)
     engine.run("keep", session="s", files=[named.model_dump(), other.model_dump()])
-    engine.request(engine.run("later", session="s"))
+    engine.request(engine.run("keep", session="s", files=[]))
     answers = [client_of(rita).get(f"/admin/requests/files/{f.sha256}/") for f in (named, other)]
     assert [each.status_code for each in answers] == [200, 404]
