@@ -1,63 +1,83 @@
 """The links that a person's roles earn them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from agentops.console.questions.rows import open_for
+from agentops.console.tools.catalogue import READERS
 from approvals.models import Role, User
 from approvals.requests.visibility import awaiting
 from turns.actions.resolve import doubts
 
-TURN_PAGES = ["turn", "retry_turn", "turn_limits", "turn_budget", "turn_owner", "signal"]
-RULE_PAGES = ["rules", "rule", "new_rule", "edit_rule", "remove_rule"]
-PEOPLE_PAGES = ["people", "person", "add_person", "person_tokens", "person_absences", "groups"]
 
-
-@dataclass(frozen=True)
+@dataclass
 class Link:
     label: str
-    url: str
     icon: str
-    is_current: bool
+    route: str
+    also: str = ""
+    """The folders under /admin/, beside its own, whose pages belong to it."""
     count: int = 0
+    section: str = ""
+    is_current: bool = False
+
+    @property
+    def url(self) -> str:
+        return reverse(self.route)
 
 
-def links_for(user: User, route: str) -> list[Link]:
-    """`route` names the open page, as in `admin:inbox`."""
-
-    def link(label: str, icon: str, *routes: str, count: int = 0) -> Link:
-        return Link(label, reverse(routes[0]), icon, route in routes, count)
-
-    links = [link("Home", "home", "admin:index")]
-    if user.has_role(Role.STAFF):
-        links.append(link("My requests", "send", "admin:my_requests"))
-    if user.has_role(Role.REVIEWER):
-        routes = ["admin:inbox", "admin:request", "admin:edit_request"]
-        links.append(link("Inbox", "inbox", *routes, count=awaiting(user).count()))
-    if user.questions.exists():
-        routes = ["admin:questions", "admin:question"]
-        links.append(link("Questions", "question", *routes, count=open_for(user).count()))
-    if user.has_role(Role.OPERATOR):
-        unknown = doubts(user).count()
-        links += [
-            link("Turns", "activity", "admin:turns", *(f"admin:{each}" for each in TURN_PAGES)),
-            link("Outcome unknown", "alert", "admin:doubts", "admin:doubt", count=unknown),
-            link("Failures", "failure", "admin:failures", "admin:cause"),
-            link("Pauses and outages", "pause", "admin:pauses"),
-            link("Workers", "server", "admin:workers"),
-            link("Jobs", "layers", "admin:jobs", "admin:job"),
-        ]
-    links.append(link("Agents", "agent", "admin:agents", "admin:agent", "admin:new_task"))
-    if user.has_role(Role.ADMIN):
-        links += [
-            link("Rules", "shield", *(f"admin:{each}" for each in RULE_PAGES)),
-            link("People", "people", *(f"admin:{each}" for each in PEOPLE_PAGES)),
-            link("Deliveries", "send", "admin:deliveries"),
-        ]
-    if user.has_role(Role.OPERATOR) or user.has_role(Role.ADMIN):
-        links.append(link("Audit", "file", "admin:audit", "admin:why"))
-    if settings.DEMO:
-        links.append(link("Shop", "shop", "demo:orders", "demo:order", "demo:tickets"))
+def links_for(user: User, path: str) -> list[Link]:
+    """`path` is the open page's."""
+    links, folder = [], _folder(path)
+    sections = {"": _work(user), _("Operate"): _operate(user), _("Set up"): _set_up(user)}
+    for section, found in sections.items():
+        for link in found:
+            link.section = section
+            link.is_current = folder in (_folder(link.url), *link.also.split())
+            links.append(link)
     return links
+
+
+def _folder(path: str) -> str:
+    return path.removeprefix(reverse("admin:index")).partition("/")[0]
+
+
+def _work(user: User) -> Iterator[Link]:
+    yield Link(_("Home"), "home", "admin:index")
+    if user.has_role(Role.STAFF):
+        yield Link(_("My requests"), "send", "admin:my_requests", "conversations")
+    if user.has_role(Role.REVIEWER):
+        yield Link(_("Inbox"), "inbox", "admin:inbox", "requests", awaiting(user).count())
+    if user.questions.exists():
+        yield Link(_("Questions"), "question", "admin:questions", count=open_for(user).count())
+    if user.roles & {Role.STAFF, Role.OPERATOR}:
+        yield Link(_("Batches"), "table", "admin:batches")
+    yield Link(_("Agents"), "agent", "admin:agents", "new new-agent drafts trials")
+    if user.roles & READERS:
+        yield Link(_("Tools"), "tool", "admin:tools")
+    if user.roles & {Role.OPERATOR, Role.ADMIN}:
+        yield Link(_("Audit"), "file", "admin:audit")
+    if settings.DEMO:
+        yield Link(_("Shop"), "shop", "demo:orders")
+
+
+def _operate(user: User) -> Iterator[Link]:
+    if user.has_role(Role.OPERATOR):
+        yield Link(_("Dashboard"), "chart", "admin:dashboard")
+        yield Link(_("Turns"), "activity", "admin:turns")
+        yield Link(_("Outcome unknown"), "alert", "admin:doubts", count=doubts(user).count())
+        yield Link(_("Failures"), "failure", "admin:failures")
+        yield Link(_("Pauses and outages"), "pause", "admin:pauses")
+        yield Link(_("Workers"), "server", "admin:workers")
+        yield Link(_("Jobs"), "layers", "admin:jobs")
+
+
+def _set_up(user: User) -> Iterator[Link]:
+    if user.has_role(Role.ADMIN):
+        yield Link(_("Rules"), "shield", "admin:rules")
+        yield Link(_("People"), "people", "admin:people", "groups")
+        yield Link(_("Deliveries"), "send", "admin:deliveries")

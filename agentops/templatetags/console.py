@@ -32,8 +32,7 @@ def navigation(context: Context) -> list[Link]:
     request = context.get("request")
     if request is None or not hasattr(request, "user"):
         return []
-    route = request.resolver_match.view_name if request.resolver_match else ""
-    return links_for(request.user, route) if standing(request) is Standing.ADMITTED else []
+    return links_for(request.user, request.path) if standing(request) is Standing.ADMITTED else []
 
 
 @register.simple_tag

@@ -39,6 +39,10 @@ class User(AbstractUser):
             return frozenset(Role.values)
         return frozenset(each.role for each in self.user_roles.all())
 
+    @property
+    def role_names(self) -> list[str]:
+        return [str(role.label) for role in Role if role in self.roles]
+
     def has_role(self, role: Role) -> bool:
         return role in self.roles
 
