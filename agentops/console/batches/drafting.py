@@ -91,6 +91,7 @@ def _page(
         "preview": preview,
         "reading": reading,
         "start": start,
+        "is_refused": status != 200,
         "remarks": remarks(preview.sheets, preview.table, preview.sources, preview.choices.zone),
         "barred": ", ".join(each.title for each in preview.form.barred),
         "tabs": [(key, label, len(rows)) for key, (label, rows) in views.items() if rows],

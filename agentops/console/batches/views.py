@@ -65,6 +65,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "figures": [(each, look_of(each), counts[each]) for each in RowStatus if counts[each]],
         "may_retry": counts[RowStatus.FAILED] and batch.state not in CANCELLED,
         "is_moving": progress.status in (BatchStatus.RUNNING, BatchStatus.CANCELLING),
+        "row_count": counts.total(),
         "shown": shown,
         "page": page,
         "lines": [_line(row, headings) for row in page.rows],

@@ -25,6 +25,7 @@ def test_staff_upload_map_answer_start_and_download(engine, sam):
 
     page = page.press("Upload", file=file("Ref;Amount\n<b>7;1,234\nmissing;5\n9;none\n"))
     assert "Choose a column for Order" in page.text
+    assert "Nothing was started" not in page.text
     assert "disabled" in page.button("Start").attributes
     page = page.press("Update", {"columns.order_id": "A", "answers.B.decimal_mark": "."})
     assert page.rows[0] == "2 <b>7 1234 Ready"
@@ -34,6 +35,7 @@ def test_staff_upload_map_answer_start_and_download(engine, sam):
     assert (page.status, "Choose to start only the good rows" in page.text) == (400, True)
     running = page.press("Start", errors="skip")
     assert running["status"].text == page.press("Start", errors="skip")["status"].text == "Running"
+    assert running["filters"].text == "All rows 3 Queued 2 Left out for errors 1"
     assert "March" in running["history"].text
 
     run_out(engine, batch := Batch.objects.get())
