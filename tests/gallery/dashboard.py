@@ -25,9 +25,9 @@ def pages(engine, cast):
     yield "dashboard-latency", visit(olga, f"{DASHBOARD}latency/", {"range": "24h"})
     yield "dashboard-writes", visit(olga, f"{DASHBOARD}duplicates_confirmed/?kind=all&range=24h")
     yield "dashboard-duplicate", visit(olga, f"{DASHBOARD}duplicates/{twice.items.get().pk}/")
-    engine.work()
+    story.chat(900)
     cast.clock.advance(minutes=10)
-    yield "dashboard-behind", visit(olga, DASHBOARD, {"range": "30d", "agent": "refund"})
+    yield "dashboard-behind", visit(olga, DASHBOARD, {"range": "30d", "agent": "support"})
 
 
 def _a_day(story, chance, day):

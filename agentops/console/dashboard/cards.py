@@ -84,8 +84,10 @@ class Card:
                 unpriced,
             ) % {"count": written(unpriced)}
         if figure.counted and whole.measured:
+            is_share = figure.method == Method.SHARE
+            words = _("%(part)s of %(all)s") if is_share else _("among %(all)s")
             part = written(whole.kinds.get(figure.counted, 0))
-            return _("%(part)s of %(all)s") % {"part": part, "all": counted(figure, whole.measured)}
+            return words % {"part": part, "all": counted(figure, whole.measured)}
         return ""
 
     @property
@@ -139,7 +141,7 @@ class Card:
             name, url, cells = next(lines) if bar.rows else ("", "", [])
             title = "\n".join([name, *map("{}: {}".format, headings, cells)])
             columns.append(Column(label, title, url, self._stack(bar)))
-        return chart_of(columns, self._unit)
+        return chart_of(columns, self._unit, shows_slivers=not self._is_split)
 
     @property
     def _unit(self) -> Unit:

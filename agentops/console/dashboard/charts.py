@@ -48,18 +48,20 @@ class Chart:
     """The x and the words of each."""
 
 
-def chart_of(columns: Sequence[Column], unit: Unit) -> Chart:
+def chart_of(columns: Sequence[Column], unit: Unit, *, shows_slivers: bool) -> Chart:
+    """With `shows_slivers`, one failure among thousands is still thick enough to see."""
     highest = max(sum(max(0, size) for _, size in column.stack) for column in columns)
     ticks = _ticks(highest, unit)
     pixels, slot = (BASE - TOP) / ticks[-1][0], 100 / len(columns)
     width = slot * 0.68
+    thinnest = THINNEST if shows_slivers else 0
     bars = [
         Bar(
             column.title,
             column.url,
             _percent(place * slot),
             _percent(place * slot + (slot - width) / 2),
-            _pieces(column.stack, pixels),
+            _pieces(column.stack, pixels, thinnest),
         )
         for place, column in enumerate(columns)
         if column.url
@@ -73,14 +75,16 @@ def chart_of(columns: Sequence[Column], unit: Unit) -> Chart:
     return Chart(bars, _percent(slot), _percent(width), lines, labels)
 
 
-def _pieces(stack: Sequence[tuple[str, float]], pixels: float) -> list[tuple[str, str, str]]:
+def _pieces(
+    stack: Sequence[tuple[str, float]], pixels: float, thinnest: float
+) -> list[tuple[str, str, str]]:
     pieces, top = [], float(BASE)
     for look, size in stack:
         if size > 0:
-            height = max(size * pixels, THINNEST)  # One failure among thousands still shows.
+            height = max(size * pixels, thinnest)
             top -= height
             pieces.append((look, f"{top:.1f}", f"{height:.1f}"))
-    return pieces
+    return [piece for piece in pieces if piece[2] != "0.0"]
 
 
 def _ticks(highest: float, unit: Unit) -> list[tuple[float, str]]:

@@ -43,7 +43,7 @@ class Filters(forms.Form):
     agent_ids: list[int]
 
     def __init__(self, query: QueryDict, user: User) -> None:
-        super().__init__(query)
+        super().__init__(query, label_suffix="")
         self.agents = watched_agents(user)
         named = [(agent.name, agent.title) for agent in self.agents]
         cast(forms.Select, self.fields["agent"].widget).choices = [("", _("All agents")), *named]

@@ -38,7 +38,7 @@ def test_every_figure_bar_and_legend_leads_to_exactly_its_rows(story, home, olga
     assert "style=" not in page.html
     assert headline(page, "throughput") == "7"
     assert headline(page, "outcomes") == "71,4% 5 of 7 turns"
-    assert headline(page, "duplicates_confirmed") == "1 1 of 3 writes"
+    assert headline(page, "duplicates_confirmed") == "1 among 3 writes"
     assert "," not in "".join(
         each.get("y", "") + each.get("x", "") for each in page.root.all("rect")
     )

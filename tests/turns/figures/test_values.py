@@ -63,7 +63,7 @@ def test_ends_and_waits_are_counted_and_timed(story, engine):
 
 
 def test_only_the_last_approval_decides_and_an_edit_does_too(story, engine, clock, ravi, rita):
-    engine.rules({"tool": "refund_order", "effect": "require", "stages": [{"count": 2}]})
+    engine.rules({"tool": "refund_order", "effect": "require", "quorum": 2})
     turn = story.refund(decided=10)
     assert figures()["time_to_decision"].value is None
     clock.advance(minutes=15)

@@ -87,8 +87,8 @@ class Rows:
         # Fetched for the page alone. A join would be made for every row before the sort.
         rows = rows.prefetch_related(Prefetch("turn", turns), "item", "request")
         if order == LARGEST:
-            return rows.annotate(size=Coalesce("value", 0)).order_by("-size", "-pk")
-        return rows.order_by("-at", "-pk")
+            rows = rows.annotate(size=Coalesce("value", 0))
+        return rows.order_by("-size" if order == LARGEST else "-at", "-pk")
 
     def row(self, found: Any) -> Row:
         if not isinstance(found, Reading):

@@ -12,7 +12,15 @@ from turns.reports.figures.catalogue import FIGURES, Figure, Method
 from turns.reports.figures.measures import Price
 from turns.reports.figures.periods import Period
 from turns.reports.figures.queues import QUEUES
-from turns.reports.figures.tallies import Sums, add, bins_of, parts_of, percentile, sums_between
+from turns.reports.figures.tallies import (
+    Sums,
+    add,
+    bins_of,
+    cells_of,
+    parts_of,
+    percentile,
+    sums_between,
+)
 
 
 @dataclass
@@ -62,10 +70,10 @@ def report(period: Period, agent_ids: Collection[int]) -> Report:
 
 
 def _summarise(figure: Figure, measure: str, sums: Sums) -> Summary:
-    cells = sums.get(measure, {})
-    if not (measured := sum(count for count, _ in cells.values())):
+    cells = cells_of(sums, measure)
+    if not (measured := sum(count for _, count in cells.values())):
         return Summary()
-    kinds = {kind: count for kind, (count, _) in cells.items() if kind}
+    kinds = {kind: count for kind, (_, count) in cells.items() if kind}
     summary = Summary(rows=measured, measured=measured, kinds=kinds)
     counted = kinds.get(figure.counted, 0) if figure.counted else measured
     if figure.method == Method.COUNT:
@@ -73,13 +81,13 @@ def _summarise(figure: Figure, measure: str, sums: Sums) -> Summary:
     elif figure.method == Method.SHARE:
         summary.value = counted / measured
     elif figure.method == Method.TOTAL:
-        summary.value = figure.scaled(cells[Price.KNOWN][1]) if Price.KNOWN in cells else None
+        summary.value = figure.scaled(cells[Price.KNOWN][0]) if Price.KNOWN in cells else None
     else:
-        bins, parts = sums[bins_of(measure)], sums.get(parts_of(measure), {})
+        bins, parts = cells_of(sums, bins_of(measure)), cells_of(sums, parts_of(measure))
         summary.value = figure.scaled(percentile(bins, 0.5))
         summary.p95 = figure.scaled(percentile(bins, 0.95))
         summary.parts = {
-            name: figure.scaled(total / measured) or 0 for name, (_, total) in parts.items()
+            name: figure.scaled(total / measured) or 0 for name, (total, _) in parts.items()
         }
     return summary
 

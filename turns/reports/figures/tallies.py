@@ -18,9 +18,14 @@ LENGTHS = (86400, 4 * 3600, 3600, 300)
 BIN_RATIO = 1.1
 """No value in a histogram's bin is this many times another."""
 
-Cells = dict[str, list[int]]
-"""A count and a total, by kind, by bin or by part."""
-Sums = dict[str, Cells]
+SHIFT = 10**9
+Sums = dict[str, dict[str, int]]
+"""Sections of cells, by kind, by bin or by part.
+
+A cell is `total * SHIFT + count`. One addition then adds both, and a page adds 100,000 cells.
+"""
+Cells = dict[str, tuple[int, int]]
+"""A section with each cell taken apart: its total and its count."""
 
 
 class Slot(NamedTuple):
@@ -54,19 +59,19 @@ def sums_between(edges: Sequence[datetime], agent_ids: Collection[int]) -> list[
 def add(sums: Sums, more: Sums) -> None:
     for section, cells in more.items():
         ours = sums.setdefault(section, {})
-        for key, (count, total) in cells.items():
-            if cell := ours.get(key):
-                cell[0] += count
-                cell[1] += total
-            else:
-                ours[key] = [count, total]
+        for key, cell in cells.items():
+            ours[key] = ours.get(key, 0) + cell
+
+
+def cells_of(sums: Sums, section: str) -> Cells:
+    return {key: divmod(cell, SHIFT) for key, cell in sums.get(section, {}).items()}
 
 
 def percentile(bins: Cells, share: float) -> float | None:
     """By nearest rank. It is the mean of that value's bin, so a value that is alone is exact."""
-    rank = math.ceil(round(share * sum(count for count, _ in bins.values()), 6))
+    rank = math.ceil(round(share * sum(count for _, count in bins.values()), 6))
     for key in sorted(bins, key=int):
-        count, total = bins[key]
+        total, count = bins[key]
         if (rank := rank - count) <= 0:
             return total / count
     return None
@@ -91,13 +96,13 @@ def retally(gone: Iterable[Entry], new: Iterable[Entry]) -> list[Tally]:
 
 
 def _sums_of(entry: Entry, sign: int) -> Sums:
-    cell = [sign, sign * (entry.value or 0)]
+    cell = sign * ((entry.value or 0) * SHIFT + 1)
     sums = {entry.measure: {entry.kind: cell}}
     if entry.measure in RANKED:
         sums[bins_of(entry.measure)] = {str(_bin(entry.value or 0)): cell}
     if entry.parts_text:
         parts = json.loads(entry.parts_text).items()
-        sums[parts_of(entry.measure)] = {name: [sign, sign * part] for name, part in parts}
+        sums[parts_of(entry.measure)] = {name: sign * (part * SHIFT + 1) for name, part in parts}
     return sums
 
 
@@ -107,7 +112,7 @@ def _bin(value: int) -> int:
 
 def _spelt(sums: Sums) -> str:
     kept = {
-        section: {key: cell for key, cell in cells.items() if cell[0]}
+        section: {key: cell for key, cell in cells.items() if cell}
         for section, cells in sums.items()
     }
     return json.dumps({name: cells for name, cells in kept.items() if cells}, separators=(",", ":"))
