@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 
 from agentops.console.navigation import Link, links_for
 from agentops.login.admission import Standing, standing
-from approvals.models import Role, User
+from approvals.models import User
 from turns.actions.pause import visible_pauses
 from turns.models import Pause
 
@@ -38,11 +38,6 @@ def navigation(context: Context) -> list[Link]:
 @register.simple_tag
 def pauses_in_force(user: User) -> list[Pause]:
     return list(visible_pauses(user).filter(resumed_at=None).select_related("paused_by"))
-
-
-@register.filter
-def role_names(user: User) -> list[str]:
-    return [str(Role(role).label) for role in sorted(user.roles)]
 
 
 @register.simple_tag
