@@ -50,6 +50,7 @@ def follow_the_checklist(page, demo):
     become("rita", "reviewer")
     click("Refund 240.00 on order 1042")
     sees("Visa ending 4242")
+    expect(page.locator("#preview")).to_contain_text("Left to refund")
     click(re.compile("^Approve"))
     go_home(done=2)
 
@@ -72,7 +73,7 @@ def follow_the_checklist(page, demo):
 
     click("See what changed")
     sees("The facts changed")
-    change = page.get_by_role("row", name="Payment method")
+    change = page.locator("#changes").get_by_role("row", name="Payment method")
     expect(change.get_by_role("cell")).to_have_text(["Visa ending 1881", "Gift card 7731"])
     assert complaints == []
 

@@ -96,8 +96,10 @@ def test_a_secret_is_masked_in_a_preview(engine, rita):
     assert ("hunter22" in page.html, "sealed:" in page["preview"].text) == (False, False)
 
 
-@pytest.mark.django_db(transaction=True)  # The hook reads the file in a thread of its own.
-def test_a_file_and_its_pages_reach_only_those_who_see_the_request(engine, sam, sue, rita, ravi):
+# The preview hook reads the file in a thread of its own, which sees only committed rows.
+def test_a_file_and_its_pages_reach_only_those_who_see_the_request(
+    transactional_db, engine, sam, sue, rita, ravi
+):
     content, shorter = pdf(pages=2), pdf(pages=1)
     document = upload(ContentFile(content, "a & b.pdf"), actor=sam)
     asked = ask_with_file(engine, document)
