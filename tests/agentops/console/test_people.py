@@ -14,7 +14,7 @@ def person_path(user):
 
 def test_an_admin_adds_a_person_with_roles(ada):
     page = visit(ada, "/admin/people/").follow("Add a person").press("Save", NEW)
-    assert "nina Reviewer Staff Never logged in" in page.rows
+    assert "nina Staff Reviewer Never logged in" in page.rows
     assert User.objects.get(username="nina").check_password(NEW["password"])
 
 
