@@ -107,7 +107,7 @@ def rules_on(name: str, user: User) -> list[AppliedRule] | None:
 
 
 def recent_failures(name: str, user: User) -> list[AgentPlanItem]:
-    """Two reads of the index on tool and start, so that the time does not grow with the table."""
+    """Both reads follow the index on tool and start. The cap bounds the one that would be long."""
     calls, since = AgentPlanItem.objects.filter(tool=name), clock.now() - RECENT
     latest = calls.filter(started_at__gt=since).order_by("-started_at")[:CALLS_SEARCHED]
     started = AgentPlanItem.objects.filter(pk__in=latest.values("pk"))

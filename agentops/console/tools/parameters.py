@@ -95,7 +95,7 @@ def _parameter(
             words % {"bound": each[key]}
             for each in given
             for key, words in BOUNDS.items()
-            if key in each
+            if key in each and (key, each[key]) != ("minLength", 1)  # "Required" says that.
         ],
         default=canonical.spell(own["default"]) if has_default else "",
     )

@@ -107,8 +107,8 @@ def test_any_two_versions_compare_and_a_rollback_is_a_new_one(engine, ada, olga,
     assert "Why not" in page["versions"].text
     assert "Roll back" not in page.text
     latest = visit(ada, f"{DESK}history/")
-    assert "Tool refund_order Allowed none" in latest.rows
-    assert "Field order_id Order Text Required none" in latest.rows
+    assert "Tool refund_order Allowed not set" in latest.rows
+    assert "Field order_id Order Text Required not set" in latest.rows
 
     page = latest.follow("Roll back to version 1").press("Roll back")
     now = desk().current_version
