@@ -2,21 +2,31 @@
 
 from django import template
 from django.template import Context
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from agentops.console.decision.progress import Progress
 from agentops.console.failures.wording import headline
 from agentops.console.turn import figures, waiting
+from agentops.console.turn.history import Row
 from agentops.console.turn.steps import Step
 from agentops.console.workers.fleet import Fleet
-from agentops.templatetags.console import badge
+from agentops.templatetags.console import badge, icon
+from agentops.templatetags.exact import named, spelt
 from approvals.models import ApprovalRequest
 from tools.base.secrets import masked
 from tools.base.text import shorten
+from tools.declaration.files import files_in
 from turns.models import AgentTurn, Outcome, TurnStatus
 from turns.models.service import in_words
 from turns.reports.plan import Tick
+
+EVENT_LINE = (
+    '<li id="{0}" class="{1}"><a class="when" href="{2}#{0}">{3}</a>'
+    '<span class="dot"></span><div>{4}</div></li>'
+)
 
 register = template.Library()
 register.filter(figures.dollars)
@@ -60,6 +70,18 @@ def gist(turn: AgentTurn) -> str:
 
 
 @register.filter
+def answers(turn: AgentTurn) -> list[tuple[SafeString, object]]:
+    """The input as its form asked for it: in that order, under those labels, files by name."""
+    given, fields = turn.input, (turn.version.schema or {}).get("properties", {})
+    files = {path: file.name for path, file in files_in(given)}
+    rows = []
+    for name in (each for each in {**fields, **given} if each in given):
+        title = fields.get(name, {}).get("title")
+        rows.append((spelt(title) if title else named(name), files.get((name,), given[name])))
+    return rows
+
+
+@register.filter
 def cost_of(turn: AgentTurn) -> str:
     return _("Price not known") if turn.cost is None else figures.dollars(round(turn.cost, 4))
 
@@ -70,14 +92,28 @@ def step_badge(step: Step) -> SafeString:
         return badge("flagged", _("Done, with a warning"))
     if step.is_waiting:
         return badge("waiting", _("Waiting"))
-    status = "stopped" if step.told.is_stopped_by_trial else step.item.status
+    status = "stopped" if step.told.is_stopped_by_trial else step.told.item.status
     return badge(status, step.told.status_in_words)
 
 
 @register.simple_tag
+def event_line(row: Row, page: str) -> SafeString:
+    """Not in the template, which is too slow for a thousand of them."""
+    line, words = row.line, spelt(row.line.sentence)
+    if row.asked:
+        address = reverse("admin:request", args=[row.asked.pk])
+        words += format_html(' <a href="{}">{}</a>', address, _("Open the request"))
+    if line.note:
+        words += format_html('<blockquote class="prose">{}</blockquote>', spelt(line.note))
+    return format_html(EVENT_LINE, row.anchor, line.tone, page, row.time, words)
+
+
+@register.simple_tag
 def tick_badge(tick: Tick) -> SafeString:
-    looks = {Tick.TO_DO: "planned", Tick.UNDER_WAY: "running", Tick.PASSED: "superseded"}
-    return badge(looks.get(tick, tick), tick.label)
+    if tick == Tick.PASSED:
+        return format_html('<span class="badge quiet">{}{}</span>', icon("question"), tick.label)
+    looks = {Tick.TO_DO: "planned", Tick.UNDER_WAY: "running"}
+    return badge(looks.get(tick, tick), str(tick.label))
 
 
 @register.simple_tag

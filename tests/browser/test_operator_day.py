@@ -55,7 +55,7 @@ def test_an_operator_follows_retries_and_settles_a_turn(stack, log_in, outside):
 
     olga.get_by_label("Search the timeline").fill("locked")
     olga.get_by_label("Failures only").check()
-    olga.get_by_role("button", name="Search").click()
+    olga.locator("#timeline").get_by_role("button", name="Search").click()
     olga.wait_for_url("**/?q=locked&only=failures#timeline")
     expect(olga.locator("#connection")).to_have_text("Live")
     expect(olga.locator("#events")).to_contain_text("No failures")

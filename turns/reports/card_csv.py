@@ -53,7 +53,7 @@ def as_csv(turns: QuerySet[AgentTurn]) -> Iterator[bytes]:
     return csv_file(COLUMNS, pages)
 
 
-def _page(turn_ids: list[UUID], language: str) -> list[list[Cell]]:
+def _page(turn_ids: list[UUID], language: str | None) -> list[list[Cell]]:
     turns = AgentTurn.objects.select_related("version__agent", "requester", "owner")
     found = turns.defer("output_text", "version__prompt").in_bulk(turn_ids)
     with translation.override(language):

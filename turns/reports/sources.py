@@ -51,8 +51,9 @@ class CardStep:
 
     @property
     def status_in_words(self) -> str:
-        is_stopped = self.is_stopped_by_trial
-        return gettext("Stopped by the trial") if is_stopped else self.item.get_status_display()
+        if self.is_stopped_by_trial:
+            return gettext("Stopped by the trial")
+        return str(ItemStatus(self.item.status).label)
 
     @property
     def source_in_words(self) -> str:

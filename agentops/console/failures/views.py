@@ -66,7 +66,8 @@ def _survived(user: User) -> list[Any]:
 @screen("GET", "POST")
 def show(request: SignedInRequest) -> HttpResponse:
     user = request.user
-    cause = {name: storable(request.GET.get(name, "")) for name in ("status", "code", "source")}
+    names = ("status", "code", "source")
+    cause: dict[str, Any] = {name: storable(request.GET.get(name, "")) for name in names}
     turns = sharing(user, **cause)
     if cause["status"] not in VERBS or not cause["code"]:
         raise NotFound(_("There is no such cause. Choose one under Failures."))

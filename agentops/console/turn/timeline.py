@@ -10,6 +10,7 @@ from typing import Any
 from django.contrib.auth.models import Group
 from django.utils import dateformat, timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agentops.console.turn.figures import dollars
 from agentops.console.turn.sentences import RAISED, SENTENCES, VARIANTS
@@ -29,6 +30,7 @@ WITH_A_CAUSE = (
 )
 TOLD_CAUSES = set(Cause.values) - {Cause.REVOKED}
 """A revocation has a sentence of its own."""
+THE_SYSTEM = gettext_lazy("The system")
 
 Data = dict[str, Any]
 
@@ -134,7 +136,7 @@ def _words(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> default
         str,
         {name: written(data[name]) for name in ("done", "total") if name in data},
         wording="" if event.type in SENTENCES else event.wording,
-        actor=event.actor if event.actor_id else _("The system"),
+        actor=event.actor if event.actor_id else THE_SYSTEM,
         tool=item.tool if item else "",
         name=awaited.get("name", ""),
         note=event.note,

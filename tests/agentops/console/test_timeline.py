@@ -91,7 +91,9 @@ def test_an_attached_file_is_named(engine, sam):
     engine.install(file_away)
     stored = upload(ContentFile(b"Total: 5", "bill.txt"), actor=sam)
     turn = engine.submit("file_away", paper=stored.model_dump())
-    assert "sam attached the file bill.txt." in sentences(visit(sam, turn_path(turn)))
+    page = visit(sam, turn_path(turn))
+    assert "sam attached the file bill.txt." in sentences(page)
+    assert page["task"].text == "The request Paper bill.txt"
 
 
 def test_times_in_sentences_follow_the_readers_zone(engine):
