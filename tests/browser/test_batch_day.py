@@ -38,7 +38,7 @@ def test_staff_run_a_file_and_are_warned_when_they_upload_it_again(log_in, stack
     [request] = wait_until(lambda: stack.rita.get("approvals?status=pending")["results"])
     stack.rita.approve(request)
     expect(sam.locator("#status")).to_have_text("Finished")
-    assert [(each["order_id"], each["amount"]) for each in outside.refunds] == [("007", "1234")]
+    assert outside.refunds == [("007", "1234")]
     assert barriers(sam) == []
 
     with sam.expect_download() as download:
