@@ -100,6 +100,7 @@ def _saved(saved: design.Saved) -> Response:
 )
 class DefinitionList(ListEndpoint):
     serializer_class = ManagedAgentSerializer
+    queryset = Agent.objects.none()  # Tells the schema the model, as it has no user to ask for.
 
     def get_queryset(self) -> QuerySet[Agent]:
         return _agents(self)
@@ -139,6 +140,7 @@ class DefinitionDetail(Endpoint):
 )
 class VersionList(ListEndpoint):
     serializer_class = AgentVersionSerializer
+    queryset = AgentVersion.objects.none()
 
     def get_queryset(self) -> QuerySet[AgentVersion]:
         return design.find_agent(self.kwargs["agent"], self.user).history.select_related("author")
