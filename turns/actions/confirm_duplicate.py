@@ -16,7 +16,7 @@ def find_write(item_id: UUID, user: User) -> AgentPlanItem:
     visible = AgentPlanItem.objects.filter(turn__in=AgentTurn.objects.visible_to(user))
     if (item := visible.select_related("turn").filter(pk=item_id).first()) is None:
         raise NotFound(_("There is no such item, or you may not see it."))
-    require_operator(item.turn, user, to="confirm a duplicate effect")
+    require_operator(item.turn, user, to=_("confirm a duplicate effect"))
     if not (item.writes and item.attempts):
         raise Conflict(_("Only a write that began can have had an effect."), code="not_a_write")
     return item

@@ -10,7 +10,7 @@ from turns.models import Agent
 
 def watched_agents(user: User) -> list[Agent]:
     """Only an operator sees every turn of an agent, so any other total would give some away."""
-    require_role(user, Role.OPERATOR, to="see the dashboard")
+    require_role(user, Role.OPERATOR, to=_("see the dashboard"))
     return list(Agent.objects.visible_to(user).only("name"))
 
 
