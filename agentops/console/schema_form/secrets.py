@@ -30,5 +30,5 @@ def change_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _token(sealed: str) -> str:
-    # Not translated: `TOKEN` reads it back.
+    # Not translated: the form reads it back.
     return f"⟨secret {hashlib.sha256(sealed.encode()).hexdigest()[:12]}⟩"
