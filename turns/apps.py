@@ -32,5 +32,5 @@ class TurnsConfig(AppConfig):
         index_for_search(self.get_model("AgentTurn"), "message", "input_text", where=ended)
         index_for_search(self.get_model("AgentPlanItem"), "arguments_text", where=ended)
         index_for_search(
-            self.apps.get_model("approvals.ApprovalRequest"), "summary", "arguments_text"
+            self.apps.get_model("approvals.ApprovalRequest"), "summary", "target", "arguments_text"
         )

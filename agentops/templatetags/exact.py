@@ -47,7 +47,7 @@ def spelt(text: object) -> SafeString:
 
 @register.filter
 def unmasked(text: str) -> SafeString:
-    if text.isascii() and text.isprintable():
+    if (text.isascii() and text.isprintable()) or not any(map(is_hidden, set(text))):
         return escape(text)
     return _joined(
         format_html('<mark title="{}">{}</mark>', _("Hidden characters"), visible("".join(run)))

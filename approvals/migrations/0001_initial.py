@@ -20,51 +20,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Checkpoint",
-            fields=[
-                ("number", models.PositiveBigIntegerField(primary_key=True, serialize=False)),
-                ("text", models.TextField(help_text="The JSON that is signed.")),
-                (
-                    "key",
-                    models.CharField(
-                        help_text="Says which key signed. It earns it no trust.", max_length=64
-                    ),
-                ),
-                ("signature", models.CharField(max_length=128)),
-            ],
-            options={
-                "ordering": ["number"],
-            },
-        ),
-        migrations.CreateModel(
-            name="HeadNode",
-            fields=[
-                ("path", models.CharField(max_length=8, primary_key=True, serialize=False)),
-                ("text", models.TextField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Rule",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=120, unique=True)),
-                (
-                    "source",
-                    models.TextField(
-                        blank=True, help_text="Its file. Such a rule is read-only here."
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
             name="User",
             fields=[
                 (
@@ -189,12 +144,58 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Absence",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="absences",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "stand_in",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="stands_in",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("starts_at", models.DateTimeField()),
+                ("ends_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["starts_at"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("user", models.F("stand_in")), _negated=True),
+                        name="absence_names_another",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="ApiToken",
             fields=[
                 (
                     "id",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
@@ -209,14 +210,6 @@ class Migration(migrations.Migration):
                 ("scopes", models.JSONField(default=list)),
                 ("expires_at", models.DateTimeField(blank=True, null=True)),
                 ("revoked_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="tokens",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
             ],
             options={
                 "ordering": ["-created_at"],
@@ -280,10 +273,39 @@ class Migration(migrations.Migration):
                 ("amount", models.TextField(blank=True)),
                 ("currency", models.TextField(blank=True)),
                 ("irreversible", models.BooleanField(default=False)),
+                (
+                    "requester",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="auth.group",
+                    ),
+                ),
                 ("terms_text", models.TextField(help_text="What the rules asked for, as JSON.")),
                 (
                     "requester_may_approve",
                     models.BooleanField(default=False, help_text="From the terms, for queries."),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None while it is pending: nobody is eligible, and an operator has it.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
                 ),
                 (
                     "is_claimed",
@@ -292,6 +314,26 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("remind_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "editor",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "replaces",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replaced_by",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
                 (
                     "cause",
                     models.CharField(
@@ -323,56 +365,111 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("status", "pending")),
+                        fields=["expires_at"],
+                        name="request_inbox",
+                    ),
+                    models.Index(fields=["-created_at"], name="request_newest"),
+                    models.Index(fields=["target", "-created_at"], name="request_by_target"),
+                    models.Index(fields=["action_hash"], name="request_by_hash"),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "status__in",
+                                [
+                                    "pending",
+                                    "approved",
+                                    "rejected",
+                                    "expired",
+                                    "stale",
+                                    "superseded",
+                                    "withdrawn",
+                                ],
+                            )
+                        ),
+                        name="request_status_known",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "pending")),
+                        fields=("subject",),
+                        name="request_one_pending",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("closed_at__isnull", True), ("status", "pending")),
+                            models.Q(
+                                models.Q(("status", "pending"), _negated=True),
+                                ("closed_at__isnull", False),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="request_closed_unless_pending",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ApprovalDecision",
+            fields=[
                 (
-                    "editor",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
                 (
-                    "owner",
+                    "request",
                     models.ForeignKey(
-                        blank=True,
-                        help_text="None while it is pending: nobody is eligible, and an operator has it.",
-                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "replaces",
-                    models.OneToOneField(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="replaced_by",
+                        related_name="decisions",
                         to="approvals.approvalrequest",
                     ),
                 ),
                 (
-                    "requester",
+                    "reviewer",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
+                        related_name="decisions",
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
-                    "team",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="auth.group",
+                    "verdict",
+                    models.CharField(
+                        choices=[
+                            ("approve", "Approved"),
+                            ("reject", "Rejected"),
+                            ("edit", "Edited"),
+                        ],
+                        max_length=16,
                     ),
                 ),
+                ("seen_hash", models.CharField(max_length=64)),
+                ("reason", models.TextField(blank=True)),
+                ("stops_turn", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
             ],
+            options={
+                "ordering": ["id"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("verdict__in", ["approve", "reject", "edit"])),
+                        name="decision_verdict_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("stops_turn", False), ("verdict", "reject"), _connector="OR"
+                        ),
+                        name="decision_stop_rejects",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ApprovalGrant",
@@ -381,6 +478,14 @@ class Migration(migrations.Migration):
                     "id",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "request",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="grant",
+                        to="approvals.approvalrequest",
                     ),
                 ),
                 ("action_hash", models.CharField(max_length=64)),
@@ -422,59 +527,22 @@ class Migration(migrations.Migration):
                         max_length=32,
                     ),
                 ),
-                (
-                    "request",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="grant",
-                        to="approvals.approvalrequest",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ApprovalDecision",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "verdict",
-                    models.CharField(
-                        choices=[
-                            ("approve", "Approved"),
-                            ("reject", "Rejected"),
-                            ("edit", "Edited"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("seen_hash", models.CharField(max_length=64)),
-                ("reason", models.TextField(blank=True)),
-                ("stops_turn", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "reviewer",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="decisions",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "request",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="decisions",
-                        to="approvals.approvalrequest",
-                    ),
-                ),
             ],
             options={
-                "ordering": ["id"],
+                "indexes": [models.Index(fields=["scope", "action_hash"], name="grant_lookup")],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("void_cause", ""), ("voided_at__isnull", True)),
+                            models.Q(
+                                ("voided_at__isnull", False),
+                                models.Q(("void_cause", ""), _negated=True),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="grant_void_has_cause",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -486,24 +554,17 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="stages",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
                 ("track", models.PositiveSmallIntegerField()),
                 ("position", models.PositiveSmallIntegerField()),
                 ("rule", models.CharField(blank=True, max_length=120)),
-                ("quorum", models.PositiveSmallIntegerField()),
-                ("escalate_seconds", models.FloatField(blank=True, null=True)),
-                ("opened_at", models.DateTimeField(blank=True, null=True)),
-                ("escalated_at", models.DateTimeField(blank=True, null=True)),
-                ("met_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "escalates_to",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="auth.group",
-                    ),
-                ),
                 (
                     "group",
                     models.ForeignKey(
@@ -515,17 +576,77 @@ class Migration(migrations.Migration):
                         to="auth.group",
                     ),
                 ),
+                ("quorum", models.PositiveSmallIntegerField()),
                 (
-                    "request",
+                    "escalates_to",
                     models.ForeignKey(
+                        blank=True,
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="stages",
-                        to="approvals.approvalrequest",
+                        related_name="+",
+                        to="auth.group",
+                    ),
+                ),
+                ("escalate_seconds", models.FloatField(blank=True, null=True)),
+                ("opened_at", models.DateTimeField(blank=True, null=True)),
+                ("escalated_at", models.DateTimeField(blank=True, null=True)),
+                ("met_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "ordering": ["track", "position"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("request", "track", "position"), name="stage_unique"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("quorum__gte", 1)), name="stage_needs_someone"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Checkpoint",
+            fields=[
+                ("number", models.PositiveBigIntegerField(primary_key=True, serialize=False)),
+                ("text", models.TextField(help_text="The JSON that is signed.")),
+                (
+                    "key",
+                    models.CharField(
+                        help_text="Says which key signed. It earns it no trust.", max_length=64
+                    ),
+                ),
+                ("signature", models.CharField(max_length=128)),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="HeadNode",
+            fields=[
+                ("path", models.CharField(max_length=8, primary_key=True, serialize=False)),
+                ("text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=120, unique=True)),
+                (
+                    "source",
+                    models.TextField(
+                        blank=True, help_text="Its file. Such a rule is read-only here."
                     ),
                 ),
             ],
             options={
-                "ordering": ["track", "position"],
+                "ordering": ["name"],
             },
         ),
         migrations.CreateModel(
@@ -554,6 +675,14 @@ class Migration(migrations.Migration):
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
                     ),
                 ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="versions",
+                        to="approvals.rule",
+                    ),
+                ),
                 ("number", models.PositiveIntegerField()),
                 (
                     "spec_text",
@@ -570,7 +699,6 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
                 (
                     "author",
                     models.ForeignKey(
@@ -581,6 +709,7 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
                 (
                     "decided_by",
                     models.ForeignKey(
@@ -591,30 +720,22 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
-                (
-                    "rule",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="versions",
-                        to="approvals.rule",
-                    ),
-                ),
             ],
             options={
                 "ordering": ["-number"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("status__in", ["proposed", "adopted", "declined"])),
+                        name="rule_status_known",
+                    ),
+                    models.UniqueConstraint(fields=("rule", "number"), name="rule_numbered_once"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "proposed")),
+                        fields=("rule",),
+                        name="rule_one_proposal",
+                    ),
+                ],
             },
-        ),
-        migrations.AddField(
-            model_name="rule",
-            name="current_version",
-            field=models.ForeignKey(
-                blank=True,
-                help_text="What is in force. None: it was removed, or is only proposed.",
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="approvals.ruleversion",
-            ),
         ),
         migrations.CreateModel(
             name="Seat",
@@ -625,13 +746,37 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("track", models.PositiveSmallIntegerField()),
+                (
+                    "stage",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="seats",
+                        to="approvals.approvalstage",
+                    ),
+                ),
                 (
                     "decision",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="seats",
                         to="approvals.approvaldecision",
+                    ),
+                ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="seats",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
+                ("track", models.PositiveSmallIntegerField()),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
@@ -643,33 +788,17 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
-                (
-                    "request",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="seats",
-                        to="approvals.approvalrequest",
-                    ),
-                ),
-                (
-                    "reviewer",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "stage",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="seats",
-                        to="approvals.approvalstage",
-                    ),
-                ),
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("request", "track", "reviewer"), name="seat_voter_once"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("request", "track", "person"), name="seat_person_once"
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -678,15 +807,6 @@ class Migration(migrations.Migration):
                 ("seq", models.PositiveBigIntegerField(primary_key=True, serialize=False)),
                 ("type", models.CharField(max_length=32)),
                 ("at", models.DateTimeField(db_index=True)),
-                (
-                    "subject",
-                    models.CharField(help_text="The name of what changed.", max_length=200),
-                ),
-                ("detail_text", models.TextField()),
-                ("salt", models.CharField(default=approvals.models.trail.new_salt, max_length=32)),
-                ("data_text", models.TextField(help_text="Digests of the subject and the detail.")),
-                ("previous_hash", models.CharField(max_length=64)),
-                ("hash", models.CharField(max_length=64)),
                 (
                     "actor",
                     models.ForeignKey(
@@ -698,6 +818,15 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+                (
+                    "subject",
+                    models.CharField(help_text="The name of what changed.", max_length=200),
+                ),
+                ("detail_text", models.TextField()),
+                ("salt", models.CharField(default=approvals.models.trail.new_salt, max_length=32)),
+                ("data_text", models.TextField(help_text="Digests of the subject and the detail.")),
+                ("previous_hash", models.CharField(max_length=64)),
+                ("hash", models.CharField(max_length=64)),
             ],
             options={
                 "ordering": ["seq"],
@@ -737,6 +866,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="user_roles",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
                     "role",
                     models.CharField(
                         choices=[
@@ -748,200 +885,29 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="user_roles",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Absence",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("starts_at", models.DateTimeField()),
-                ("ends_at", models.DateTimeField()),
-                (
-                    "stand_in",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="stands_in",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="absences",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
             ],
             options={
-                "ordering": ["starts_at"],
                 "constraints": [
+                    models.UniqueConstraint(fields=("user", "role"), name="role_held_once"),
                     models.CheckConstraint(
-                        condition=models.Q(("user", models.F("stand_in")), _negated=True),
-                        name="absence_names_another",
-                    )
+                        condition=models.Q(
+                            ("role__in", ["staff", "reviewer", "operator", "admin"])
+                        ),
+                        name="role_known",
+                    ),
                 ],
             },
         ),
-        migrations.AddIndex(
-            model_name="approvalrequest",
-            index=models.Index(
-                condition=models.Q(("status", "pending")),
-                fields=["expires_at"],
-                name="request_inbox",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="approvalrequest",
-            index=models.Index(fields=["-created_at"], name="request_newest"),
-        ),
-        migrations.AddIndex(
-            model_name="approvalrequest",
-            index=models.Index(fields=["target", "-created_at"], name="request_by_target"),
-        ),
-        migrations.AddIndex(
-            model_name="approvalrequest",
-            index=models.Index(fields=["action_hash"], name="request_by_hash"),
-        ),
-        migrations.AddConstraint(
-            model_name="approvalrequest",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "status__in",
-                        [
-                            "pending",
-                            "approved",
-                            "rejected",
-                            "expired",
-                            "stale",
-                            "superseded",
-                            "withdrawn",
-                        ],
-                    )
-                ),
-                name="request_status_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approvalrequest",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "pending")),
-                fields=("subject",),
-                name="request_one_pending",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approvalrequest",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("closed_at__isnull", True), ("status", "pending")),
-                    models.Q(
-                        models.Q(("status", "pending"), _negated=True), ("closed_at__isnull", False)
-                    ),
-                    _connector="OR",
-                ),
-                name="request_closed_unless_pending",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="approvalgrant",
-            index=models.Index(fields=["scope", "action_hash"], name="grant_lookup"),
-        ),
-        migrations.AddConstraint(
-            model_name="approvalgrant",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("void_cause", ""), ("voided_at__isnull", True)),
-                    models.Q(
-                        ("voided_at__isnull", False), models.Q(("void_cause", ""), _negated=True)
-                    ),
-                    _connector="OR",
-                ),
-                name="grant_void_has_cause",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approvaldecision",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("verdict__in", ["approve", "reject", "edit"])),
-                name="decision_verdict_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approvaldecision",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("stops_turn", False), ("verdict", "reject"), _connector="OR"),
-                name="decision_stop_rejects",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approvalstage",
-            constraint=models.UniqueConstraint(
-                fields=("request", "track", "position"), name="stage_unique"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approvalstage",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("quorum__gte", 1)), name="stage_needs_someone"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="ruleversion",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("status__in", ["proposed", "adopted", "declined"])),
-                name="rule_status_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="ruleversion",
-            constraint=models.UniqueConstraint(
-                fields=("rule", "number"), name="rule_numbered_once"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="ruleversion",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "proposed")),
-                fields=("rule",),
-                name="rule_one_proposal",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="seat",
-            constraint=models.UniqueConstraint(
-                fields=("request", "track", "reviewer"), name="seat_voter_once"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="seat",
-            constraint=models.UniqueConstraint(
-                fields=("request", "track", "person"), name="seat_person_once"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="userrole",
-            constraint=models.UniqueConstraint(fields=("user", "role"), name="role_held_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="userrole",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("role__in", ["staff", "reviewer", "operator", "admin"])),
-                name="role_known",
+        migrations.AddField(
+            model_name="rule",
+            name="current_version",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="What is in force. None: it was removed, or is only proposed.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="approvals.ruleversion",
             ),
         ),
     ]

@@ -18,7 +18,7 @@ from tests.support.postgres import Postgres
 ORIGINALS, COPIES, DAYS = 100, 999, 89
 ORDER = "ORDER#"  # Each copy has its own number in place of this.
 PROJECT = Path(__file__).parents[2]
-CAST = {"sam": "staff", "rita": "reviewer", "olga": "operator", "ada": "admin"}
+CAST = {"sam": "staff", "rita": "reviewer", "olga": "operator", "nima": "operator"}
 TABLES = {
     "turns": "SessionContext AgentTurn AgentPlanItem AgentEvent ItemRequest",
     "approvals": "ApprovalRequest ApprovalStage ApprovalDecision Seat ApprovalGrant",

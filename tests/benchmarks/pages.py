@@ -33,10 +33,12 @@ PAGES = [
     ("Search, a key", "olga", "turns/?q={key}"),
     ("Search, staff", "sam", "turns/?q={rare}"),
     ("A turn", "olga", "turns/{turn}/"),
+    ("A turn of 200 steps", "olga", "turns/{long}/"),
     ("Failures", "olga", "failures/"),
     ("Audit", "olga", "audit/"),
     ("Tools", "olga", "tools/"),
     ("Dashboard, 90 days", "olga", "dashboard/?range=90d"),
+    ("Dashboard, 30 days", "nima", "dashboard/?range=30d"),
 ]
 
 
@@ -67,11 +69,22 @@ def prepare():
     from django.conf import settings
     from django.db import connection
 
+    from agentops.home.loading import load_home
+    from agentops.sdk import Run
     from approvals.models import ApprovalRequest, User
     from tests.agentops.console.pages import client_of
+    from tests.support.engine import Engine
+    from tools.declaration.registry import loaded_tools
     from turns.models import AgentEvent, AgentPlanItem, AgentTurn
     from turns.reports.figures.filling import catch_up
 
+    def busy(run: Run) -> None:
+        for number in range(200):
+            run.call(loaded_tools["get_order"], order_id=str(number))
+
+    load_home()
+    User.objects.filter(username="nima").update(time_zone="Asia/Kathmandu")  # 45 minutes off.
+    long = Engine(User.objects.get(username="sam"), None).play(busy)
     while catch_up():
         pass
     connection.cursor().execute("VACUUM ANALYZE")
@@ -84,6 +97,7 @@ def prepare():
         "turns": AgentTurn.objects.count(),
         "events": AgentEvent.objects.count(),
         "turn": str(write.turn_id),
+        "long": str(long.pk),
         "key": write.idempotency_key,
         "rare": write.arguments["order_id"].replace("#", "%23"),
         "request": str(ApprovalRequest.objects.pending().earliest("expires_at").pk),

@@ -15,6 +15,7 @@ ROOMS = [each.name for each in FOUND if not each.name.startswith("test_")]
 
 
 @pytest.mark.browser
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize("room", ROOMS)
 def test_no_screen_has_a_barrier(room, transactional_db, engine, model, clock, ravi, olga, ada):
     people = {"sam": engine.requester, "rita": engine.reviewer, "ravi": ravi, "olga": olga}

@@ -45,7 +45,7 @@ class Preview:
 
 
 def checked(written: object) -> RuleSpec:
-    agents = list(Agent.objects.values_list("name", flat=True))
+    agents = list(Agent.objects.filter(is_draft=False).values_list("name", flat=True))
     return read_rule(written, tools=loaded_tools, agents=agents)
 
 

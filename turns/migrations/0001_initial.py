@@ -17,10 +17,190 @@ class Migration(migrations.Migration):
     dependencies = [
         ("approvals", "0001_initial"),
         ("auth", "0012_alter_user_first_name_max_length"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Agent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64, unique=True)),
+                (
+                    "source",
+                    models.TextField(
+                        blank=True,
+                        help_text="Its file, relative to the home folder. Empty: the console's own.",
+                    ),
+                ),
+                (
+                    "is_draft",
+                    models.BooleanField(default=False, help_text="It has had only trials."),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: it is open to everyone, by role.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="agents",
+                        to="auth.group",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SessionContext",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sessions",
+                        to="turns.agent",
+                    ),
+                ),
+                ("key", models.CharField(max_length=200)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sessions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("salt", models.CharField(default=turns.models.session.new_salt, max_length=32)),
+                (
+                    "wrapped_key",
+                    models.TextField(
+                        default=tools.base.secrets.new_wrapped_key, help_text="Seals its secrets."
+                    ),
+                ),
+                ("last_position", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("key", "agent"), name="session_key_unique")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="AgentVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="versions",
+                        to="turns.agent",
+                    ),
+                ),
+                (
+                    "number",
+                    models.PositiveIntegerField(
+                        help_text="0: it was made for a trial, and never published."
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("model", "Model-driven"), ("playbook", "Playbook")], max_length=16
+                    ),
+                ),
+                ("description", models.TextField(blank=True)),
+                ("prompt", models.TextField(blank=True)),
+                ("model", models.CharField(blank=True, help_text="provider/model", max_length=200)),
+                ("tools", models.JSONField(blank=True, default=list)),
+                (
+                    "schema_text",
+                    models.TextField(blank=True, help_text="The JSON schema of its form."),
+                ),
+                (
+                    "fields_text",
+                    models.TextField(
+                        blank=True,
+                        help_text="For a model, the fields that its schema was made from, as JSON.",
+                    ),
+                ),
+                (
+                    "limits_text",
+                    models.TextField(default="{}", help_text="The limits that it sets, as JSON."),
+                ),
+                (
+                    "owner_name",
+                    models.CharField(
+                        blank=True, help_text="Who answers for its turns.", max_length=150
+                    ),
+                ),
+                ("code_digest", models.CharField(blank=True, max_length=64)),
+                (
+                    "team_name",
+                    models.CharField(blank=True, help_text="Its team at the time.", max_length=150),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: a file.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                (
+                    "based_on",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="The number of the version that its author began from, or 0.",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("number__gt", 0)),
+                        fields=("agent", "number"),
+                        name="version_numbered_once",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("kind__in", ["model", "playbook"])),
+                        name="version_kind_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("kind", "playbook"),
+                            models.Q(("model", ""), _negated=True),
+                            _connector="OR",
+                        ),
+                        name="version_has_model",
+                    ),
+                ],
+            },
+        ),
         migrations.CreateModel(
             name="AgentTurn",
             fields=[
@@ -28,6 +208,48 @@ class Migration(migrations.Migration):
                     "id",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="turns",
+                        to="turns.sessioncontext",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="turns",
+                        to="turns.agentversion",
+                    ),
+                ),
+                (
+                    "requester",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="turns",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "submitted_by",
+                    models.ForeignKey(
+                        help_text="The requester, or their proxy.",
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="submitted_turns",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        help_text="Who answers for it.",
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="owned_turns",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 ("message", models.TextField(blank=True)),
@@ -187,35 +409,594 @@ class Migration(migrations.Migration):
                         max_length=64,
                     ),
                 ),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        help_text="Who answers for it.",
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="owned_turns",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "requester",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="turns",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "submitted_by",
-                    models.ForeignKey(
-                        help_text="The requester, or their proxy.",
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="submitted_turns",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "turn",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)),
+                        fields=["is_background", "due_at"],
+                        name="turn_due",
+                    ),
+                    models.Index(
+                        condition=models.Q(("wake_at__isnull", False)),
+                        fields=["wake_at"],
+                        name="turn_timer",
+                    ),
+                    models.Index(
+                        condition=models.Q(("held_by__gt", "")),
+                        fields=["held_by"],
+                        name="turn_held",
+                    ),
+                    models.Index(fields=["status", "-created_at"], name="turn_by_status"),
+                    models.Index(fields=["requester", "-created_at"], name="turn_by_requester"),
+                    models.Index(fields=["-created_at"], name="turn_newest"),
+                    models.Index(
+                        condition=models.Q(("ended_at", None)),
+                        fields=["created_at"],
+                        name="turn_unfinished",
+                    ),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "status__in",
+                                [
+                                    "created",
+                                    "planned",
+                                    "running",
+                                    "awaiting_approval",
+                                    "waiting",
+                                    "needs_operator",
+                                    "completed",
+                                    "failed",
+                                    "cancelled",
+                                ],
+                            )
+                        ),
+                        name="turn_status_known",
+                    ),
+                    models.UniqueConstraint(
+                        fields=("session", "position"), name="turn_position_unique"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(
+                            ("status__in", ["created", "completed", "failed", "cancelled"]),
+                            _negated=True,
+                        ),
+                        fields=("session",),
+                        name="turn_one_active_a_session",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("idempotency_key", ""), _negated=True),
+                        fields=("idempotency_key", "submitted_by"),
+                        name="turn_submitted_once",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(
+                                ("lease_expires_at__isnull", False),
+                                ("status", "running"),
+                                models.Q(("lease_owner", ""), _negated=True),
+                            ),
+                            models.Q(
+                                models.Q(("status", "running"), _negated=True),
+                                ("lease_expires_at__isnull", True),
+                                ("lease_owner", ""),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="turn_leased_only_while_running",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("due_at__isnull", False), ("status", "planned")),
+                            models.Q(
+                                models.Q(("status", "planned"), _negated=True),
+                                ("due_at__isnull", True),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="turn_due_only_while_planned",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(
+                                ("ended_at__isnull", False),
+                                ("status__in", ["completed", "failed", "cancelled"]),
+                            ),
+                            models.Q(
+                                models.Q(
+                                    ("status__in", ["completed", "failed", "cancelled"]),
+                                    _negated=True,
+                                ),
+                                ("ended_at__isnull", True),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="turn_end_is_dated",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="AgentEvent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="events",
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("seq", models.PositiveIntegerField()),
+                ("type", models.CharField(max_length=32)),
+                ("at", models.DateTimeField()),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: the system.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "data_text",
+                    models.TextField(help_text="Ids, codes, numbers and digests. Never content."),
+                ),
+                (
+                    "note",
+                    models.TextField(
+                        blank=True, help_text="A reason or message. Its digest is in the data."
+                    ),
+                ),
+                ("previous_hash", models.CharField(max_length=64)),
+                ("hash", models.CharField(max_length=64)),
+            ],
+            options={
+                "ordering": ["seq"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("turn", "seq"), name="event_seq_unique"),
+                    models.CheckConstraint(
+                        condition=models.Q(("seq__gte", 1)), name="event_seq_from_one"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Artifact",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("media_type", models.CharField(max_length=100)),
+                ("size", models.PositiveBigIntegerField()),
+                (
+                    "sha256",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="Not of results.", max_length=64
+                    ),
+                ),
+                ("content", models.BinaryField()),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="artifacts",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("result", "Result"),
+                            ("file", "Attached file"),
+                            ("preview", "Preview"),
+                        ],
+                        default="result",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "digest",
+                    models.CharField(help_text="Salted with its session's salt.", max_length=64),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("role__in", ["result", "file", "preview"])),
+                        name="artifact_role_known",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="AgentPlanItem",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="items",
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("ordinal", models.PositiveIntegerField()),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("model", "Model call"),
+                            ("tool", "Tool call"),
+                            ("timer", "Timer"),
+                            ("question", "Question"),
+                            ("signal", "Wait for a signal"),
+                            ("value", "Recorded value"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("planned", "Planned"),
+                            ("proposed", "Proposed"),
+                            ("running", "Running"),
+                            ("committed", "Done"),
+                            ("failed", "Failed"),
+                            ("in_doubt", "Outcome unknown"),
+                            ("rejected", "Rejected"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="planned",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "proposed_by",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="The ordinal of the model call that asked for it.",
+                        null=True,
+                    ),
+                ),
+                ("tool", models.CharField(blank=True, max_length=64)),
+                (
+                    "mode",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("safe_readonly", "Read-only"),
+                            ("confirm_once", "Confirm once"),
+                            ("mutating", "Needs approval"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "is_untrusted",
+                    models.BooleanField(default=False, help_text="Strangers may write its result."),
+                ),
+                ("summary", models.TextField(blank=True)),
+                (
+                    "proposed_text",
+                    models.TextField(
+                        blank=True, help_text="The arguments as the planner gave them."
+                    ),
+                ),
+                (
+                    "arguments_text",
+                    models.TextField(blank=True, help_text="What runs: validated, and as edited."),
+                ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
+                (
+                    "grant",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="What permitted its latest attempt.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="items",
+                        to="approvals.approvalgrant",
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                (
+                    "failures",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Counted against its retry bound."
+                    ),
+                ),
+                ("lost_workers", models.PositiveIntegerField(default=0)),
+                ("stale_requests", models.PositiveIntegerField(default=0, help_text="In a row.")),
+                (
+                    "retry_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When the engine tries again. In doubt, None: it gave up.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "timeout_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When its latest attempt, or its wait, runs out.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "doubted_since",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="The start of an attempt whose outcome is still unknown.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "result_text",
+                    models.TextField(
+                        blank=True, help_text="JSON. A preview if there is an artifact."
+                    ),
+                ),
+                (
+                    "artifact",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.artifact",
+                    ),
+                ),
+                (
+                    "error",
+                    models.TextField(blank=True, help_text="On a committed item, a warning."),
+                ),
+                ("error_code", models.CharField(blank=True, max_length=64)),
+                (
+                    "ends_turn",
+                    models.BooleanField(
+                        default=False, help_text="No planner may catch this failure."
+                    ),
+                ),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                (
+                    "cost",
+                    models.DecimalField(blank=True, decimal_places=8, max_digits=15, null=True),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "started_at",
+                    models.DateTimeField(blank=True, help_text="Of its latest attempt.", null=True),
+                ),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "ordering": ["ordinal"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("status", "in_doubt")),
+                        fields=["started_at"],
+                        name="item_in_doubt",
+                    ),
+                    models.Index(
+                        condition=models.Q(("status", "running")),
+                        fields=["tool"],
+                        name="item_running",
+                    ),
+                    models.Index(fields=["tool", "started_at"], name="item_by_tool"),
+                    models.Index(
+                        condition=models.Q(("status__in", ["failed", "in_doubt"])),
+                        fields=["tool", "-created_at"],
+                        name="item_in_trouble",
+                    ),
+                    models.Index(
+                        condition=models.Q(("ended_at", None)),
+                        fields=["turn"],
+                        name="item_unsettled",
+                    ),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("turn", "ordinal"), name="item_ordinal_unique"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("kind__in", ["model", "tool", "timer", "question", "signal", "value"])
+                        ),
+                        name="item_kind_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "status__in",
+                                [
+                                    "planned",
+                                    "proposed",
+                                    "running",
+                                    "committed",
+                                    "failed",
+                                    "in_doubt",
+                                    "rejected",
+                                    "cancelled",
+                                ],
+                            )
+                        ),
+                        name="item_status_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("mode__in", ["mutating", "confirm_once"]), _negated=True),
+                            models.Q(
+                                ("status__in", ["running", "committed", "in_doubt"]), _negated=True
+                            ),
+                            ("grant__isnull", False),
+                            _connector="OR",
+                        ),
+                        name="item_write_has_grant",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("status", "proposed"), _negated=True),
+                            ("request__isnull", False),
+                            _connector="OR",
+                        ),
+                        name="item_proposal_has_request",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("status", "running"),
+                            models.Q(("doubted_since__isnull", False), ("status", "in_doubt")),
+                            models.Q(
+                                models.Q(("status", "in_doubt"), _negated=True),
+                                ("doubted_since", None),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="item_doubt_is_dated",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("mode", "mutating")),
+                        fields=("grant",),
+                        name="item_grant_used_once",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="BackgroundJob",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("title", models.CharField(max_length=200)),
+                (
+                    "handler",
+                    models.CharField(help_text="The dotted path of a function.", max_length=200),
+                ),
+                ("arguments_text", models.TextField(default="{}")),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Who asked for it.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "lane",
+                    models.CharField(
+                        blank=True,
+                        help_text="For routine work. Jobs of one lane run one at a time, and leave no row behind.",
+                        max_length=32,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("completed", "Completed"),
+                            ("failed", "Failed"),
+                        ],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("done", models.PositiveBigIntegerField(default=0)),
+                ("total", models.PositiveBigIntegerField(blank=True, null=True)),
+                (
+                    "report_text",
+                    models.TextField(default="[]", help_text="JSON: a row for each thing it did."),
+                ),
+                ("result_text", models.TextField(blank=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "due_at",
+                    models.DateTimeField(blank=True, default=tools.base.clock.now, null=True),
+                ),
+                ("lease_owner", models.CharField(blank=True, max_length=200)),
+                ("lease_epoch", models.PositiveIntegerField(default=0)),
+                ("lease_expires_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["status", "due_at"], name="job_due"),
+                    models.Index(fields=["lane"], name="job_by_lane"),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("status__in", ["queued", "running", "completed", "failed"])
+                        ),
+                        name="job_status_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("lease_expires_at__isnull", False), ("status", "running")),
+                            models.Q(
+                                models.Q(("status", "running"), _negated=True),
+                                ("lease_expires_at__isnull", True),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="job_leased_only_while_running",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(
+                            ("status", "running"), models.Q(("lane", ""), _negated=True)
+                        ),
+                        fields=("lane",),
+                        name="job_one_running_a_lane",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -225,6 +1006,33 @@ class Migration(migrations.Migration):
                     "id",
                     models.UUIDField(
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batches",
+                        to="turns.agent",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="What was previewed. None for a draft.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agentversion",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batches",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 ("file_name", models.CharField(max_length=200)),
@@ -277,7 +1085,477 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "batches",
+                "indexes": [models.Index(fields=["state", "fed_at"], name="batch_by_state")],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "state__in",
+                                ["draft", "feeding", "fed", "stopped", "cancelling", "cancelled"],
+                            )
+                        ),
+                        name="batch_state_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("state", "draft"),
+                            models.Q(("started_at__isnull", False), ("version__isnull", False)),
+                            _connector="OR",
+                        ),
+                        name="batch_pinned_once_started",
+                    ),
+                ],
             },
+        ),
+        migrations.CreateModel(
+            name="BatchEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="turns.batch",
+                    ),
+                ),
+                (
+                    "verb",
+                    models.CharField(
+                        choices=[
+                            ("started", "Started"),
+                            ("retried", "Retried"),
+                            ("cancelled", "Cancelled"),
+                            ("stopped", "Stopped"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "stop_cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("role_lost", "Its owner no longer has the staff role."),
+                            (
+                                "agent_gone",
+                                "The agent was removed, or its owner may no longer use it.",
+                            ),
+                            ("agent_changed", "The agent changed after the preview."),
+                            (
+                                "fault",
+                                "Something went wrong on our side. The cause is in the workers' log.",
+                            ),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("row_count", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "verbose_name_plural": "batch entries",
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="BatchFile",
+            fields=[
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="file",
+                        serialize=False,
+                        to="turns.batch",
+                    ),
+                ),
+                ("sheets", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BatchRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rows",
+                        to="turns.batch",
+                    ),
+                ),
+                ("number", models.PositiveIntegerField(help_text="In the person's file.")),
+                ("cells_text", models.TextField(help_text="JSON: what the file said.")),
+                ("message", models.TextField(blank=True)),
+                ("input_text", models.TextField(blank=True)),
+                (
+                    "fingerprint",
+                    models.CharField(
+                        blank=True,
+                        help_text="The same for the same task, however it was spelt.",
+                        max_length=64,
+                    ),
+                ),
+                (
+                    "key",
+                    models.UUIDField(
+                        default=uuid.uuid4,
+                        help_text="Gives the session and idempotency key of its next turn.",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("invalid", "Invalid"),
+                            ("skipped", "Skipped"),
+                            ("waiting", "Waiting"),
+                            ("resuming", "Resuming"),
+                            ("submitted", "Submitted"),
+                            ("refused", "Refused"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "error",
+                    models.TextField(
+                        blank=True, help_text="Why it has no turn, or was not retried."
+                    ),
+                ),
+                (
+                    "turn",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batch_row",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "retried_in",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.batchentry",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["batch", "state", "number"], name="batch_row_by_state"),
+                    models.Index(fields=["fingerprint"], name="batch_row_by_fingerprint"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("batch", "number"), name="batch_row_once"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "state__in",
+                                [
+                                    "invalid",
+                                    "skipped",
+                                    "waiting",
+                                    "resuming",
+                                    "submitted",
+                                    "refused",
+                                    "cancelled",
+                                ],
+                            )
+                        ),
+                        name="batch_row_state_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("state", "waiting"),
+                            models.Q(
+                                ("state__in", ["submitted", "resuming"]), ("turn__isnull", False)
+                            ),
+                            models.Q(
+                                models.Q(("state__in", ["submitted", "resuming"]), _negated=True),
+                                ("turn", None),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="batch_row_has_turn_once_submitted",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="DailySpend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="spending",
+                        to="turns.agent",
+                    ),
+                ),
+                ("day", models.DateField()),
+                (
+                    "cost",
+                    models.DecimalField(decimal_places=8, default=Decimal("0"), max_digits=15),
+                ),
+                (
+                    "raised_to",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=8,
+                        help_text="For this day alone.",
+                        max_digits=15,
+                        null=True,
+                    ),
+                ),
+                (
+                    "raised_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("agent", "day"), name="spend_one_a_day")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("review", "Review"),
+                            ("reminder", "Reminder"),
+                            ("decision", "Decision"),
+                            ("failure", "Failure"),
+                            ("unknown_outcome", "Unknown outcome"),
+                            ("question", "Question"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="turns.agentevent",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
+                (
+                    "is_sorted",
+                    models.BooleanField(
+                        default=False, help_text="It has been put into its deliveries."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(db_index=True, default=tools.base.clock.now)),
+            ],
+            options={
+                "ordering": ["id"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("is_sorted", False)), fields=["id"], name="notice_new"
+                    )
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "kind__in",
+                                [
+                                    "review",
+                                    "reminder",
+                                    "decision",
+                                    "failure",
+                                    "unknown_outcome",
+                                    "question",
+                                ],
+                            )
+                        ),
+                        name="notice_kind_known",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("channel", models.CharField(max_length=64)),
+                (
+                    "recipient",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: shared.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("is_test", models.BooleanField(default=False)),
+                (
+                    "about",
+                    models.CharField(help_text="How many notices of each kind.", max_length=200),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                            ("dropped", "Dropped"),
+                        ],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "in_outage",
+                    models.BooleanField(
+                        default=False, help_text="It waits for its channel to return."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "queued_at",
+                    models.DateTimeField(
+                        default=tools.base.clock.now, help_text="Retries are counted from here."
+                    ),
+                ),
+                (
+                    "due_at",
+                    models.DateTimeField(blank=True, default=tools.base.clock.now, null=True),
+                ),
+                ("ended_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                (
+                    "notices",
+                    models.ManyToManyField(
+                        blank=True, related_name="deliveries", to="turns.notice"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "deliveries",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("status", "queued")),
+                        fields=["due_at"],
+                        name="delivery_due",
+                    ),
+                    models.Index(fields=["-created_at"], name="delivery_newest"),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("status__in", ["queued", "sent", "failed", "dropped"])),
+                        name="delivery_status_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("due_at__isnull", False), ("status", "queued")),
+                            models.Q(
+                                models.Q(("status", "queued"), _negated=True),
+                                ("due_at__isnull", True),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="delivery_due_only_while_queued",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Draft",
+            fields=[
+                (
+                    "turn",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="draft",
+                        serialize=False,
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("text", models.TextField()),
+            ],
         ),
         migrations.CreateModel(
             name="FigureBookmark",
@@ -300,6 +1578,297 @@ class Migration(migrations.Migration):
                     models.JSONField(
                         default=list,
                         help_text="Ids passed over, which may yet commit: [first, last, wait until].",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ItemRequest",
+            fields=[
+                (
+                    "request",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="link",
+                        serialize=False,
+                        to="approvals.approvalrequest",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="links",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="links",
+                        to="turns.agentturn",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MutedKind",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("review", "Review"),
+                            ("reminder", "Reminder"),
+                            ("decision", "Decision"),
+                            ("failure", "Failure"),
+                            ("unknown_outcome", "Unknown outcome"),
+                            ("question", "Question"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("user", "kind"), name="kind_muted_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Pause",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[("writes", "All writes"), ("tool", "Tool"), ("agent", "Agent")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(blank=True, help_text="Of the tool or agent.", max_length=64),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "paused_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "resumed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("resumed_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "ordering": ["-created_at"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("scope__in", ["writes", "tool", "agent"])),
+                        name="pause_scope_known",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("resumed_at", None)),
+                        fields=("scope", "name"),
+                        name="pause_one_in_force",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Question",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="question",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                (
+                    "assignee",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="questions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "schema_text",
+                    models.TextField(
+                        help_text="The JSON schema of an object with one key: answer."
+                    ),
+                ),
+                ("answer_text", models.TextField(blank=True, help_text="The answer, as JSON.")),
+                (
+                    "refusal",
+                    models.TextField(blank=True, help_text="Why the last answer would not do."),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReadTurn",
+            fields=[
+                (
+                    "turn",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("seq", models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Reading",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agent",
+                    ),
+                ),
+                ("measure", models.CharField(max_length=16)),
+                (
+                    "seq",
+                    models.PositiveIntegerField(
+                        help_text="Of the event that dates it. 0 if none does."
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("kind", models.CharField(blank=True, max_length=16)),
+                (
+                    "value",
+                    models.BigIntegerField(
+                        blank=True,
+                        help_text="Whole, so that sums stay exact as readings come and go.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "parts_text",
+                    models.TextField(blank=True, help_text="The value's parts, as JSON."),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["measure", "at", "agent", "kind"], name="reading_by_time")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("turn", "measure", "seq"), name="reading_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ReplacedTurn",
+            fields=[
+                (
+                    "turn",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "row",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replaced",
+                        to="turns.batchrow",
                     ),
                 ),
             ],
@@ -371,6 +1940,235 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SessionLabel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="labels",
+                        to="turns.sessioncontext",
+                    ),
+                ),
+                (
+                    "label",
+                    models.CharField(
+                        choices=[
+                            ("private", "Reads private data"),
+                            ("untrusted", "Reads untrusted content"),
+                            ("external", "Reaches outside"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("session", "label"), name="label_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Signal",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="signals",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "seq",
+                    models.PositiveIntegerField(help_text="Of the event that records its arrival."),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("payload_text", models.TextField()),
+                (
+                    "sender",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("idempotency_key", models.CharField(blank=True, max_length=255)),
+                (
+                    "taken_by",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "ordering": ["seq"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("idempotency_key", ""), _negated=True),
+                        fields=("turn", "sender", "idempotency_key"),
+                        name="signal_sent_once",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("length", models.PositiveIntegerField(help_text="In seconds.")),
+                (
+                    "start",
+                    models.BigIntegerField(
+                        help_text="In seconds since 1970. A multiple of the length."
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="turns.agent",
+                    ),
+                ),
+                ("sums_text", models.TextField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("length", "start", "agent"), name="tally_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="UnknownAttempt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="unknown_attempts",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "grant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="approvals.approvalgrant",
+                    ),
+                ),
+                ("worker", models.CharField(max_length=200)),
+                ("error", models.TextField()),
+                ("started_at", models.DateTimeField()),
+                ("timeout_at", models.DateTimeField()),
+                (
+                    "ended_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When we learnt that it no longer runs. None: it may.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "late_result_text",
+                    models.TextField(blank=True, help_text="JSON that it returned too late."),
+                ),
+                ("late_code", models.CharField(blank=True, max_length=64)),
+                (
+                    "late_error",
+                    models.TextField(
+                        blank=True, help_text="What it raised, or a flaw in its result."
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("ended_at", None)),
+                        fields=["worker"],
+                        name="attempt_unended",
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("item", "number"), name="attempt_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("media_type", models.CharField(max_length=100)),
+                ("size", models.PositiveBigIntegerField()),
+                (
+                    "sha256",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="Not of results.", max_length=64
+                    ),
+                ),
+                ("content", models.BinaryField()),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="uploads",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="WorkerCluster",
             fields=[
                 ("name", models.CharField(max_length=200, primary_key=True, serialize=False)),
@@ -407,216 +2205,6 @@ class Migration(migrations.Migration):
                 "ordering": ["-started_at"],
             },
         ),
-        migrations.CreateModel(
-            name="Agent",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=64, unique=True)),
-                (
-                    "source",
-                    models.TextField(
-                        blank=True,
-                        help_text="Its file, relative to the home folder. Empty: the console's own.",
-                    ),
-                ),
-                (
-                    "is_draft",
-                    models.BooleanField(default=False, help_text="It has had only trials."),
-                ),
-                (
-                    "team",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="None: it is open to everyone, by role.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="agents",
-                        to="auth.group",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Draft",
-            fields=[
-                (
-                    "turn",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="draft",
-                        serialize=False,
-                        to="turns.agentturn",
-                    ),
-                ),
-                ("text", models.TextField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ReadTurn",
-            fields=[
-                (
-                    "turn",
-                    models.OneToOneField(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="turns.agentturn",
-                    ),
-                ),
-                ("seq", models.PositiveIntegerField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="AgentEvent",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("seq", models.PositiveIntegerField()),
-                ("type", models.CharField(max_length=32)),
-                ("at", models.DateTimeField()),
-                (
-                    "data_text",
-                    models.TextField(help_text="Ids, codes, numbers and digests. Never content."),
-                ),
-                (
-                    "note",
-                    models.TextField(
-                        blank=True, help_text="A reason or message. Its digest is in the data."
-                    ),
-                ),
-                ("previous_hash", models.CharField(max_length=64)),
-                ("hash", models.CharField(max_length=64)),
-                (
-                    "actor",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="None: the system.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "turn",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="events",
-                        to="turns.agentturn",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["seq"],
-            },
-        ),
-        migrations.CreateModel(
-            name="AgentVersion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "number",
-                    models.PositiveIntegerField(
-                        help_text="0: it was made for a trial, and never published."
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[("model", "Model-driven"), ("playbook", "Playbook")], max_length=16
-                    ),
-                ),
-                ("description", models.TextField(blank=True)),
-                ("prompt", models.TextField(blank=True)),
-                ("model", models.CharField(blank=True, help_text="provider/model", max_length=200)),
-                ("tools", models.JSONField(blank=True, default=list)),
-                (
-                    "schema_text",
-                    models.TextField(blank=True, help_text="The JSON schema of its form."),
-                ),
-                (
-                    "fields_text",
-                    models.TextField(
-                        blank=True,
-                        help_text="For a model, the fields that its schema was made from, as JSON.",
-                    ),
-                ),
-                (
-                    "limits_text",
-                    models.TextField(default="{}", help_text="The limits that it sets, as JSON."),
-                ),
-                (
-                    "owner_name",
-                    models.CharField(
-                        blank=True, help_text="Who answers for its turns.", max_length=150
-                    ),
-                ),
-                ("code_digest", models.CharField(blank=True, max_length=64)),
-                (
-                    "team_name",
-                    models.CharField(blank=True, help_text="Its team at the time.", max_length=150),
-                ),
-                ("note", models.TextField(blank=True)),
-                (
-                    "based_on",
-                    models.PositiveIntegerField(
-                        default=0,
-                        help_text="The number of the version that its author began from, or 0.",
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="versions",
-                        to="turns.agent",
-                    ),
-                ),
-                (
-                    "author",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="None: a file.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="agentturn",
-            name="version",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="turns",
-                to="turns.agentversion",
-            ),
-        ),
         migrations.AddField(
             model_name="agent",
             name="current_version",
@@ -629,1695 +2217,15 @@ class Migration(migrations.Migration):
                 to="turns.agentversion",
             ),
         ),
-        migrations.CreateModel(
-            name="Artifact",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("name", models.CharField(max_length=200)),
-                ("media_type", models.CharField(max_length=100)),
-                ("size", models.PositiveBigIntegerField()),
-                (
-                    "sha256",
-                    models.CharField(
-                        blank=True, db_index=True, help_text="Not of results.", max_length=64
-                    ),
-                ),
-                ("content", models.BinaryField()),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[
-                            ("result", "Result"),
-                            ("file", "Attached file"),
-                            ("preview", "Preview"),
-                        ],
-                        default="result",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "digest",
-                    models.CharField(help_text="Salted with its session's salt.", max_length=64),
-                ),
-                (
-                    "turn",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="artifacts",
-                        to="turns.agentturn",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="AgentPlanItem",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("ordinal", models.PositiveIntegerField()),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("model", "Model call"),
-                            ("tool", "Tool call"),
-                            ("timer", "Timer"),
-                            ("question", "Question"),
-                            ("signal", "Wait for a signal"),
-                            ("value", "Recorded value"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("planned", "Planned"),
-                            ("proposed", "Proposed"),
-                            ("running", "Running"),
-                            ("committed", "Done"),
-                            ("failed", "Failed"),
-                            ("in_doubt", "Outcome unknown"),
-                            ("rejected", "Rejected"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        default="planned",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "proposed_by",
-                    models.PositiveIntegerField(
-                        blank=True,
-                        help_text="The ordinal of the model call that asked for it.",
-                        null=True,
-                    ),
-                ),
-                ("tool", models.CharField(blank=True, max_length=64)),
-                (
-                    "mode",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("safe_readonly", "Read-only"),
-                            ("confirm_once", "Confirm once"),
-                            ("mutating", "Needs approval"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "is_untrusted",
-                    models.BooleanField(default=False, help_text="Strangers may write its result."),
-                ),
-                ("summary", models.TextField(blank=True)),
-                (
-                    "proposed_text",
-                    models.TextField(
-                        blank=True, help_text="The arguments as the planner gave them."
-                    ),
-                ),
-                (
-                    "arguments_text",
-                    models.TextField(blank=True, help_text="What runs: validated, and as edited."),
-                ),
-                ("attempts", models.PositiveIntegerField(default=0)),
-                (
-                    "failures",
-                    models.PositiveIntegerField(
-                        default=0, help_text="Counted against its retry bound."
-                    ),
-                ),
-                ("lost_workers", models.PositiveIntegerField(default=0)),
-                ("stale_requests", models.PositiveIntegerField(default=0, help_text="In a row.")),
-                (
-                    "retry_at",
-                    models.DateTimeField(
-                        blank=True,
-                        help_text="When the engine tries again. In doubt, None: it gave up.",
-                        null=True,
-                    ),
-                ),
-                (
-                    "timeout_at",
-                    models.DateTimeField(
-                        blank=True,
-                        help_text="When its latest attempt, or its wait, runs out.",
-                        null=True,
-                    ),
-                ),
-                (
-                    "doubted_since",
-                    models.DateTimeField(
-                        blank=True,
-                        help_text="The start of an attempt whose outcome is still unknown.",
-                        null=True,
-                    ),
-                ),
-                (
-                    "result_text",
-                    models.TextField(
-                        blank=True, help_text="JSON. A preview if there is an artifact."
-                    ),
-                ),
-                (
-                    "error",
-                    models.TextField(blank=True, help_text="On a committed item, a warning."),
-                ),
-                ("error_code", models.CharField(blank=True, max_length=64)),
-                (
-                    "ends_turn",
-                    models.BooleanField(
-                        default=False, help_text="No planner may catch this failure."
-                    ),
-                ),
-                ("model", models.CharField(blank=True, max_length=200)),
-                ("input_tokens", models.PositiveBigIntegerField(default=0)),
-                ("output_tokens", models.PositiveBigIntegerField(default=0)),
-                (
-                    "cost",
-                    models.DecimalField(blank=True, decimal_places=8, max_digits=15, null=True),
-                ),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "started_at",
-                    models.DateTimeField(blank=True, help_text="Of its latest attempt.", null=True),
-                ),
-                ("ended_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "grant",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="What permitted its latest attempt.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="items",
-                        to="approvals.approvalgrant",
-                    ),
-                ),
-                (
-                    "request",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="approvals.approvalrequest",
-                    ),
-                ),
-                (
-                    "turn",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="items",
-                        to="turns.agentturn",
-                    ),
-                ),
-                (
-                    "artifact",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="turns.artifact",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["ordinal"],
-            },
-        ),
-        migrations.CreateModel(
-            name="BackgroundJob",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("title", models.CharField(max_length=200)),
-                (
-                    "handler",
-                    models.CharField(help_text="The dotted path of a function.", max_length=200),
-                ),
-                ("arguments_text", models.TextField(default="{}")),
-                (
-                    "lane",
-                    models.CharField(
-                        blank=True,
-                        help_text="For routine work. Jobs of one lane run one at a time, and leave no row behind.",
-                        max_length=32,
-                    ),
-                ),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("completed", "Completed"),
-                            ("failed", "Failed"),
-                        ],
-                        default="queued",
-                        max_length=16,
-                    ),
-                ),
-                ("attempts", models.PositiveIntegerField(default=0)),
-                ("done", models.PositiveBigIntegerField(default=0)),
-                ("total", models.PositiveBigIntegerField(blank=True, null=True)),
-                (
-                    "report_text",
-                    models.TextField(default="[]", help_text="JSON: a row for each thing it did."),
-                ),
-                ("result_text", models.TextField(blank=True)),
-                ("error", models.TextField(blank=True)),
-                (
-                    "due_at",
-                    models.DateTimeField(blank=True, default=tools.base.clock.now, null=True),
-                ),
-                ("lease_owner", models.CharField(blank=True, max_length=200)),
-                ("lease_epoch", models.PositiveIntegerField(default=0)),
-                ("lease_expires_at", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                ("ended_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "actor",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="Who asked for it.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="BatchFile",
-            fields=[
-                (
-                    "batch",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="file",
-                        serialize=False,
-                        to="turns.batch",
-                    ),
-                ),
-                ("sheets", models.BinaryField()),
-            ],
-        ),
         migrations.AddField(
-            model_name="batch",
-            name="agent",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="batches",
-                to="turns.agent",
-            ),
-        ),
-        migrations.AddField(
-            model_name="batch",
-            name="owner",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="batches",
-                to=settings.AUTH_USER_MODEL,
-            ),
-        ),
-        migrations.AddField(
-            model_name="batch",
-            name="version",
-            field=models.ForeignKey(
+            model_name="sessioncontext",
+            name="current_turn",
+            field=models.OneToOneField(
                 blank=True,
-                help_text="What was previewed. None for a draft.",
                 null=True,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="+",
-                to="turns.agentversion",
+                to="turns.agentturn",
             ),
-        ),
-        migrations.CreateModel(
-            name="BatchEntry",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "verb",
-                    models.CharField(
-                        choices=[
-                            ("started", "Started"),
-                            ("retried", "Retried"),
-                            ("cancelled", "Cancelled"),
-                            ("stopped", "Stopped"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                (
-                    "stop_cause",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("role_lost", "Its owner no longer has the staff role."),
-                            (
-                                "agent_gone",
-                                "The agent was removed, or its owner may no longer use it.",
-                            ),
-                            ("agent_changed", "The agent changed after the preview."),
-                            (
-                                "fault",
-                                "Something went wrong on our side. The cause is in the workers' log.",
-                            ),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("row_count", models.PositiveIntegerField()),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "actor",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="entries",
-                        to="turns.batch",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "batch entries",
-                "ordering": ["id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="BatchRow",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveIntegerField(help_text="In the person's file.")),
-                ("cells_text", models.TextField(help_text="JSON: what the file said.")),
-                ("message", models.TextField(blank=True)),
-                ("input_text", models.TextField(blank=True)),
-                (
-                    "fingerprint",
-                    models.CharField(
-                        blank=True,
-                        help_text="The same for the same task, however it was spelt.",
-                        max_length=64,
-                    ),
-                ),
-                (
-                    "key",
-                    models.UUIDField(
-                        default=uuid.uuid4,
-                        help_text="Gives the session and idempotency key of its next turn.",
-                    ),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("invalid", "Invalid"),
-                            ("skipped", "Skipped"),
-                            ("waiting", "Waiting"),
-                            ("resuming", "Resuming"),
-                            ("submitted", "Submitted"),
-                            ("refused", "Refused"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "error",
-                    models.TextField(
-                        blank=True, help_text="Why it has no turn, or was not retried."
-                    ),
-                ),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="rows",
-                        to="turns.batch",
-                    ),
-                ),
-                (
-                    "retried_in",
-                    models.ForeignKey(
-                        blank=True,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="turns.batchentry",
-                    ),
-                ),
-                (
-                    "turn",
-                    models.OneToOneField(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="batch_row",
-                        to="turns.agentturn",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="DailySpend",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("day", models.DateField()),
-                (
-                    "cost",
-                    models.DecimalField(decimal_places=8, default=Decimal("0"), max_digits=15),
-                ),
-                (
-                    "raised_to",
-                    models.DecimalField(
-                        blank=True,
-                        decimal_places=8,
-                        help_text="For this day alone.",
-                        max_digits=15,
-                        null=True,
-                    ),
-                ),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="spending",
-                        to="turns.agent",
-                    ),
-                ),
-                (
-                    "raised_by",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="ItemRequest",
-            fields=[
-                (
-                    "request",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="link",
-                        serialize=False,
-                        to="approvals.approvalrequest",
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="links",
-                        to="turns.agentplanitem",
-                    ),
-                ),
-                (
-                    "turn",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="links",
-                        to="turns.agentturn",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="MutedKind",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("review", "Review"),
-                            ("reminder", "Reminder"),
-                            ("decision", "Decision"),
-                            ("failure", "Failure"),
-                            ("unknown_outcome", "Unknown outcome"),
-                            ("question", "Question"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Notice",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("review", "Review"),
-                            ("reminder", "Reminder"),
-                            ("decision", "Decision"),
-                            ("failure", "Failure"),
-                            ("unknown_outcome", "Unknown outcome"),
-                            ("question", "Question"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "is_sorted",
-                    models.BooleanField(
-                        default=False, help_text="It has been put into its deliveries."
-                    ),
-                ),
-                ("created_at", models.DateTimeField(db_index=True, default=tools.base.clock.now)),
-                (
-                    "event",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="turns.agentevent",
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="turns.agentplanitem",
-                    ),
-                ),
-                (
-                    "request",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="approvals.approvalrequest",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Delivery",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("channel", models.CharField(max_length=64)),
-                ("is_test", models.BooleanField(default=False)),
-                (
-                    "about",
-                    models.CharField(help_text="How many notices of each kind.", max_length=200),
-                ),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("sent", "Sent"),
-                            ("failed", "Failed"),
-                            ("dropped", "Dropped"),
-                        ],
-                        default="queued",
-                        max_length=16,
-                    ),
-                ),
-                ("attempts", models.PositiveIntegerField(default=0)),
-                ("error", models.TextField(blank=True)),
-                (
-                    "in_outage",
-                    models.BooleanField(
-                        default=False, help_text="It waits for its channel to return."
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "queued_at",
-                    models.DateTimeField(
-                        default=tools.base.clock.now, help_text="Retries are counted from here."
-                    ),
-                ),
-                (
-                    "due_at",
-                    models.DateTimeField(blank=True, default=tools.base.clock.now, null=True),
-                ),
-                ("ended_at", models.DateTimeField(blank=True, db_index=True, null=True)),
-                (
-                    "recipient",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="None: shared.",
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "notices",
-                    models.ManyToManyField(
-                        blank=True, related_name="deliveries", to="turns.notice"
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "deliveries",
-            },
-        ),
-        migrations.CreateModel(
-            name="Pause",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                (
-                    "scope",
-                    models.CharField(
-                        choices=[("writes", "All writes"), ("tool", "Tool"), ("agent", "Agent")],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(blank=True, help_text="Of the tool or agent.", max_length=64),
-                ),
-                ("reason", models.TextField(blank=True)),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                ("resumed_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "paused_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "resumed_by",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-created_at"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Question",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("text", models.TextField()),
-                (
-                    "schema_text",
-                    models.TextField(
-                        help_text="The JSON schema of an object with one key: answer."
-                    ),
-                ),
-                ("answer_text", models.TextField(blank=True, help_text="The answer, as JSON.")),
-                (
-                    "refusal",
-                    models.TextField(blank=True, help_text="Why the last answer would not do."),
-                ),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "assignee",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="questions",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "item",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="question",
-                        to="turns.agentplanitem",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Reading",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("measure", models.CharField(max_length=16)),
-                (
-                    "seq",
-                    models.PositiveIntegerField(
-                        help_text="Of the event that dates it. 0 if none does."
-                    ),
-                ),
-                ("at", models.DateTimeField()),
-                ("kind", models.CharField(blank=True, max_length=16)),
-                (
-                    "value",
-                    models.BigIntegerField(
-                        blank=True,
-                        help_text="Whole, so that sums stay exact as readings come and go.",
-                        null=True,
-                    ),
-                ),
-                (
-                    "parts_text",
-                    models.TextField(blank=True, help_text="The value's parts, as JSON."),
-                ),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="turns.agent",
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        blank=True,
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="turns.agentplanitem",
-                    ),
-                ),
-                (
-                    "request",
-                    models.ForeignKey(
-                        blank=True,
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="approvals.approvalrequest",
-                    ),
-                ),
-                (
-                    "turn",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="turns.agentturn",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="SessionContext",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("key", models.CharField(max_length=200)),
-                ("salt", models.CharField(default=turns.models.session.new_salt, max_length=32)),
-                (
-                    "wrapped_key",
-                    models.TextField(
-                        default=tools.base.secrets.new_wrapped_key, help_text="Seals its secrets."
-                    ),
-                ),
-                ("last_position", models.PositiveIntegerField(default=0)),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="sessions",
-                        to="turns.agent",
-                    ),
-                ),
-                (
-                    "current_turn",
-                    models.OneToOneField(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="turns.agentturn",
-                    ),
-                ),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="sessions",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="agentturn",
-            name="session",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="turns",
-                to="turns.sessioncontext",
-            ),
-        ),
-        migrations.CreateModel(
-            name="SessionLabel",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "label",
-                    models.CharField(
-                        choices=[
-                            ("private", "Reads private data"),
-                            ("untrusted", "Reads untrusted content"),
-                            ("external", "Reaches outside"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "session",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="labels",
-                        to="turns.sessioncontext",
-                    ),
-                ),
-                (
-                    "source",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="turns.agentplanitem",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Signal",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                (
-                    "seq",
-                    models.PositiveIntegerField(help_text="Of the event that records its arrival."),
-                ),
-                ("name", models.CharField(max_length=64)),
-                ("payload_text", models.TextField()),
-                ("idempotency_key", models.CharField(blank=True, max_length=255)),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "sender",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "taken_by",
-                    models.OneToOneField(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="turns.agentplanitem",
-                    ),
-                ),
-                (
-                    "turn",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="signals",
-                        to="turns.agentturn",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["seq"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Tally",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("length", models.PositiveIntegerField(help_text="In seconds.")),
-                (
-                    "start",
-                    models.BigIntegerField(
-                        help_text="In seconds since 1970. A multiple of the length."
-                    ),
-                ),
-                ("sums_text", models.TextField()),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="turns.agent",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="UnknownAttempt",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("worker", models.CharField(max_length=200)),
-                ("error", models.TextField()),
-                ("started_at", models.DateTimeField()),
-                ("timeout_at", models.DateTimeField()),
-                (
-                    "ended_at",
-                    models.DateTimeField(
-                        blank=True,
-                        help_text="When we learnt that it no longer runs. None: it may.",
-                        null=True,
-                    ),
-                ),
-                (
-                    "late_result_text",
-                    models.TextField(blank=True, help_text="JSON that it returned too late."),
-                ),
-                ("late_code", models.CharField(blank=True, max_length=64)),
-                (
-                    "late_error",
-                    models.TextField(
-                        blank=True, help_text="What it raised, or a flaw in its result."
-                    ),
-                ),
-                (
-                    "grant",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="approvals.approvalgrant",
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="unknown_attempts",
-                        to="turns.agentplanitem",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Upload",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("name", models.CharField(max_length=200)),
-                ("media_type", models.CharField(max_length=100)),
-                ("size", models.PositiveBigIntegerField()),
-                (
-                    "sha256",
-                    models.CharField(
-                        blank=True, db_index=True, help_text="Not of results.", max_length=64
-                    ),
-                ),
-                ("content", models.BinaryField()),
-                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="uploads",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="ReplacedTurn",
-            fields=[
-                (
-                    "turn",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="turns.agentturn",
-                    ),
-                ),
-                (
-                    "row",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="replaced",
-                        to="turns.batchrow",
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddConstraint(
-            model_name="agentevent",
-            constraint=models.UniqueConstraint(fields=("turn", "seq"), name="event_seq_unique"),
-        ),
-        migrations.AddConstraint(
-            model_name="agentevent",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("seq__gte", 1)), name="event_seq_from_one"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentversion",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("number__gt", 0)),
-                fields=("agent", "number"),
-                name="version_numbered_once",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentversion",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("kind__in", ["model", "playbook"])), name="version_kind_known"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentversion",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("kind", "playbook"), models.Q(("model", ""), _negated=True), _connector="OR"
-                ),
-                name="version_has_model",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="artifact",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("role__in", ["result", "file", "preview"])),
-                name="artifact_role_known",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentplanitem",
-            index=models.Index(
-                condition=models.Q(("status", "in_doubt")),
-                fields=["started_at"],
-                name="item_in_doubt",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentplanitem",
-            index=models.Index(
-                condition=models.Q(("status", "running")), fields=["tool"], name="item_running"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentplanitem",
-            index=models.Index(fields=["tool", "started_at"], name="item_by_tool"),
-        ),
-        migrations.AddIndex(
-            model_name="agentplanitem",
-            index=models.Index(
-                condition=models.Q(("ended_at", None)), fields=["turn"], name="item_unsettled"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentplanitem",
-            constraint=models.UniqueConstraint(
-                fields=("turn", "ordinal"), name="item_ordinal_unique"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentplanitem",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("kind__in", ["model", "tool", "timer", "question", "signal", "value"])
-                ),
-                name="item_kind_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentplanitem",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "status__in",
-                        [
-                            "planned",
-                            "proposed",
-                            "running",
-                            "committed",
-                            "failed",
-                            "in_doubt",
-                            "rejected",
-                            "cancelled",
-                        ],
-                    )
-                ),
-                name="item_status_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentplanitem",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("mode__in", ["mutating", "confirm_once"]), _negated=True),
-                    models.Q(("status__in", ["running", "committed", "in_doubt"]), _negated=True),
-                    ("grant__isnull", False),
-                    _connector="OR",
-                ),
-                name="item_write_has_grant",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentplanitem",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("status", "proposed"), _negated=True),
-                    ("request__isnull", False),
-                    _connector="OR",
-                ),
-                name="item_proposal_has_request",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentplanitem",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("status", "running"),
-                    models.Q(("doubted_since__isnull", False), ("status", "in_doubt")),
-                    models.Q(
-                        models.Q(("status", "in_doubt"), _negated=True), ("doubted_since", None)
-                    ),
-                    _connector="OR",
-                ),
-                name="item_doubt_is_dated",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentplanitem",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("mode", "mutating")),
-                fields=("grant",),
-                name="item_grant_used_once",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="backgroundjob",
-            index=models.Index(fields=["status", "due_at"], name="job_due"),
-        ),
-        migrations.AddIndex(
-            model_name="backgroundjob",
-            index=models.Index(fields=["lane"], name="job_by_lane"),
-        ),
-        migrations.AddConstraint(
-            model_name="backgroundjob",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("status__in", ["queued", "running", "completed", "failed"])),
-                name="job_status_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="backgroundjob",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("lease_expires_at__isnull", False), ("status", "running")),
-                    models.Q(
-                        models.Q(("status", "running"), _negated=True),
-                        ("lease_expires_at__isnull", True),
-                    ),
-                    _connector="OR",
-                ),
-                name="job_leased_only_while_running",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="backgroundjob",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "running"), models.Q(("lane", ""), _negated=True)),
-                fields=("lane",),
-                name="job_one_running_a_lane",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="batch",
-            index=models.Index(fields=["state", "fed_at"], name="batch_by_state"),
-        ),
-        migrations.AddConstraint(
-            model_name="batch",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("state__in", ["draft", "feeding", "fed", "stopped", "cancelling", "cancelled"])
-                ),
-                name="batch_state_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="batch",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("state", "draft"),
-                    models.Q(("started_at__isnull", False), ("version__isnull", False)),
-                    _connector="OR",
-                ),
-                name="batch_pinned_once_started",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="batchrow",
-            index=models.Index(fields=["batch", "state", "number"], name="batch_row_by_state"),
-        ),
-        migrations.AddIndex(
-            model_name="batchrow",
-            index=models.Index(fields=["fingerprint"], name="batch_row_by_fingerprint"),
-        ),
-        migrations.AddConstraint(
-            model_name="batchrow",
-            constraint=models.UniqueConstraint(fields=("batch", "number"), name="batch_row_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="batchrow",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "state__in",
-                        [
-                            "invalid",
-                            "skipped",
-                            "waiting",
-                            "resuming",
-                            "submitted",
-                            "refused",
-                            "cancelled",
-                        ],
-                    )
-                ),
-                name="batch_row_state_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="batchrow",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("state", "waiting"),
-                    models.Q(("state__in", ["submitted", "resuming"]), ("turn__isnull", False)),
-                    models.Q(
-                        models.Q(("state__in", ["submitted", "resuming"]), _negated=True),
-                        ("turn", None),
-                    ),
-                    _connector="OR",
-                ),
-                name="batch_row_has_turn_once_submitted",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="dailyspend",
-            constraint=models.UniqueConstraint(fields=("agent", "day"), name="spend_one_a_day"),
-        ),
-        migrations.AddConstraint(
-            model_name="mutedkind",
-            constraint=models.UniqueConstraint(fields=("user", "kind"), name="kind_muted_once"),
-        ),
-        migrations.AddIndex(
-            model_name="notice",
-            index=models.Index(
-                condition=models.Q(("is_sorted", False)), fields=["id"], name="notice_new"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="notice",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "kind__in",
-                        [
-                            "review",
-                            "reminder",
-                            "decision",
-                            "failure",
-                            "unknown_outcome",
-                            "question",
-                        ],
-                    )
-                ),
-                name="notice_kind_known",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="delivery",
-            index=models.Index(
-                condition=models.Q(("status", "queued")), fields=["due_at"], name="delivery_due"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="delivery",
-            index=models.Index(fields=["-created_at"], name="delivery_newest"),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("status__in", ["queued", "sent", "failed", "dropped"])),
-                name="delivery_status_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("due_at__isnull", False), ("status", "queued")),
-                    models.Q(
-                        models.Q(("status", "queued"), _negated=True), ("due_at__isnull", True)
-                    ),
-                    _connector="OR",
-                ),
-                name="delivery_due_only_while_queued",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="pause",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("scope__in", ["writes", "tool", "agent"])),
-                name="pause_scope_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="pause",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("resumed_at", None)),
-                fields=("scope", "name"),
-                name="pause_one_in_force",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="reading",
-            index=models.Index(fields=["measure", "at", "agent", "kind"], name="reading_by_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="reading",
-            constraint=models.UniqueConstraint(
-                fields=("turn", "measure", "seq"), name="reading_once"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="sessioncontext",
-            constraint=models.UniqueConstraint(fields=("key", "agent"), name="session_key_unique"),
-        ),
-        migrations.AddIndex(
-            model_name="agentturn",
-            index=models.Index(
-                condition=models.Q(("due_at__isnull", False)),
-                fields=["is_background", "due_at"],
-                name="turn_due",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentturn",
-            index=models.Index(
-                condition=models.Q(("wake_at__isnull", False)),
-                fields=["wake_at"],
-                name="turn_timer",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentturn",
-            index=models.Index(
-                condition=models.Q(("held_by__gt", "")), fields=["held_by"], name="turn_held"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="agentturn",
-            index=models.Index(fields=["status", "-created_at"], name="turn_by_status"),
-        ),
-        migrations.AddIndex(
-            model_name="agentturn",
-            index=models.Index(fields=["requester", "-created_at"], name="turn_by_requester"),
-        ),
-        migrations.AddIndex(
-            model_name="agentturn",
-            index=models.Index(fields=["-created_at"], name="turn_newest"),
-        ),
-        migrations.AddIndex(
-            model_name="agentturn",
-            index=models.Index(
-                condition=models.Q(("ended_at", None)),
-                fields=["created_at"],
-                name="turn_unfinished",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentturn",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    (
-                        "status__in",
-                        [
-                            "created",
-                            "planned",
-                            "running",
-                            "awaiting_approval",
-                            "waiting",
-                            "needs_operator",
-                            "completed",
-                            "failed",
-                            "cancelled",
-                        ],
-                    )
-                ),
-                name="turn_status_known",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentturn",
-            constraint=models.UniqueConstraint(
-                fields=("session", "position"), name="turn_position_unique"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentturn",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(
-                    ("status__in", ["created", "completed", "failed", "cancelled"]), _negated=True
-                ),
-                fields=("session",),
-                name="turn_one_active_a_session",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentturn",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("idempotency_key", ""), _negated=True),
-                fields=("idempotency_key", "submitted_by"),
-                name="turn_submitted_once",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentturn",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(
-                        ("lease_expires_at__isnull", False),
-                        ("status", "running"),
-                        models.Q(("lease_owner", ""), _negated=True),
-                    ),
-                    models.Q(
-                        models.Q(("status", "running"), _negated=True),
-                        ("lease_expires_at__isnull", True),
-                        ("lease_owner", ""),
-                    ),
-                    _connector="OR",
-                ),
-                name="turn_leased_only_while_running",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentturn",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("due_at__isnull", False), ("status", "planned")),
-                    models.Q(
-                        models.Q(("status", "planned"), _negated=True), ("due_at__isnull", True)
-                    ),
-                    _connector="OR",
-                ),
-                name="turn_due_only_while_planned",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="agentturn",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(
-                        ("ended_at__isnull", False),
-                        ("status__in", ["completed", "failed", "cancelled"]),
-                    ),
-                    models.Q(
-                        models.Q(
-                            ("status__in", ["completed", "failed", "cancelled"]), _negated=True
-                        ),
-                        ("ended_at__isnull", True),
-                    ),
-                    _connector="OR",
-                ),
-                name="turn_end_is_dated",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="sessionlabel",
-            constraint=models.UniqueConstraint(fields=("session", "label"), name="label_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="signal",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("idempotency_key", ""), _negated=True),
-                fields=("turn", "sender", "idempotency_key"),
-                name="signal_sent_once",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="tally",
-            constraint=models.UniqueConstraint(
-                fields=("length", "start", "agent"), name="tally_once"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="unknownattempt",
-            index=models.Index(
-                condition=models.Q(("ended_at", None)), fields=["worker"], name="attempt_unended"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="unknownattempt",
-            constraint=models.UniqueConstraint(fields=("item", "number"), name="attempt_once"),
         ),
     ]

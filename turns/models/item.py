@@ -156,6 +156,11 @@ class AgentPlanItem(models.Model):
             ),
             models.Index(fields=["tool"], condition=Q(status="running"), name="item_running"),
             models.Index(fields=["tool", "started_at"], name="item_by_tool"),
+            models.Index(
+                fields=["tool", "-created_at"],
+                condition=Q(status__in=["failed", "in_doubt"]),
+                name="item_in_trouble",
+            ),
             models.Index(fields=["turn"], condition=Q(ended_at=None), name="item_unsettled"),
         ]
 

@@ -19,7 +19,7 @@ class Tick(TextChoices):
     UNDER_WAY = "under_way", _("Under way")
     DONE = "done", _("Done")
     NOT_DONE = "not_done", _("Not done")
-    PASSED = "passed", _("Passed, unchecked")  # It names no tool, so no row can prove it.
+    PASSED = "passed", _("Not checked")  # It names no tool, so no row can prove it.
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,8 @@ def search(turns: TurnQuerySet, words: str) -> TurnQuerySet:
 
 def search_requests(requests: RequestQuerySet, words: str) -> RequestQuerySet:
     words = storable(words).strip()
-    by_text = Q(summary__icontains=words) | Q(arguments_text__icontains=_in_json(words))
+    by_text = Q(summary__icontains=words) | Q(target__icontains=words)
+    by_text |= Q(arguments_text__icontains=_in_json(words))
     by_person = Q(requester__username__iexact=words)
     first, second = (
         ApprovalRequest.objects.filter(each).values("pk") for each in (by_text, by_person)

@@ -23,17 +23,17 @@ CHUNK = 2**16
 
 def bundle(request: HttpRequest, user: User, turn_id: UUID) -> StreamingHttpResponse:
     chunks = _spooled(partial(export_turn, turn_id, actor=user))
-    return _attachment(request, chunks, f"turn-{turn_id}.jsonl", JSON_LINES)
+    return attachment(request, chunks, f"turn-{turn_id}.jsonl", JSON_LINES)
 
 
 def heads(request: HttpRequest, user: User) -> StreamingHttpResponse:
     chunks = _spooled(partial(export_heads, actor=user))
-    return _attachment(request, chunks, f"heads-{_now()}.jsonl", JSON_LINES)
+    return attachment(request, chunks, f"heads-{_now()}.jsonl", JSON_LINES)
 
 
 def spreadsheet(request: HttpRequest, user: User, search: Search) -> StreamingHttpResponse:
     require_auditor(user)  # Now, while we can still answer with a refusal.
-    return _attachment(request, as_csv(search, user), f"audit-{_now()}.csv", CSV)
+    return attachment(request, as_csv(search, user), f"audit-{_now()}.csv", CSV)
 
 
 def _spooled(write: Callable[[IO[bytes]], object]) -> Iterator[bytes]:
@@ -53,7 +53,7 @@ def _spooled(write: Callable[[IO[bytes]], object]) -> Iterator[bytes]:
     return chunks()
 
 
-def _attachment(
+def attachment(
     request: HttpRequest, chunks: Iterator[bytes], name: str, media_type: str
 ) -> StreamingHttpResponse:
     # Under ASGI, Django would read a plain iterator into memory before it sent anything.

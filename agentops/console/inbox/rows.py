@@ -7,20 +7,20 @@ from approvals.requests.visibility import awaiting, decidable_by
 
 
 def waiting_for(reviewer: User) -> RequestQuerySet:
-    return _rows(reviewer).filter(pk__in=awaiting(reviewer)).order_by("expires_at", "pk")
+    return _rows(awaiting(reviewer)).order_by("expires_at", "pk")
 
 
 def with_others(reviewer: User) -> RequestQuerySet:
     """Pending, but the reviewer has approved already, or their stage is yet to come."""
-    others = _rows(reviewer).pending().exclude(pk__in=awaiting(reviewer))
+    others = _rows(decidable_by(reviewer)).pending().exclude(pk__in=awaiting(reviewer))
     return others.order_by("expires_at", "pk")
 
 
 def closed_for(reviewer: User) -> RequestQuerySet:
     pending = ApprovalRequest.objects.pending()
-    return _rows(reviewer).exclude(pk__in=pending).order_by("-created_at", "pk")
+    return _rows(decidable_by(reviewer)).exclude(pk__in=pending).order_by("-created_at", "pk")
 
 
-def _rows(reviewer: User) -> RequestQuerySet:
-    rows = decidable_by(reviewer).select_related("requester", "owner").prefetch_related(*PROGRESS)
+def _rows(requests: RequestQuerySet) -> RequestQuerySet:
+    rows = requests.select_related("requester", "owner").prefetch_related(*PROGRESS)
     return rows.defer("arguments_text", "facts_text")

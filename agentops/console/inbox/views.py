@@ -1,4 +1,3 @@
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -11,6 +10,7 @@ from approvals.models import Role
 from approvals.people.accounts import require_role
 from approvals.requests.visibility import decidable_by
 from tools.base.text import storable
+from turns.reports.search import search_requests
 
 TABS = {
     "": waiting_for,
@@ -26,12 +26,7 @@ def show(request: SignedInRequest) -> HttpResponse:
     tab = asked if (asked := request.GET.get("show", "")) in TABS else ""
     rows = TABS[tab](request.user)
     if words := storable(request.GET.get("q", "")).strip()[:200]:
-        rows = rows.filter(
-            Q(summary__icontains=words)
-            | Q(target__icontains=words)
-            | Q(arguments_text__icontains=words)
-            | Q(requester__username__iexact=words)
-        )
+        rows = search_requests(rows, words)
     context = {
         "title": _("Inbox"),
         "page": page_of(rows, request),

@@ -53,7 +53,9 @@ class RequestFilters(forms.Form):
     def __init__(self, query: QueryDict, user: User) -> None:
         super().__init__(query)
         self.user = user
-        asked = Agent.objects.filter(Exists(user.turns.filter(version__agent=OuterRef("pk"))))
+        asked = Agent.objects.filter(
+            Exists(user.turns.filter(version__agent=OuterRef("pk"))), is_draft=False
+        )
         cast("forms.ModelChoiceField[Agent]", self.fields["agent"]).queryset = asked
 
     def narrow(self, turns: TurnQuerySet) -> TurnQuerySet:

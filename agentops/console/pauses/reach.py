@@ -41,7 +41,7 @@ class Reach:
 
     @property
     def _own_versions(self) -> QuerySet[AgentVersion]:
-        return AgentVersion.objects.filter(agent__in=Agent.objects.visible_to(self.user))
+        return AgentVersion.objects.filter(agent__in=Agent.objects.within_reach_of(self.user))
 
     @cached_property
     def _used_by_others(self) -> set[str]:

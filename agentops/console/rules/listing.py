@@ -40,7 +40,7 @@ class Inspector:
 
     @cached_property
     def _agents(self) -> list[str]:
-        return list(Agent.objects.values_list("name", flat=True))
+        return list(Agent.objects.filter(is_draft=False).values_list("name", flat=True))
 
     @cached_property
     def _reviewers(self) -> dict[str, set[int]]:

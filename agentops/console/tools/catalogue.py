@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -24,7 +24,6 @@ from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus
 READERS = {Role.ADMIN, Role.OPERATOR, Role.REVIEWER}
 FILTERS = ("q", "mode", "flow", "agent")
 RECENT = timedelta(days=7)
-CALLS_SEARCHED = 5000
 FAILURES_SHOWN = 20
 MODES = {
     Mode.SAFE_READONLY: gettext_lazy("It changes nothing, so it runs without approval."),
@@ -107,18 +106,9 @@ def rules_on(name: str, user: User) -> list[AppliedRule] | None:
 
 
 def recent_failures(name: str, user: User) -> list[AgentPlanItem]:
-    """Both reads follow the index on tool and start. The cap bounds the one that would be long."""
-    calls, since = AgentPlanItem.objects.filter(tool=name), clock.now() - RECENT
-    latest = calls.filter(started_at__gt=since).order_by("-started_at")[:CALLS_SEARCHED]
-    started = AgentPlanItem.objects.filter(pk__in=latest.values("pk"))
-    turned_away = calls.filter(started_at=None, created_at__gt=since)
-    found = [*_failed(started, user), *_failed(turned_away, user)]
-    return sorted(found, key=lambda item: item.created_at, reverse=True)[:FAILURES_SHOWN]
-
-
-def _failed(calls: QuerySet[AgentPlanItem], user: User) -> QuerySet[AgentPlanItem]:
+    calls = AgentPlanItem.objects.filter(tool=name, created_at__gt=clock.now() - RECENT)
     seen = AgentTurn.objects.visible_to(user).filter(pk=OuterRef("turn"))
     failed = calls.filter(Exists(seen), status__in=[ItemStatus.FAILED, ItemStatus.IN_DOUBT])
     shown = ["ordinal", "status", "error", "error_code", "created_at", "turn__version__agent__name"]
     rows = failed.select_related("turn__version__agent").only(*shown)
-    return rows.order_by("-created_at")[:FAILURES_SHOWN]
+    return list(rows.order_by("-created_at")[:FAILURES_SHOWN])

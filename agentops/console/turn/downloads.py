@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
-from agentops.console.audit.downloads import CSV, _attachment
+from agentops.console.audit.downloads import CSV, attachment
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import TurnFilters, listed_turns
 from tools.base import clock
@@ -20,11 +20,11 @@ from turns.reports.card_csv import as_csv
 
 def card_file(request: HttpRequest, turn: AgentTurn) -> StreamingHttpResponse:
     rows = as_csv(AgentTurn.objects.filter(pk=turn.pk))
-    return _attachment(request, rows, f"work-card-{turn.reference}.csv", CSV)
+    return attachment(request, rows, f"work-card-{turn.reference}.csv", CSV)
 
 
 def cards_file(request: HttpRequest, turns: QuerySet[AgentTurn]) -> StreamingHttpResponse:
-    return _attachment(request, as_csv(turns), f"work-cards-{clock.now():%Y%m%dT%H%M%SZ}.csv", CSV)
+    return attachment(request, as_csv(turns), f"work-cards-{clock.now():%Y%m%dT%H%M%SZ}.csv", CSV)
 
 
 @screen("GET")

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from approvals.models import User
+from tools.base.database import ExistsForRow
 from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus, Outcome, TurnStatus
 from turns.models.turn import TurnQuerySet
 from turns.reports.search import search
@@ -62,7 +63,9 @@ class TurnFilters(forms.Form):
         super().__init__(query)
         # A rule can ask a reviewer to decide for another team's agent.
         met = AgentTurn.objects.visible_to(user).filter(version__agent=OuterRef("pk"))
-        known = Agent.objects.visible_to(user) | Agent.objects.filter(Exists(met))
+        known = Agent.objects.visible_to(user) | Agent.objects.filter(
+            ExistsForRow(met), is_draft=False
+        )
         cast("forms.ModelChoiceField[Agent]", self.fields["agent"]).queryset = known
 
     def narrow(self, turns: TurnQuerySet, user: User) -> TurnQuerySet:

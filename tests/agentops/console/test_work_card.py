@@ -65,7 +65,7 @@ def test_the_receipt_says_who_has_it_and_ticks_the_plan_off(engine, complaint, s
     engine.approve(complaint)
 
     page = visit(sam, turn_path(complaint))
-    assert "Pay them pay Done Close the case Passed, unchecked" in page["announced"].text
+    assert "Pay them pay Done Close the case Not checked" in page["announced"].text
     assert "From the tool pay Approved by rita" in page["step-3"].text
     assert "Untrusted" not in page["step-3"].text
     assert ("next" in page, "unsettled" in page) == (False, False)
