@@ -46,6 +46,7 @@ def run(folder: Path, rounds: int = ROUNDS, uploads: int = UPLOADS) -> None:
             del stack.environment[clock.VARIABLE]
             stack.run("migrate")
             staff = stack.add_user("sam", "staff")
+            stack.add_user("rita", "reviewer")  # With none, a write would not wait for approval.
             stack.start_worker()
             stack.start_web()
             for name, content in [("CSV", _csv()), ("XLSX", _xlsx())]:
