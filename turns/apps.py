@@ -24,6 +24,7 @@ class TurnsConfig(AppConfig):
     def _protect_records(self, **_: object) -> None:
         protect(self.get_model("AgentEvent"), erasable="note")
         protect(self.get_model("AgentVersion"))
+        protect(self.get_model("BatchEntry"), erasable="reason")
         protect(self.get_model("RequestPreview"), erasable="text")
 
     def _index_texts(self, **_: object) -> None:
@@ -31,6 +32,6 @@ class TurnsConfig(AppConfig):
         ended = "ended_at IS NOT NULL"
         index_for_search(self.get_model("AgentTurn"), "message", "input_text", where=ended)
         index_for_search(self.get_model("AgentPlanItem"), "arguments_text", where=ended)
-        index_for_search(
-            self.apps.get_model("approvals.ApprovalRequest"), "summary", "target", "arguments_text"
-        )
+        from approvals.models import ApprovalRequest
+
+        index_for_search(ApprovalRequest, "summary", "target", "arguments_text")

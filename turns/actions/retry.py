@@ -11,7 +11,7 @@ from turns.engine.events import record
 from turns.engine.limits import TURN_LIMIT_CODES
 from turns.engine.locks import changing
 from turns.engine.scheduling import join_queue, wake
-from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, TurnStatus
+from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, ReplacedTurn, TurnStatus
 
 
 def retry_refusal(turn: AgentTurn) -> Conflict | None:
@@ -19,6 +19,9 @@ def retry_refusal(turn: AgentTurn) -> Conflict | None:
     if turn.status not in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR):
         message = _("Only a turn that failed or needs an operator can be retried.")
         return Conflict(message, code="not_retryable")
+    if ReplacedTurn.objects.filter(turn=turn).exists():
+        message = _("A batch has started this row again, so a retry would do the work twice.")
+        return Conflict(message, code="replaced")
     if turn.items.filter(status=ItemStatus.IN_DOUBT).exists():
         message = _("A write's outcome is unknown, and a retry could repeat it.")
         return Conflict(message, code="outcome_unknown")

@@ -11,5 +11,6 @@ def rewrap_sessions() -> int:
         some = SessionContext.objects.filter(pk__in=sessions[start : start + 500])
         for pk, key in some.values_list("pk", "wrapped_key"):
             SessionContext.objects.filter(pk=pk).update(wrapped_key=rewrapped(key))
+    # Not translated: it is stored.
     record_change(Change.KEYS_ROTATED, "encryption keys", sessions=len(sessions))
     return len(sessions)

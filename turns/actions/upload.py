@@ -55,6 +55,7 @@ def upload(received: Received[bytes], *, actor: User) -> File:
             raise Invalid(message, code="too_many_uploads")
         Upload.objects.create(owner=actor, content=content, **fields)
         handler = f"{__name__}.drop_old_uploads"
+        # Not translated: it is stored.
         enqueue_in_lane("uploads", "Drop unused uploads", handler, clock.now() + LIFETIME)
     return file
 

@@ -13,7 +13,7 @@ from tools.base.text import storable
 from turns.actions.retry import retry
 from turns.actions.submit import current_version, submit
 from turns.batches.lookups import lock_batch
-from turns.batches.repeats import has_effect, ran_again_since
+from turns.batches.repeats import has_effect, others_than, ran_again_since
 from turns.engine.locks import lockable_turns
 from turns.models import Outcome, TurnStatus
 from turns.models.batch import (
@@ -80,6 +80,7 @@ def _feed(batch: Batch, row: BatchRow) -> None:
     else:
         if row.turn_id:
             _replace(row, row.turn_id)
+        _replace_earlier_failures(batch, row)
         changes |= {"turn": _submit(batch, row), "key": uuid.uuid4()}
     batch.rows.filter(pk=row.pk).update(**changes)
 
@@ -92,7 +93,16 @@ def _replace(row: BatchRow, turn_id: UUID) -> None:
     )
     if not has_failed or BatchRow.objects.filter(has_effect(), pk=row.pk).exists():
         raise Refused("")  # Its turn has moved on, and speaks for itself.
-    ReplacedTurn.objects.create(turn=turn, row=row)
+    ReplacedTurn.objects.get_or_create(turn=turn, defaults={"row": row})
+
+
+def _replace_earlier_failures(batch: Batch, row: BatchRow) -> None:
+    """The same task may have failed in an earlier upload, where an operator could retry it."""
+    same = BatchRow.objects.filter(fingerprint=row.fingerprint, batch__in=others_than(batch))
+    harmless = same.filter(~has_effect()).values("turn")
+    failed = lockable_turns().filter(pk__in=harmless, status=TurnStatus.FAILED).only("pk")
+    replaced = [ReplacedTurn(turn=each, row=row) for each in failed]
+    ReplacedTurn.objects.bulk_create(replaced, ignore_conflicts=True)
 
 
 def _submit(batch: Batch, row: BatchRow) -> UUID:

@@ -1,10 +1,11 @@
-from turns.models import batch, figures  # noqa: F401
 from turns.models.agent import Agent, AgentKind, AgentVersion
 from turns.models.artifact import Artifact, ArtifactRole, Upload
 from turns.models.attempt import UnknownAttempt
+from turns.models.batch import Batch, BatchEntry, BatchFile, BatchRow, ReplacedTurn
 from turns.models.cluster import WorkerCluster
 from turns.models.draft import Draft
 from turns.models.event import AgentEvent, Event
+from turns.models.figures import FigureBookmark, Reading, ReadTurn, Tally
 from turns.models.item import AgentPlanItem, ItemKind, ItemRequest, ItemStatus
 from turns.models.job import BackgroundJob, JobStatus
 from turns.models.label import SessionLabel
@@ -28,11 +29,16 @@ __all__ = [
     "Artifact",
     "ArtifactRole",
     "BackgroundJob",
+    "Batch",
+    "BatchEntry",
+    "BatchFile",
+    "BatchRow",
     "DailySpend",
     "Delivery",
     "DeliveryStatus",
     "Draft",
     "Event",
+    "FigureBookmark",
     "ItemKind",
     "ItemRequest",
     "ItemStatus",
@@ -44,11 +50,15 @@ __all__ = [
     "Pause",
     "PauseScope",
     "Question",
+    "ReadTurn",
+    "Reading",
+    "ReplacedTurn",
     "RequestPreview",
     "Service",
     "SessionContext",
     "SessionLabel",
     "Signal",
+    "Tally",
     "TurnStatus",
     "UnknownAttempt",
     "Upload",

@@ -184,7 +184,8 @@ def test_the_owner_retries_only_rows_without_an_effect_and_an_operator_the_rest(
     broken.clear()
     retry_batch(batch.pk, actor=sam)
     assert run_out(engine, batch) == ["done", "failed", "done"]
-    assert ReplacedTurn.objects.get().row.number == 2
+    with pytest.raises(Conflict, match="started this row again"):
+        retry(ReplacedTurn.objects.get().turn_id, actor=olga)
     for actor, may_resume in [(sam, True), (olga, False)]:
         with pytest.raises(Conflict, match="Ask an operator"):
             retry_batch(batch.pk, actor=actor, may_resume=may_resume)
@@ -217,7 +218,7 @@ def test_a_row_that_an_operator_retried_meanwhile_is_not_submitted_again(engine,
     assert (run_out(engine, batch), paid) == (["done"], ["before"])
 
 
-def test_a_row_that_another_batch_ran_since_is_not_retried(engine, sam, flaky):
+def test_a_row_that_another_batch_ran_since_is_not_retried(engine, sam, olga, flaky):
     batches = []
     for _ in range(3):
         batches.append(started(sam, "name\nbefore\n", "pay"))
@@ -228,3 +229,5 @@ def test_a_row_that_another_batch_ran_since_is_not_retried(engine, sam, flaky):
     for other in (batches[0], batches[2]):
         with pytest.raises(Conflict, match="no failed row"):
             retry_batch(other.pk, actor=sam)
+        with pytest.raises(Conflict, match="started this row again"):
+            retry(other.rows.get().turn_id, actor=olga)
