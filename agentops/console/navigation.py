@@ -19,7 +19,7 @@ class Link:
     label: str
     icon: str
     route: str
-    also: str = ""
+    also: tuple[str, ...] = ()
     """The folders under /admin/, beside its own, whose pages belong to it."""
     count: int = 0
     section: str = ""
@@ -37,7 +37,7 @@ def links_for(user: User, path: str) -> list[Link]:
     for section, found in sections.items():
         for link in found:
             link.section = section
-            link.is_current = folder in (_folder(link.url), *link.also.split())
+            link.is_current = folder in (_folder(link.url), *link.also)
             links.append(link)
     return links
 
@@ -49,14 +49,14 @@ def _folder(path: str) -> str:
 def _work(user: User) -> Iterator[Link]:
     yield Link(_("Home"), "home", "admin:index")
     if user.has_role(Role.STAFF):
-        yield Link(_("My requests"), "send", "admin:my_requests", "conversations")
+        yield Link(_("My requests"), "send", "admin:my_requests", ("conversations",))
     if user.has_role(Role.REVIEWER):
-        yield Link(_("Inbox"), "inbox", "admin:inbox", "requests", awaiting(user).count())
+        yield Link(_("Inbox"), "inbox", "admin:inbox", ("requests",), awaiting(user).count())
     if user.questions.exists():
         yield Link(_("Questions"), "question", "admin:questions", count=open_for(user).count())
     if user.roles & {Role.STAFF, Role.OPERATOR}:
         yield Link(_("Batches"), "table", "admin:batches")
-    yield Link(_("Agents"), "agent", "admin:agents", "new new-agent drafts trials")
+    yield Link(_("Agents"), "agent", "admin:agents", ("new", "new-agent", "drafts", "trials"))
     if user.roles & READERS:
         yield Link(_("Tools"), "tool", "admin:tools")
     if user.roles & {Role.OPERATOR, Role.ADMIN}:
@@ -79,5 +79,5 @@ def _operate(user: User) -> Iterator[Link]:
 def _set_up(user: User) -> Iterator[Link]:
     if user.has_role(Role.ADMIN):
         yield Link(_("Rules"), "shield", "admin:rules")
-        yield Link(_("People"), "people", "admin:people", "groups")
+        yield Link(_("People"), "people", "admin:people", ("groups",))
         yield Link(_("Deliveries"), "send", "admin:deliveries")

@@ -35,6 +35,7 @@ def test_every_string_is_marked_for_translation(area):
     unmarked = [
         f"{path.relative_to(ROOT)}:{line}: {words}"
         for path in sorted((ROOT / area).rglob("*"))
+        if path.name != "attributes.html"  # It is the inside of a tag.
         if path.suffix in FINDERS and any(part in str(path.relative_to(ROOT)) for part in wanted)
         for line, words in sorted(FINDERS[path.suffix](path.read_text()))
     ]

@@ -24,6 +24,9 @@ Path = tuple[str | int, ...]
 
 MOST_DIGITS = 1000
 _TOO_LARGE = 10**MOST_DIGITS
+_ENCODER = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
+)
 
 
 def dumps(value: object) -> str:
@@ -32,9 +35,7 @@ def dumps(value: object) -> str:
 
 def spell(plain: object) -> str:
     """Serialise data that is already made of JSON's own types."""
-    return json.dumps(
-        plain, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
-    )
+    return _ENCODER.encode(plain)
 
 
 def loads(text: str | bytes) -> Any:
@@ -83,6 +84,10 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _plain(value: object, path: Path, depth_left: int) -> object:
+    if type(value) is str and value.isascii():  # The usual cases first, for speed.
+        return value
+    if type(value) is dict:
+        return _plain_collection(value, path, depth_left)
     if isinstance(value, Enum):
         return _plain(value.value, path, depth_left)
     if value is None or isinstance(value, bool):

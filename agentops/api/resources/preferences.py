@@ -25,7 +25,7 @@ class PreferencesSerializer(Body):
 
 
 def _chosen_by(user: User) -> dict[str, str]:
-    return {name: getattr(user, name) for name in PreferencesSerializer().fields}
+    return {name: getattr(user, name) for name in PreferencesSerializer().get_fields()}
 
 
 class Preferences(Endpoint):

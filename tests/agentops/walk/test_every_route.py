@@ -4,7 +4,7 @@ import pytest
 
 from approvals.models import Scope
 from tests.agentops.walk.walking import VISITORS, Visitor, http_routes, sockets, table
-from tests.agentops.walk.world import AGENT, DATA, PAUSE_REASON, build
+from tests.agentops.walk.world import AGENT, DATA, DESIGNED, PAUSE_REASON, build
 
 
 @pytest.fixture
@@ -19,9 +19,11 @@ def calls():
 def open_to_admins(world, route):
     """The installation has one trail and one set of signed heads, and every admin audits them."""
     if route.rstrip("/").endswith(("/audit", "/audit/csv")):
-        return {AGENT, PAUSE_REASON}
+        return {AGENT, DESIGNED, PAUSE_REASON}
     is_heads = route.rstrip("/").endswith("/audit/heads")
-    return world.private - {AGENT, DATA, PAUSE_REASON} if is_heads else set()  # Ids alone.
+    return (
+        world.private - {AGENT, DESIGNED, DATA, PAUSE_REASON} if is_heads else set()
+    )  # Ids alone.
 
 
 def test_the_table_knows_every_route_by_each_method():
@@ -55,11 +57,17 @@ def test_every_role_in_another_team_gets_none_of_the_teams_data(world):
 def test_the_teams_own_operator_is_shown_all_that_counts_as_its_data(world):
     """Or the test above would look for words that no answer ever holds."""
     olga, lists = Visitor(world, "operator"), ["turns", "approvals", "items", "questions"]
-    paths = [f"/api/v1/{each}" for each in (*lists, "jobs", "pauses")]
+    paths = [f"/api/v1/{each}" for each in (*lists, "jobs", "pauses", "batches", "sessions")]
     texts = [olga.call("GET", path, "-")[1] for path in paths]
     texts.append(olga.call("GET", "/api/v1/turns/*", "download")[1])
     unseen = {each for each in world.private if each not in "".join(texts)}
-    assert unseen <= set(world.records["artifact"])  # The last call names it.
+    # The last call names the artifact, and a draft is its author's alone.
+    assert unseen <= {
+        *world.records["artifact"],
+        *world.records["unstarted"],
+        *world.records["write"],
+        *world.records["file"],
+    }
 
 
 @pytest.mark.once

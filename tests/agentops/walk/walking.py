@@ -15,7 +15,7 @@ from agentops.live.routes import routes as socket_routes
 from approvals.models import Scope
 from approvals.people.tokens import issue_token
 from tests.agentops.console.pages import client_of
-from tests.agentops.walk.world import AGENT, RULE
+from tests.agentops.walk.world import AGENT, DESIGNED, RULE
 from tools.base import clock
 from tools.base.errors import Refused
 
@@ -79,7 +79,8 @@ class Visitor:
             transaction.set_rollback(True)
         self.browser.cookies.clear()
         self.browser.cookies.load(cookies)
-        for part in [*parts, self._body(path).get("name", "")]:
+        named = self.world.records["request"] if "bulk/" in path else []
+        for part in [*parts, *named, self._body(path).get("name", "")]:
             text = text.replace(part, "")
         return outcome, text
 
@@ -87,6 +88,8 @@ class Visitor:
         body, is_api = self._body(path), path.startswith("/api/")
         query = {
             "/admin/failures/cause/": self.world.cause,
+            "/api/v1/approvals/bulk/rows": self.world.group,
+            "/admin/inbox/bulk/": self.world.group,
             "/api/v1/items": {"status": "in_doubt"},
         }
         address = f"{path}?{urlencode(query.get(path, {}))}"
@@ -98,7 +101,7 @@ class Visitor:
         else:
             form = {"~hash": self.world.action_hash, "verb": "retry", "verdict": "confirm", **body}
             response = self.browser.post(address, form)
-        text, onward = response.getvalue().decode(), response.get("Location", "")
+        text, onward = response.getvalue().decode(errors="replace"), response.get("Location", "")
         if follow and response.status_code == 302:
             text += self.browser.get(onward, follow=True).getvalue().decode()
         return "in" if onward.startswith("/admin/login/") else str(response.status_code), text
@@ -119,12 +122,22 @@ class Visitor:
     def _body(self, path):
         """Good enough to get past parsing, and so to the permission check."""
         seen, reason = {"action_hash": self.world.action_hash}, {"reason": "Because"}
+        request_id, grounds = self.world.records["request"][0], reason if "reject" in path else {}
+        design = {"definition": {"prompt": "Help", "team": "desk"}, "based_on": 2}
         bodies = {
             "causes/(retry|cancel)": self.world.cause | reason,
+            "bulk/(approve|reject)": {"requests": [{"id": request_id, **seen}], **grounds},
             "approve": seen,
             "reject": seen | reason,
             "approvals/.*/edit": seen | {"arguments": {"payee": "Kim"}},
-            "(approvals|requests)/.*/revoke|failures/cause": reason,
+            "(approvals|requests)/.*/revoke": reason,
+            "failures/cause": reason | {"count": 1, "last_at": clock.now().isoformat()},
+            f"definitions/{DESIGNED}": design,
+            "trials": design | {"message": "Hello"},
+            "rollback|roll-back": {"to": 1, "based_on": 2},
+            "batches/.*/start": {"digest": "old"},
+            "follow-ups": {"input": {"kind": "large"}, "wait": True},
+            "duplicate|duplicates/.*": {"note": "Seen"},
             "reassign": {"to": "ravi"},
             "comments?": {"text": "Hello"},
             "answer": {"answer": 3},

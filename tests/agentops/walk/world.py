@@ -1,23 +1,34 @@
 """One of everything, all of it the desk team's, and a person in each role."""
 
+import io
+import uuid
 from dataclasses import dataclass
 
+from django.core.files.base import ContentFile
 from django.db.models import Model
+from PIL import Image
 
 from agentops.home.loading import load_home
-from agentops.sdk import Retry, Retryable, Run, ToolError, playbook, tool
+from agentops.sdk import PdfPreview, Retry, Retryable, Run, ToolError, playbook, tool
 from approvals.people.absences import plan_absence
 from approvals.people.accounts import set_groups
 from approvals.people.tokens import find_token, issue_token
+from tests.agentops.agents.desk import blueprint, publish
+from tests.support.batches import previewed, started
 from tests.support.people import UserFactory, reviewer
 from tools.base import clock
 from turns.actions.causes import act_on_all
+from turns.actions.drafts import save_draft
 from turns.actions.pause import pause
 from turns.actions.rules import save_rule
+from turns.actions.submit import submit_trial
+from turns.actions.upload import upload
 from turns.models import Delivery
 from turns.notifications.settings import NotificationSettings
+from turns.reports.figures.filling import catch_up
 
 AGENT = "deskledger"
+DESIGNED = "deskhelper"
 DATA = "deskdata"
 PAUSE_REASON = "deskreason"
 RULE = {"name": "Two people", "tool": "send_mail", "effect": "require", "quorum": 2}
@@ -26,6 +37,17 @@ RULE = {"name": "Two people", "tool": "send_mail", "effect": "require", "quorum"
 @tool(summary="Pay {payee}", target="{payee}")
 def pay(payee: str) -> str:
     raise OSError(f"The bank hung up on {payee}.")
+
+
+@tool(summary="Print for {payee}")
+def print_slip(payee: str) -> str:
+    return "Printed"
+
+
+@print_slip.preview
+def slip() -> PdfPreview:
+    Image.new("RGB", (1, 40)).save(pdf := io.BytesIO(), "PDF")
+    return PdfPreview(pdf.getvalue())
 
 
 @tool(mode="safe_readonly", retry=Retry(attempts=9))
@@ -43,6 +65,8 @@ def deskledger(run: Run, kind: str = "", payee: str = "") -> object:
         return run.ask(f"How much for {payee}?", int)
     if kind == "signal":
         return run.wait_for("scanned")
+    if kind == "slip":
+        return run.call(print_slip, payee=payee)
     if kind == "payment":
         return run.call(pay, payee=payee)
     return run.call(look_up, payee=payee, kind=kind)
@@ -63,6 +87,30 @@ class World:
     """Any of these in an answer is the team's data."""
     action_hash: str
     cause: dict
+    group: dict
+
+
+def _of_files_and_designs(engine, ada):
+    sam = engine.requester
+    printed = engine.run(AGENT, kind="slip", payee=DATA)
+    slip = engine.request(printed)
+    engine.approve(printed)
+    publish(ada, DESIGNED, team="desk", prompt=DATA)
+    publish(ada, DESIGNED, team="desk", prompt=f"{DATA} again")
+    draft = save_draft(DESIGNED, blueprint(team="desk", prompt=DATA), actor=ada, based_on=2)
+    scan = upload(ContentFile(DATA.encode(), name="scan.txt"), actor=sam)
+    engine.submit(DESIGNED, order_id=DATA, attachments=[scan.model_dump()])
+    rows = f"kind,payee\nfailure,{DATA}\n"
+    return {
+        "write": [printed.items.get()],
+        "picture": [slip, printed.artifacts.get()],
+        "file": [scan.sha256],
+        "design": [DESIGNED, 1],
+        "trial": [submit_trial(draft, actor=ada, input={"order_id": DATA}).turn],
+        "draft": [draft],
+        "batch": [started(sam, rows, AGENT)],
+        "unstarted": [previewed(sam, rows, AGENT).batch],
+    }
 
 
 def build(engine, settings, olga, ada):
@@ -75,7 +123,7 @@ def build(engine, settings, olga, ada):
     hook = {"type": "webhook", "url": "http://127.0.0.1:1/", "secret_env": "HOOK_SECRET"}
     settings.NOTIFICATIONS = NotificationSettings(channels={"hook": {**hook, "teams": ["desk"]}})
     load_home()
-    engine.install(pay, look_up, deskledger, directory)
+    engine.install(pay, print_slip, look_up, deskledger, directory)
 
     kinds = ["payment", "payment", "question", "signal", "large", "failure", "outage"]
     turns = [
@@ -90,6 +138,7 @@ def build(engine, settings, olga, ada):
     strict = save_rule({**RULE, "name": "Three people", "quorum": 3}, actor=ada)
     second = UserFactory(username="abe", holds=["admin"])
     teams = {
+        **_of_files_and_designs(engine, ada),  # Before the agent is paused.
         "agent": [AGENT],
         "turn": [waiting],
         "failed": [failed],
@@ -101,8 +150,12 @@ def build(engine, settings, olga, ada):
         "question": [asking.items.get().question],
         "job": [act_on_all("retry", actor=olga, reason=DATA, **cause)],
         "pause": [pause("agent", AGENT, actor=olga, reason=PAUSE_REASON)],
+        "session": [waiting.session],
     }
     shared = {
+        "tool": ["look_up"],
+        "figure": ["throughput"],
+        "report": [uuid.uuid4()],
         "service": ["tool:look_up"],
         "person": [ravi],
         "token": [find_token(issue_token(sam, name="Sync"))],
@@ -112,6 +165,7 @@ def build(engine, settings, olga, ada):
         "delivery": [Delivery.objects.create(channel="hook", status="failed", due_at=None)],
         "channel": ["hook"],
     }
+    catch_up()
     records = {
         name: [str(each.pk if isinstance(each, Model) else each) for each in parts]
         for name, parts in (teams | shared).items()
@@ -120,7 +174,8 @@ def build(engine, settings, olga, ada):
         DATA,
         PAUSE_REASON,
         *(each.reference for each in turns),
-        *(records[name][0] for name in teams),
+        *(records[name][0] for name in teams if name != "draft"),  # Its id is a small number.
     }
     people = {"anonymous": None, "staff": sam, "reviewer": rita, "operator": olga, "admin": ada}
-    return World(people | {"outsider": otto}, records, private, request.action_hash, cause)
+    group = {"tool": request.tool, "version": request.tool_version}
+    return World(people | {"outsider": otto}, records, private, request.action_hash, cause, group)
