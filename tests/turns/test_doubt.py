@@ -14,9 +14,12 @@ from turns.actions.approve import approve
 from turns.actions.cancel import cancel
 from turns.actions.pause import pause, resume
 from turns.actions.resolve import doubts, look_again, resolve
+from turns.engine.doubt import looking
 from turns.engine.doubt.evidence import Report, keep_late_report, note_death
+from turns.engine.interrupts import Overran
 from turns.engine.processes import process_name
 from turns.engine.results import Result
+from turns.models import AgentPlanItem
 
 REFUND = {"order_id": "1042", "amount": "40"}
 
@@ -353,3 +356,17 @@ def test_a_hook_that_kills_its_worker_does_not_keep_a_cancelled_turn_alive(engin
         engine.crash(Point.RECONCILED, if_reached=True)
     turn.refresh_from_db()
     assert (turn.status, turn.outcome) == ("cancelled", "unknown")
+
+
+def test_a_write_is_not_sent_again_behind_a_hook_that_overran(engine, monkeypatch):
+    monkeypatch.setattr(looking, "LONGEST_SECONDS", 0.05)
+    released = threading.Event()
+
+    def pay() -> None:
+        raise OSError("The line dropped.")
+
+    with pytest.raises(Overran):
+        engine.attempt(pay, reconcile=lambda: released.wait(60), idempotent=True)
+    released.set()
+
+    assert list(AgentPlanItem.objects.values_list("status", "attempts")) == [("in_doubt", 1)]

@@ -72,6 +72,23 @@ def test_a_reviewer_swaps_the_file_and_the_hash_changes(transactional_db, engine
     assert turn.output_text == "Invoice 8"
 
 
+def test_an_edit_keeps_a_file_that_an_earlier_turn_brought(engine, sam, rita, model):
+    @tool
+    def label(scan: File, words: str) -> None: ...
+
+    engine.install(label)
+    engine.publish_agent("clerk", tools=["label"])
+    scan = uploaded(sam)
+    model.script("Got it.", call("label", {"scan": scan, "words": "Old"}))
+    engine.run("clerk", "Here", session="s", attachments=[scan])
+    asked = engine.request(engine.run("clerk", "Label it", session="s"))
+
+    arguments = {"scan": scan, "words": "New"}
+    edited = edit(asked.pk, reviewer=rita, seen_hash=asked.action_hash, arguments=arguments)
+
+    assert edited.arguments == arguments
+
+
 def test_a_digest_is_no_key_to_someone_elses_file(engine, sam, sue):
     engine.install(archive, filing)
     waiting, attached = uploaded(sam, b"One"), uploaded(sam, b"Two")

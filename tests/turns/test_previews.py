@@ -1,6 +1,7 @@
 """A preview is made from what the hash covers, once, and is frozen with its request."""
 
 import io
+import threading
 from decimal import Decimal
 
 import pytest
@@ -12,6 +13,7 @@ from agentops.sdk import (
     MailPreview,
     PdfPreview,
     RecordPreview,
+    Retryable,
     Run,
     SecretStr,
     TablePreview,
@@ -25,7 +27,10 @@ from tools.declaration.registry import loaded_tools
 from tools.previews.drawing import draw
 from turns.actions.approve import approve
 from turns.actions.edit import edit
-from turns.models import Artifact, RequestPreview
+from turns.engine import previews
+from turns.engine.interrupts import Overran
+from turns.engine.leases import held_leases, revoke
+from turns.models import AgentPlanItem, AgentTurn, Artifact, RequestPreview
 
 
 @pytest.fixture
@@ -117,10 +122,44 @@ def test_a_secret_is_sealed_in_a_preview(engine):
     def mail(pin: SecretStr) -> MailPreview:
         return MailPreview(to="kim@example.com", subject="", text=f"Use {pin.get_secret_value()}")
 
-    text = engine.request(previewed(engine, mail, pin="hunter22")).preview.text
+    def diff(pin: SecretStr) -> DiffPreview:
+        return DiffPreview("", f"Use {pin.get_secret_value()}")
 
-    assert "hunter22" not in text
-    assert "Use sealed:" in text
+    for hook in (mail, diff):
+        text = engine.request(previewed(engine, hook, pin="hunter22\nhunter23")).preview.text
+
+        assert "hunter" not in text
+        assert "Use sealed:" in text
+
+
+def test_a_hook_that_overruns_cannot_answer_for_the_write_behind_it(engine, monkeypatch):
+    monkeypatch.setattr(previews, "LONGEST_SECONDS", 0.05)
+    released, paid = threading.Event(), []
+
+    @tool
+    def pay() -> None:
+        paid.append("once")
+
+    @pay.preview
+    def slow() -> None:
+        released.wait(60)
+        raise Retryable("Nothing happened.")
+
+    def paying(run: Run) -> None:
+        run.call(pay)
+
+    engine.install(pay)
+    engine.rules({"tool": "pay", "effect": "allow"})
+    with pytest.raises(Overran):  # A real worker's process ends here.
+        engine.play(paying)
+    released.set()
+    item = AgentPlanItem.objects.get()
+    assert (item.attempts, item.request.preview.parts[0]["kind"]) == (0, "problem")
+
+    [lease] = held_leases()
+    revoke(lease, is_dead=True)
+    engine.work()
+    assert (paid, AgentTurn.objects.get().outcome) == (["once"], "done")
 
 
 def test_a_pdf_becomes_pictures_that_the_audit_covers(engine):

@@ -94,6 +94,12 @@ class Vault:
         pattern = "|".join([SEALED.pattern, *longest_first])
         return re.sub(pattern, lambda found: self._seen.get(found[0], found[0]), text)
 
+    def finds_a_secret(self, text: str) -> bool:
+        """Even one that a layout has broken into lines."""
+        known = ("".join(each.split()) for each in list(self._seen))
+        packed = "".join(text.split())
+        return any(len(each) >= SHORTEST_SCRUBBED and each in packed for each in known)
+
 
 _open: ContextVar[Vault | None] = ContextVar("vault", default=None)
 
@@ -117,6 +123,11 @@ def vault() -> Vault:
 def scrub(text: str) -> str:
     current = _open.get()
     return current.scrub(text) if current else text
+
+
+def holds_a_secret(text: str) -> bool:
+    current = _open.get()
+    return current is not None and current.finds_a_secret(text)
 
 
 def scrub_json(text: str) -> str:

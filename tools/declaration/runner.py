@@ -79,6 +79,8 @@ class Runner:
         tick: Callable[[], None] = lambda: None,
     ) -> Ending:
         """Make the call, and `tick` while it runs. `stop` is set when its time is up."""
+        if self.is_stuck:  # It would wait behind that call, and be given that call's ending.
+            raise RuntimeError("An earlier call is still running.")
         deadline = time.monotonic() + timeout
         self._calls.put((call, contextvars.copy_context()))
         while (left := deadline - time.monotonic()) > 0:

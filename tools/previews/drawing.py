@@ -17,7 +17,7 @@ from typing import Any
 from tools.base import canonical
 from tools.base.errors import Invalid
 from tools.base.limits import limits
-from tools.base.secrets import scrub, scrub_json
+from tools.base.secrets import holds_a_secret, scrub, scrub_json
 from tools.declaration.files import File
 from tools.previews.kinds import DiffPreview, MailPreview, PdfPreview, RecordPreview, TablePreview
 
@@ -81,7 +81,7 @@ def _record(preview: RecordPreview) -> Part:
 
 def _diff(preview: DiffPreview) -> Part:
     """Each line is its sign, its numbers before and after, and its text with its line ending."""
-    old, new = (_lines(each) for each in (preview.before, preview.after))
+    old, new = (_lines(scrub(each)) for each in (preview.before, preview.after))
     lines: list[tuple[str, int | None, int | None, str]] = []
     for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes():
         if hunk[0][1] or lines:
@@ -144,7 +144,7 @@ def _pdf(preview: PdfPreview, pictures: list[bytes]) -> Part:
         raise Invalid("Its PDF cannot be read. It may be damaged, or have a password.")
     drawn = json.loads(done.stdout)
     for page in drawn["pages"]:
-        if scrub(page["text"]) != page["text"]:
+        if holds_a_secret(page["text"]):
             raise Invalid("Its PDF shows a secret.")
         pictures.append(base64.b64decode(page["picture"]))
         page["picture"] = len(pictures) - 1

@@ -46,7 +46,7 @@ def edit(
             request=str(request.pk),
             action_hash=seen_hash,
         )
-        attach_files(turn, action.arguments_text, actor=reviewer)
+        attach_files(turn, action.arguments_text, actor=reviewer, before=request.arguments_text)
         replacement = ask(turn, item, action, ruling.terms, cause=Cause.EDITED, editor=reviewer)
         wake(turn)
     return replacement

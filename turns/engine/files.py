@@ -52,10 +52,14 @@ def check_files(session: SessionContext, text: str) -> None:
             raise Invalid(fields=[FieldError(path, "The stored file does not match its digest.")])
 
 
-def attach_files(turn: AgentTurn, text: str, *, actor: User) -> None:
-    """Give the locked turn each file that this JSON names. They must be the actor's to give."""
+def attach_files(turn: AgentTurn, text: str, *, actor: User, before: str = "") -> None:
+    """Give the locked turn each file that this JSON names. They must be the actor's to give.
+
+    Those that it named `before` an edit are the session's already.
+    """
+    kept = {file for _path, file in _named_in(before)}
     for path, file in _named_in(text):
-        if _matching(turn.artifacts.filter(role=ArtifactRole.FILE), file).exists():
+        if file in kept or _matching(turn.artifacts.filter(role=ArtifactRole.FILE), file).exists():
             continue
         if (source := _within_reach(actor, file)) is None:
             message = _("The file %(name)s is not here. Upload it again.")

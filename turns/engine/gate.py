@@ -57,7 +57,14 @@ def _reads_facts(item: AgentPlanItem) -> bool:
 
 class Gate:
     def __init__(self, journal: Journal, run: Callable[..., Ending]) -> None:
-        self.journal, self.turn, self.run = journal, journal.turn, run
+        self.journal, self.turn, self._run = journal, journal.turn, run
+        self.is_blocked = False
+        """A hook overran and still has the thread, so no call may start in this process."""
+
+    def run(self, call: Callable[[], object], **options: object) -> Ending:
+        ending = self._run(call, **options)
+        self.is_blocked |= ending.is_stuck
+        return ending
 
     def admit(self, item: AgentPlanItem, *, may_start: bool = True) -> Admission | Hold | None:
         """Start the item, ask for its approval, or fail it. Anything amiss keeps it back."""
@@ -157,7 +164,8 @@ class Gate:
             permission = Permission(self.turn, item, action, ruling)
             if not (grant := permission.obtain(is_about_to_start=may_start)):
                 return None
-        return self.start(item, tool, action, grant) if may_start else None
+        can_start = may_start and not self.is_blocked
+        return self.start(item, tool, action, grant) if can_start else None
 
     def _take_late_result(self, item: AgentPlanItem) -> bool:
         """An attempt that was judged not to have happened has since said that it did."""

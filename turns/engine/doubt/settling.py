@@ -27,13 +27,13 @@ Next = Admission | Hold | None
 
 class Settling:
     def __init__(self, journal: Journal, item: AgentPlanItem, run: Callable[..., Ending]) -> None:
-        self.journal, self.turn, self.item, self.run = journal, journal.turn, item, run
+        self.journal, self.turn, self.item = journal, journal.turn, item
         self._gate = Gate(journal, run)
         self._as_found = (item.attempts, item.retry_at)
 
     def settle(self) -> Next:
         """Return the admission of a resend, which the caller must then make."""
-        finding = look(self.turn, self.item, self.run)
+        finding = look(self.turn, self.item, self._gate.run)
         if finding.result or finding.is_absent:
             return self._write(lambda: self._conclude(finding))
         if obstacle := self._why_not_resend():
@@ -76,6 +76,8 @@ class Settling:
             return "A resend was refused."
         if outcomes.is_exhausted(self.item):
             return "Its attempts are used up."
+        if self._gate.is_blocked:
+            return "The hook is still running."
         if self.turn.deadline <= clock.now():
             return "The turn's deadline has passed."
         return ""
