@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks import batches, pages
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.memory import REFUNDS, measure_memory
 from tests.benchmarks.rules import RULES, measure_rules
@@ -22,7 +23,7 @@ def main():
         sys.exit("The benchmark needs Linux, which reports PSS, and PostgreSQL's initdb.")
     print(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
-        f"load {os.getloadavg()[0]:.1f} at the start. This takes about a quarter of an hour.",
+        f"load {os.getloadavg()[0]:.1f} at the start. This takes about half an hour.",
         flush=True,
     )
     with tempfile.TemporaryDirectory(prefix="agentops-bench-") as folder:
@@ -38,6 +39,8 @@ def main():
             print(f"Idle workers, with {FEW} and then {MANY:,} turns waiting, {how}")
             report_waiting(*measure_waiting(Path(folder), by_copying=by_copying))
         report_verifying(*measure_verifying(Path(folder)))
+        pages.run(Path(folder))
+        batches.run(Path(folder))
 
 
 def report_waiting(few, many):

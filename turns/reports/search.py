@@ -56,6 +56,13 @@ def as_id(words: str) -> UUID | None:
         return None
 
 
+def ids_beginning(words: str) -> tuple[str, str] | None:
+    """A reference is the start of an id. Return the first and the last that it may stand for."""
+    digits = words.replace("-", "").lower()
+    is_start = re.fullmatch("[0-9a-f]{8,32}", digits)
+    return (digits.ljust(32, "0"), digits.ljust(32, "f")) if is_start else None
+
+
 def _in_json(words: str) -> str:
     return json.dumps(words, ensure_ascii=False)[1:-1]
 
@@ -64,11 +71,10 @@ def _by_id(words: str) -> Iterator[QuerySet[Any]]:
     turns = AgentTurn.objects
     yield turns.filter(session__key=words)
     yield turns.exclude(idempotency_key="").filter(idempotency_key=words)
-    digits = words.replace("-", "").lower()
-    if re.fullmatch("[0-9a-f]{8,32}", digits):  # A reference is the start of an id.
-        yield turns.filter(pk__range=(digits.ljust(32, "0"), digits.ljust(32, "f")))
-    if re.fullmatch("[0-9a-f]{64}", digits):
-        yield ItemRequest.objects.filter(request__action_hash=digits)
+    if ids := ids_beginning(words):
+        yield turns.filter(pk__range=ids)
+    if re.fullmatch("[0-9a-f]{64}", words.lower()):
+        yield ItemRequest.objects.filter(request__action_hash=words.lower())
     if key := as_id(words):
         yield turns.filter(session=key)
         yield AgentPlanItem.objects.filter(pk=key)  # A step's id is its idempotency key.

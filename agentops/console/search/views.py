@@ -12,7 +12,8 @@ from tools.base.errors import Refused
 from turns.actions.answer import find_question
 from turns.actions.lookups import find_request, find_turn
 from turns.actions.retry_job import visible_jobs
-from turns.reports.search import as_id
+from turns.models import Batch
+from turns.reports.search import as_id, ids_beginning
 
 PAGES = {
     "admin:turn": find_turn,
@@ -26,6 +27,9 @@ def find(request: SignedInRequest) -> HttpResponse:
     words = request.GET.get("q", "").strip()
     if (key := as_id(words)) and (page := _page_of(key, request.user)):
         return redirect(page, key)
+    batches = Batch.objects.visible_to(request.user)
+    if (ids := ids_beginning(words)) and (batch := batches.filter(pk__range=ids).first()):
+        return redirect("admin:batch", batch.pk)
     return redirect(f"{reverse('admin:turns')}?{urlencode({'q': words[:255]})}")
 
 

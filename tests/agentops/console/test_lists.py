@@ -95,7 +95,12 @@ def test_pages_keep_the_filters(engine, olga, monkeypatch):
     assert oldest.reference in row
 
 
-@pytest.mark.parametrize("path", ["/admin/", TURNS, INBOX, "/admin/mine/", "/admin/people/"])
+SEARCHES = [f"{TURNS}?q=order", f"{INBOX}?q=order"]
+
+
+@pytest.mark.parametrize(
+    "path", ["/admin/", TURNS, INBOX, *SEARCHES, "/admin/mine/", "/admin/people/"]
+)
 def test_a_lists_queries_do_not_grow_with_its_rows(engine, root, path):
     def queries_after_adding(count):
         for _ in range(count):

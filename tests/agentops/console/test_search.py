@@ -4,6 +4,7 @@ import pytest
 
 from tests.agentops.api.caller import Caller
 from tests.agentops.console.pages import request_path, turn_path, visit
+from tests.support.batches import started
 from turns.actions.submit import submit
 from turns.models import AgentTurn
 from turns.reports import search
@@ -58,7 +59,10 @@ def test_the_box_leads_to_an_ids_own_page(engine, turns, olga, sue):
     assert searched(olga, f" {asked.pk} ").path == request_path(asked)
     assert searched(olga, waiting.pk).path == turn_path(waiting)
     assert [ended.reference in row for row in searched(olga, "1042").rows] == [True]
-    assert "No turn matches" in searched(sue, asked.pk).text
+    batch = started(engine.requester)
+    assert searched(olga, batch.reference).path == f"/admin/batches/{batch.pk}/"
+    for key in (asked.pk, batch.pk):
+        assert "No turn matches" in searched(sue, key).text
     listed = Caller(olga).get("turns?q=1042").json()["results"]
     assert [each["id"] for each in listed] == [str(ended.pk)]
 
