@@ -43,6 +43,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         form = SchemaForm.of_query(question.schema, request.GET)
     elif (form := SchemaForm.of_post(question.schema, request)).is_sent:
         try:
+            form.trim()
             answer(key, actor=user, value=form.values().get("answer"))
             return redirect(place_of(turn)) if back and sees_turn else redirect(request.path)
         except (Conflict, Invalid) as refusal:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agentops.console.schema_form.entries import (
     CHOSEN,
     KEPT,
+    SHOWN,
     VARIANT,
     WAS,
     Entry,
@@ -36,6 +37,7 @@ class Control:
     text: str = ""
     was: str = ""
     kept: str = ""
+    shown: str = ""
     chosen: int | None = None
     parts: dict[str, "Control"] = field(default_factory=dict)
     error: str = ""
@@ -107,7 +109,7 @@ def build(
     """With no entry, a control shows its default. `tidy` drops the rows that were left blank."""
     entry = entry or _first_entry(shape, is_top=required and "." not in name)
     control = Control(shape, name, label, required, entry.text, entry.note(WAS), entry.note(KEPT))
-    control.error = entry.refusal
+    control.error, control.shown = entry.refusal, entry.note(SHOWN)
     if shape.kind == Kind.CHOICE:
         control.text = shape.token_for(entry.text)
 

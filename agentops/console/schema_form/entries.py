@@ -4,6 +4,7 @@ A field is named by its path, as in `lines.0.sku`. A part that starts with `~` i
 note. Nothing is kept on the server between one showing of a form and the next.
 """
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ VARIANT = "~value"
 WAS = "~was"
 """What the field was filled from, where its text cannot tell: `""`, `null`, `[]`, `{}`, number."""
 A_NUMBER = "number"
+SHOWN = "~shown"
+"""The JSON that a number's field was filled from. Untouched, the field gives it back."""
 UPLOAD = "~upload"
 """A new file for the field. The field itself holds the one that is already stored."""
 UPLOADS = "~uploads"
@@ -69,7 +72,7 @@ class Entry:
     @property
     def is_blank(self) -> bool:
         is_empty = not (self.text or self.refusal)
-        return is_empty and all(part.is_blank for part in self.parts.values())
+        return is_empty and all(part.is_blank for name, part in self.parts.items() if name != SHOWN)
 
     def respell(self, shape: Shape) -> None:
         """Give its parts the shape's own letter case, which a URL may not have."""
@@ -112,10 +115,14 @@ def entry_for(value: Any, shape: Shape) -> Entry:
         return Entry(canonical.spell(value))
     if isinstance(value, list | dict):
         return Entry(parts=_parts_for(value, shape))
-    if isinstance(value, str):
-        return Entry(escaped(value))
-    notes = {WAS: Entry(A_NUMBER)} if shape.kind == Kind.DECIMAL else {}
-    return Entry(canonical.spell(value), notes)
+    notes = {} if shape.kind == Kind.TEXT else {SHOWN: Entry(json.dumps(value))}
+    if shape.kind == Kind.DECIMAL and not isinstance(value, str):
+        notes[WAS] = Entry(A_NUMBER)
+    return Entry(text_for(value), notes)
+
+
+def text_for(scalar: Any) -> str:
+    return escaped(scalar) if isinstance(scalar, str) else canonical.spell(scalar)
 
 
 def _parts_for(value: Any, shape: Shape) -> dict[str, Entry]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agentops.console.schema_form.controls import Control
-from agentops.console.schema_form.entries import A_NUMBER, unescaped
+from agentops.console.schema_form.entries import A_NUMBER, text_for, unescaped
 from agentops.console.schema_form.shapes import Kind
 from tools.base import canonical
 from tools.base.errors import Invalid
@@ -76,6 +76,9 @@ def _choice(control: Control) -> Any:
 
 
 def _number(control: Control, text: str) -> Any:
+    with suppress(Invalid, ValueError, TypeError):
+        if text_for(shown := canonical.loads(control.shown)) == control.text:
+            return shown
     kind = control.shape.kind
     if kind == Kind.INTEGER:
         return int(read_number(text, is_whole=True))

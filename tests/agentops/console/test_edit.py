@@ -126,3 +126,16 @@ def test_a_fault_in_a_union_is_shown_only_for_the_chosen_variant(propose, rita):
 
     assert "at most 4" in page["field-by.~value.last_digits-notes"].text
     assert page["field-by-notes"].text == page["field-by.~value.kind-notes"].text == ""
+
+
+def test_an_untouched_number_is_not_read_again_as_a_persons_typing(engine, propose, rita):
+    @tool
+    def book(codes: list[float | str], amount: Decimal, note: str) -> None: ...
+
+    rita.number_format = ".,"
+    rita.save()
+    asked = propose(book, codes=["1042-", "12E3", "12,50", 1.125], amount="1.250", note="Old")
+
+    visit(rita, request_path(asked, "edit")).press("Save", note="New")
+
+    assert engine.request(asked.link.turn).arguments == asked.arguments | {"note": "New"}
