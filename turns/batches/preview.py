@@ -139,7 +139,7 @@ def _is_hidden(row: Row) -> bool:
 
 def _mark_repeats(batch: Batch, good: list[Task]) -> None:
     first: dict[str, int] = {}
-    ran = earlier_runs(batch, {each.fingerprint for each in good})
-    for task in good:
-        task.duplicate_of, task.ran_in = first.get(task.fingerprint), ran.get(task.fingerprint)
+    ran = earlier_runs(batch, [each.fingerprint for each in good])
+    for task, ran_in in zip(good, ran, strict=True):
+        task.duplicate_of, task.ran_in = first.get(task.fingerprint), ran_in
         first.setdefault(task.fingerprint, task.row.number)

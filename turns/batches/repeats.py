@@ -1,6 +1,7 @@
 """Knowing which rows already ran, among the batches that their owner may see."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -25,9 +26,9 @@ def others_than(batch: Batch) -> QuerySet[Batch]:
 
 
 def ran_in(batches: QuerySet[Batch]) -> QuerySet[BatchRow]:
-    """Rows that did their work, did some of it, or still will."""
+    """Rows that did their work, did some of it, still will, or were told not to."""
     under_way = Q(state__in=PENDING) | Q(turn__isnull=False) & ~Q(turn__status__in=ENDED)
-    ran = under_way | Q(turn__outcome=Outcome.DONE) | Q(has_effect())
+    ran = under_way | Q(turn__outcome__in=[Outcome.DONE, Outcome.DECLINED]) | Q(has_effect())
     return BatchRow.objects.filter(ran, batch__in=batches)
 
 
@@ -38,19 +39,16 @@ def ran_again_since(batch: Batch) -> Exists:
     return Exists(ran_in(others_than(batch)).filter(since, fingerprint=OuterRef("fingerprint")))
 
 
-def earlier_runs(batch: Batch, fingerprints: Collection[str]) -> dict[str, Batch]:
-    """For each of these tasks that ran, the latest batch in which it did."""
-    others, wanted = others_than(batch), list(fingerprints)
-    if not others.exists():
-        return {}
-    rows = ran_in(others).order_by("batch__started_at").values_list("fingerprint", "batch")
-    found = {
-        fingerprint: batch_id
-        for at in range(0, len(wanted), _AT_ONCE)
-        for fingerprint, batch_id in rows.filter(fingerprint__in=wanted[at : at + _AT_ONCE])
-    }
-    batches = Batch.objects.in_bulk(set(found.values()))
-    return {fingerprint: batches[batch_id] for fingerprint, batch_id in found.items()}
+def earlier_runs(batch: Batch, fingerprints: Sequence[str]) -> list[Batch | None]:
+    """For each task, a batch in which it ran. One run answers for one of several equal tasks."""
+    others, wanted = others_than(batch), list(set(fingerprints))
+    runs: dict[str, list[Batch]] = defaultdict(list)
+    if batches := others.in_bulk():
+        rows = ran_in(others).order_by("batch__started_at").values_list("fingerprint", "batch")
+        for at in range(0, len(wanted), _AT_ONCE):
+            for fingerprint, key in rows.filter(fingerprint__in=wanted[at : at + _AT_ONCE]):
+                runs[fingerprint].append(batches.get(key) or others.get(pk=key))
+    return [runs[each].pop() if runs[each] else None for each in fingerprints]
 
 
 def same_file(batch: Batch) -> Batch | None:

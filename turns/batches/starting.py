@@ -57,13 +57,13 @@ def _store(preview: Preview, rows: list[BatchRow], actor: User, reason: str) -> 
         return _started_before(batch, preview.digest)
     # Under the agent's lock, two uploads of one file cannot each miss the other.
     agent = Agent.objects.select_for_update(no_key=True).get(pk=batch.agent_id)
-    ran = earlier_runs(batch, {each.fingerprint for each in preview.good})
+    ran = earlier_runs(batch, [each.fingerprint for each in preview.good])
     seen = (
         preview.version.pk,
         preview.batch.choices_text,
-        {x.fingerprint for x in preview.repeats},
+        [bool(each.ran_in) for each in preview.good],
     )
-    if (agent.current_version_id, batch.choices_text, set(ran)) != seen:
+    if (agent.current_version_id, batch.choices_text, [*map(bool, ran)]) != seen:
         raise _changed()
     BatchRow.objects.bulk_create(rows, batch_size=1000)
     BatchFile.objects.filter(batch=batch).delete()

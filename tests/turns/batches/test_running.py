@@ -7,9 +7,10 @@ from django.db import connection
 from agentops.sdk import Run, ToolError, playbook, tool
 from approvals.models import ApprovalRequest
 from approvals.people.accounts import set_roles
-from tests.support.batches import run_out, started, statuses
+from tests.support.batches import previewed, run_out, started, statuses
 from tests.support.engine import Crash
 from tools.base.errors import Conflict, NotFound
+from turns.actions.reject import reject
 from turns.actions.retry import retry
 from turns.batches import feeding, submitting
 from turns.batches.feeding import feed, feed_a_chunk
@@ -231,3 +232,18 @@ def test_a_row_that_another_batch_ran_since_is_not_retried(engine, sam, olga, fl
             retry_batch(other.pk, actor=sam)
         with pytest.raises(Conflict, match="started this row again"):
             retry(other.rows.get().turn_id, actor=olga)
+
+
+def test_a_second_upload_skips_a_rejected_row_and_only_as_many_twins_as_ran(engine, sam, rita):
+    rows = "order,amount\n1,10\n2,20\n2,20\n"
+    batch = started(sam, rows, duplicates="include")
+    for _ in range(2):
+        submitting.feed_one(batch.pk)
+    engine.work()
+    first, second = (row.turn for row in batch.rows.order_by("number")[:2])
+    asked = engine.request(first)
+    reject(asked.pk, reviewer=rita, seen_hash=asked.action_hash, reason="No")
+    engine.approve(second)
+    cancel_batch(batch.pk, actor=sam)
+
+    assert [each.ran_in for each in previewed(sam, rows).good] == [batch, batch, None]
