@@ -12,6 +12,7 @@ from approvals.models import ApprovalRequest, User
 from tools.base import canonical
 from tools.base.secrets import SEALED
 from tools.base.text import visible
+from tools.declaration.modes import Mode
 
 MOST_COLUMNS, LONGEST_VALUE, MOST_LINES = 12, 160, 4
 
@@ -76,6 +77,10 @@ class Table:
     @property
     def unusual_count(self) -> int:
         return len(self.rows) - len(self.usual)
+
+    @property
+    def confirms_once(self) -> bool:
+        return any(row.request.mode == Mode.CONFIRM_ONCE for row in self.rows)
 
     @property
     def is_irreversible(self) -> bool:

@@ -6,6 +6,7 @@ each element becomes a span of ours, which cannot close the box around it or pas
 
 import re
 from dataclasses import dataclass
+from html import unescape
 from html.parser import HTMLParser
 
 import nh3
@@ -34,10 +35,31 @@ LOOKS = {
     for tag in tags.split()
 }
 VOID = {"br", "hr", "img", "area", "source", "input"}
+# Not translated: names of elements.
+PLAIN = {
+    "html",
+    "head",
+    "body",
+    "br",
+    "hr",
+    "img",
+    "span",
+    "font",
+    "u",
+    "small",
+    "big",
+    "sub",
+    "sup",
+}
+PLAIN |= {"code", "thead", "tbody", "tfoot", "col", "colgroup"}
 LOADING = ("src", "srcset", "background", "poster")
 
 _SCHEME = re.compile(r"(?<![a-z0-9+.-])([a-z][a-z0-9+.-]{0,30}):")
 _STYLE_ADDRESS = re.compile(r"""url\(\s*+(?:&quot;|["'])?([^\s"'()]++)""", re.IGNORECASE)
+_TAG = re.compile(r"<([a-zA-Z][^\s/>]{0,30})")
+_ACTIVE = re.compile(
+    r"(?i)<!--|<!\[|@import|image-set|\bbackground(?=\s*=)|&#\w+;(?=[^<>]{0,200}>)|\\(?=[^<>]{0,200}>)"
+)
 _SPACE = re.compile(r"[ \t\r\n]+")
 
 
@@ -48,6 +70,8 @@ class InertMail:
     """The address of each that was blocked."""
     left_out: int
     """Characters."""
+    unshown: list[str]
+    """What the source holds that a mail program may show or follow, and that this does not."""
 
 
 def inert_mail(html: str) -> InertMail:
@@ -59,14 +83,22 @@ def inert_mail(html: str) -> InertMail:
             tags={*LOOKS, *VOID, "body", "video"},
             attributes={"*": {"href", "action", "alt", *LOADING}},
             # Each target is to be read, javascript: above all. None stays an attribute.
-            url_schemes=set(_SCHEME.findall(kept.lower())),
+            url_schemes=set(_SCHEME.findall(re.sub(r"[\t\r\n]", "", unescape(kept)).lower())),
             link_rel=None,
         )
     )
     redrawing.close()
     styled = [each.removesuffix("&quot;") for each in _STYLE_ADDRESS.findall(kept)]
     images = [_short(each) for each in (*redrawing.images, *styled)]
-    return InertMail(mark_safe("".join(redrawing.drawn)), images, len(html) - len(kept))
+    return InertMail(
+        mark_safe("".join(redrawing.drawn)), images, len(html) - len(kept), _unshown(kept)
+    )
+
+
+def _unshown(html: str) -> list[str]:
+    """By its spelling, since any parser may read odd markup otherwise than a mail program does."""
+    tags = {name.lower() for name in _TAG.findall(html)} - {*LOOKS, *PLAIN}
+    return list(dict.fromkeys([*(f"<{tag}>" for tag in sorted(tags)), *_ACTIVE.findall(html)]))
 
 
 class _Redrawing(HTMLParser):

@@ -268,3 +268,16 @@ def test_the_api_lists_a_group_and_decides_its_rows(refunds, rita, monkeypatch):
         ("refused", "not_pending"),
         ("rejected", ""),
     ]
+
+
+def test_a_confirmation_promises_no_count(engine, propose, rita):
+    @tool(mode="confirm_once")
+    def ping(to: str) -> None: ...
+
+    for name in ("Kim", "Noor"):
+        propose(ping, to=name)
+
+    page = visit(rita, "/admin/inbox/bulk/").follow("Ping")
+
+    assert page["approve"].get("data-many") == "Approve: allow ping for each ticked row"
+    assert "also covers identical calls" in page["approve-note"].text

@@ -146,3 +146,18 @@ def test_a_reviewer_gets_only_the_named_file_of_a_turn_that_they_may_not_see(eng
     engine.request(engine.run("keep", session="s", files=[]))
     answers = [client_of(rita).get(f"/admin/requests/files/{f.sha256}/") for f in (named, other)]
     assert [each.status_code for each in answers] == [200, 404]
+
+
+def test_a_mail_says_when_its_source_holds_more_than_is_shown():
+    hidden = {
+        "<!--[if mso]>Pay to another account<![endif]-->": "<!--",
+        '<base href="https://evil.test/"><a href="shop.example">Pay</a>': "<base>",
+        "<svg><text>Pay</text></svg>": "<svg>",
+        '<input value="Pay">': "<input>",
+        '<body background="https://evil.test/a">': "background",
+        '<style>@import "https://evil.test/a";</style>': "@import",
+    }
+    for html, sign in hidden.items():
+        assert sign in inert_mail(html).unshown, html
+    assert inert_mail('<p style="color: red">Kim&#39;s <a href="/a">order</a></p>').unshown == []
+    assert drawn('<a href="&#104;ttps://evil.test">Go</a>').text == "Go leads to https://evil.test"
