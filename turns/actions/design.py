@@ -131,6 +131,8 @@ def lock_for(
     agents = Agent.objects.select_for_update(no_key=True)
     agent = agents.get_or_create(name=name, defaults={"is_draft": True})[0]
     free = Agent.objects.within_reach_of(actor).filter(pk=agent.pk, is_draft=True)
+    # Taking over a colleague's draft could give their trials to another team.
+    free = free.exclude(versions__in=agent.versions.exclude(author=actor).exclude(turns=None))
     if Agent.objects.filter(name__iexact=name).exclude(pk__in=free).exists():
         # The same words whoever has it, so that they tell nothing of another team's agent.
         fault = FieldError(("name",), _("That name is taken. Choose another."))

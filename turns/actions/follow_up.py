@@ -90,7 +90,9 @@ def follow_up(
             input=input,
             idempotency_key=idempotency_key,
         )
-        if submission.is_new and replaces:
+        # A second sending may come from the other button, after the first chose to wait.
+        asked_to_cancel = session.turns.exclude(cancel_requested_at=None)
+        if replaces and (submission.is_new or not asked_to_cancel.filter(pk=replaces.turn_id)):
             _cancel_as_seen(session, replaces, actor=actor, successor=submission.turn)
             submission.turn.refresh_from_db()
         elif submission.is_new and not wait and pending_in(session).exists():

@@ -94,3 +94,14 @@ def test_a_trial_leaves_the_published_version_alone_and_cannot_be_joined(engine,
     publish(ada, prompt="Meanwhile")
     editor = visit(root, f"/admin/trials/{first.pk}/").follow("Back to the editor")
     assert editor.press("Publish").status == 409
+
+
+def test_a_colleagues_trials_keep_their_agents_name(engine, ada, root):
+    set_groups(ada, ["HR"])
+    draft = save_draft("desk", blueprint(team="HR", fields=[]), actor=ada, based_on=0)
+    submit_trial(draft, actor=ada, message="What does Kim earn?")
+
+    for take in (publish, lambda by: save_draft("desk", blueprint(), actor=by, based_on=0)):
+        with pytest.raises(Invalid, match="name is taken"):
+            take(root)
+    assert publish(ada, team="HR").number == 1

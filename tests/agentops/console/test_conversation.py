@@ -220,3 +220,14 @@ def test_a_long_session_is_paged_in_a_fixed_number_of_queries(engine, monkeypatc
     assert ("earlier" in first, "follow-up" in first, "later" in last) == (False, False, False)
     assert shown(first.follow("Later turns")) == ids[1:3]
     assert visit(sam, path_of(turns[0]), {"turn": uuid.uuid4()}).status == 404
+
+
+def test_replacing_after_going_back_from_waiting_really_replaces(engine, model, sam):
+    model.script(call("refund_order", {"order_id": "7", "amount": "40"}))
+    held = engine.run("support", "Refund order 7")
+    choice = visit(sam, f"/admin/conversations/{held.session_id}/").press("Send", message="No, 20")
+
+    choice.press("Wait")
+    choice.press("Replace it")
+
+    assert [each.status for each in sam.turns.order_by("position")] == ["cancelled", "planned"]

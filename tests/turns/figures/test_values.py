@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from agentops.sdk import Run
+from agentops.sdk import Retry, Run
 from agentops.testing import Failure, Point, Reply
 from agentops.testing.replies import text
 from tests.turns.figures.story import figures
@@ -18,8 +18,9 @@ from turns.actions.edit import edit
 from turns.actions.resolve import resolve
 from turns.actions.retry import retry
 from turns.audit.content import Content
-from turns.models import Agent, AgentTurn, AgentVersion
+from turns.models import Agent, AgentTurn, AgentVersion, Reading
 from turns.models.figures import Tally
+from turns.reports.figures.filling import catch_up
 from turns.reports.figures.measures import Entry
 from turns.reports.figures.periods import period_of
 from turns.reports.figures.summaries import report
@@ -236,3 +237,18 @@ def test_each_preset_ends_with_the_bar_that_holds_this_moment():
             assert len(period.edges) == bars + 1
             assert period.edges[-2] <= now()
             assert before < period.until == period.since + timedelta(days=days)
+
+
+def test_a_write_that_was_sent_again_is_no_prevented_duplicate(engine, olga, clock):
+    def pay() -> None:
+        raise OSError("The line dropped.")
+
+    turn, item = engine.attempt(pay, idempotent=True, retry=Retry(attempts=2))
+    clock.advance(minutes=10)
+    engine.work(turn)
+    resolved = resolve(item.pk, actor=olga, outcome="committed", note="It is on the statement.")
+    engine.work()
+    catch_up()
+
+    assert resolved.attempts == 2
+    assert Reading.objects.get(measure="write").kind == "doubted"

@@ -130,13 +130,17 @@ def _writes(turn: History) -> Iterator[Entry]:
     first: dict[int, Moment] = {}
     kinds: dict[int, Write] = {}
     is_duplicate: dict[int, bool] = {}
+    sent_again: set[int] = set()
     for event in turn.events:
         if event.type == Event.TOOL_STARTED:
             first.setdefault(event.data["ordinal"], event)
+            if event.data["ordinal"] in kinds:
+                sent_again.add(event.data["ordinal"])
         elif event.type == Event.TOOL_IN_DOUBT:
             kinds[event.data["ordinal"]] = Write.DOUBTED
         elif event.type == Event.DOUBT_RESOLVED and event.data["outcome"] == "committed":
-            kinds[event.data["ordinal"]] = Write.PREVENTED
+            if event.data["ordinal"] not in sent_again:
+                kinds[event.data["ordinal"]] = Write.PREVENTED
         elif event.type in DUPLICATES:
             is_duplicate[event.data["ordinal"]] = event.type == Event.DUPLICATE_CONFIRMED
     for ordinal in turn.writes.keys() & first.keys():
