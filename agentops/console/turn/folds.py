@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 Row = TypeVar("Row")
 
 LATEST = 10
+FOLDS_SENT = 2
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,27 @@ def folds(
         is_open = last > number(rows[-1]) - LATEST
         found.append(Fold(first, last, held, is_open, sum(map(is_failure, held))))
     return found
+
+
+@dataclass(frozen=True)
+class Window(Generic[Row]):
+    """The folds that a page holds. Rendering all of a long turn would take most of its time."""
+
+    folds: list[Fold[Row]]
+    left_out: int
+    """The number of the last row before them."""
+    failures_left_out: int
+
+    @classmethod
+    def of(cls, found: list[Fold[Row]], asked: str) -> "Window[Row]":
+        """The latest, and all from the row that the URL asks for."""
+        start = max(0, len(found) - FOLDS_SENT)
+        if asked.isdecimal() and len(asked) < 9:
+            start = min(start, sum(fold.last < int(asked) for fold in found))
+        before = found[:start]
+        last = before[-1].last if before else 0
+        return cls(found[start:], last, sum(fold.failures for fold in before))
+
+    @property
+    def anchors(self) -> range:
+        return range(1, self.left_out + 1)

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from agentops.console.decision.progress import PROGRESS, Progress
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn.figures import shares
+from agentops.console.turn.folds import Window
 from agentops.console.turn.history import Search, history, is_failure
 from agentops.console.turn.limits import BudgetForm, LimitsForm, usage_of
 from agentops.console.turn.mismatch import mismatch_of
@@ -52,17 +53,28 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "labels": labels_of(turn, user),
         "draft": Draft.objects.filter(turn=turn).first(),
         **_steps(steps),
+        "step_window": Window.of(folded(steps), request.GET.get("step", "")),
         **_pending([each for each in requests if each.is_pending]),
         **_timeline(request, lines, spans),
         **_artifacts(turn),
         **_offers(turn, user),
     }
+    context["address"] = _pinned(
+        request, step=context["step_window"], event=context["event_window"]
+    )
     return render(request, "console/turn/turn.html", context)
+
+
+def _pinned(request: SignedInRequest, **windows: Window[Any]) -> str:
+    """What live updates fetch, so that they take away nothing that the page now holds."""
+    query = request.GET.copy()
+    for name, window in windows.items():
+        query[name] = str(window.left_out + 1)
+    return f"{request.path}?{query.urlencode()}"
 
 
 def _steps(steps: list[Step]) -> dict[str, Any]:
     return {
-        "step_folds": folded(steps),
         "effects": [step for step in steps if step.is_effect],
         "flagged": [step.item for step in steps if step.is_flagged],
         "waits": [step for step in steps if step.is_waiting],
@@ -90,7 +102,7 @@ def _timeline(
     found = history(lines, spans, search)
     return {
         "search": search,
-        "event_folds": found,
+        "event_window": Window.of(found, request.GET.get("event", "")),
         "events_found": sum(len(fold.rows) for fold in found),
         "events_in_all": len(lines),
         "has_failures": any(map(is_failure, lines)),

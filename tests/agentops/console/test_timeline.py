@@ -105,3 +105,16 @@ def test_times_in_sentences_follow_the_readers_zone(engine):
         lines = timeline(list(turn.events.all()), list(turn.items.all()), [])
         woken = timezone.localtime(turn.items.get().timeout_at)
     assert any(line.sentence.endswith(f", {woken:%H:%M}.") for line in lines)
+
+
+def test_a_very_long_turn_sends_its_latest_rows_and_the_rest_on_request(engine, olga):
+    def counting(run: Run) -> None:
+        for _ in range(60):
+            run.uuid()
+
+    page = visit(olga, turn_path(engine.play(counting)))
+
+    assert [page[f"step-{at}"].tag for at in (25, 26)] == ["span", "details"]
+    assert page["connection"].get("data-page").endswith("?step=26&event=1")
+    assert visit(olga, page.path, {"step": "25"})["step-1"].tag == "details"
+    assert "Show steps 1 to 25" in page.text
