@@ -11,8 +11,10 @@ PYTEST = $(BIN)/pytest --dist worksteal --maxprocesses 8 \
 	--numprocesses $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)')
 # Where the database can make a difference. Any other test also runs with TEST_DATABASE=postgresql.
 ON_BOTH := tests/turns tests/approvals $(addprefix tests/agentops/,api audit live)
+# On PostgreSQL only. The drill's tests crash workers on SQLite.
+CRASHES := tests/turns/test_crashes.py
 
-.PHONY: help install demo test check chaos bench screenshot lock
+.PHONY: help install demo test check chaos bench screenshots lock
 
 help:
 	@echo "make install     Make .venv with agentops and the development tools"
@@ -21,7 +23,7 @@ help:
 	@echo "make check       Check style, types, layers and migrations"
 	@echo "make chaos       Run 1,000 turns through kills, freezes and database restarts"
 	@echo "make bench       Measure latency and memory"
-	@echo "make screenshot  Take the README's screenshot again"
+	@echo "make screenshots Take the docs' screenshots again"
 	@echo "make lock        Bring $(LOCK) in line with pyproject.toml"
 
 install: $(INSTALLED)
@@ -41,8 +43,10 @@ $(INSTALLED): pyproject.toml $(LOCK) | $(BIN)/pip
 demo: install
 	@exec $(BIN)/agentops demo --port $(PORT)
 
+# Tests start hundreds of processes, and each would else compile the source for itself.
 test: install
-	TEST_DATABASE=sqlite $(PYTEST)
+	@$(BIN)/python -m compileall -q agentops turns approvals tools
+	TEST_DATABASE=sqlite $(PYTEST) --ignore $(CRASHES)
 	TEST_DATABASE=postgresql $(PYTEST) -m "not once and not browser" $(ON_BOTH)
 
 # mypy and makemigrations load the settings, which make a var/ in the home: hence a scratch one.
@@ -59,7 +63,7 @@ chaos: install
 bench: install
 	$(BIN)/python -m tests.benchmarks
 
-screenshot: install
+screenshots: install
 	$(BIN)/python -m docs.images.retake
 
 # Keeps the pins that still fit. For newer ones: make lock UPGRADE=--upgrade

@@ -7,12 +7,17 @@ from urllib.parse import urlsplit
 
 from django.contrib.staticfiles import finders
 
-from tests.browser.access import barriers
+from tests.browser.access import STANDARDS, barriers
 from tests.support.browser import chromium
 
 ORIGIN = "http://127.0.0.1"  # Every request is answered here, so nothing connects to it.
 WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
-LOOKS = {"light": ("light", WIDE), "dark": ("dark", WIDE), "phone": ("light", NARROW)}
+# Each look after the first gets only the rules whose verdict it can change.
+LOOKS = {
+    "light": ("light", WIDE, STANDARDS),
+    "dark": ("dark", WIDE, ["color-contrast", "link-in-text-block"]),
+    "phone": ("light", NARROW, ["target-size", "scrollable-region-focusable", "link-name"]),
+}
 
 
 class Stills:
@@ -26,7 +31,7 @@ class Stills:
         for source in re.findall(r'<img[^>]* src="(/admin/[^"]+)"', page.html):
             self.answers[source] = page.client.get(source)
 
-    def inspect(self, *, save_in=None, looks=LOOKS, checks=True):
+    def inspect(self, *, save_in=None):
         """Return each page's barriers. With a folder, also save NAME-LOOK.png there."""
         found = {}
         with chromium() as browser:
@@ -34,12 +39,12 @@ class Stills:
             page.route("**/*", self._answer)
             for name in self.names:
                 page.goto(f"{ORIGIN}/{name}")
-                for look in looks:
-                    page.emulate_media(color_scheme=LOOKS[look][0])
-                    page.set_viewport_size(LOOKS[look][1])
+                for look, (scheme, size, rules) in LOOKS.items():
+                    page.emulate_media(color_scheme=scheme)
+                    page.set_viewport_size(size)
                     if save_in:
                         page.screenshot(path=Path(save_in, f"{name}-{look}.png"), full_page=True)
-                    if checks and (faults := barriers(page)):
+                    if faults := barriers(page, rules):
                         found[f"{name}-{look}"] = faults
         return found
 

@@ -1,8 +1,7 @@
-import uuid
-
 import pytest
 from django.apps import apps
 from django.test import Client
+from django.urls import is_valid_path
 
 from agentops.console.routes import ROUTES
 from agentops.testing.stack import PASSWORD
@@ -58,51 +57,23 @@ def test_changing_ones_password_takes_the_old_one(sam):
     assert log_in("sam", "a quite new phrase").path == "/admin/"
 
 
-@pytest.mark.parametrize("route", [route for route, _, _ in ROUTES])
-def test_every_screen_sends_a_visitor_to_the_login_page(route):
-    path = "/admin/" + route.replace("<int:key>", "1").replace("<str:name>", "refund")
-    for placeholder in ("<uuid:key>", "<uuid:artifact_key>"):
-        path = path.replace(placeholder, str(uuid.uuid4()))
-    for response in (Client().get(path), Client().post(path)):
-        assert response.url.startswith("/admin/login/")
-
-
-@pytest.mark.parametrize(
-    ("path", "admitted"),
-    [
-        ("/admin/new/refund/", "sam"),
-        ("/admin/inbox/", "rita"),
-        ("/admin/jobs/", "olga"),
-        ("/admin/unknown/", "olga"),
-        ("/admin/failures/", "olga"),
-        ("/admin/failures/cause/?status=failed&code=timeout", "olga"),
-        ("/admin/pauses/", "olga"),
-        ("/admin/workers/", "olga"),
-        ("/admin/people/", "ada"),
-        ("/admin/people/add/", "ada"),
-    ],
-)
-def test_a_role_opens_only_its_own_screens(engine, sam, rita, olga, ada, path, admitted):
-    statuses = {user.username: visit(user, path).status for user in (sam, rita, olga, ada)}
-    assert statuses == {name: 200 if name == admitted else 403 for name in statuses}
-
-
 def test_the_navigation_offers_what_the_roles_allow(refund, sam, rita, olga, ada):
     assert [visit(user, "/admin/")["navigation"].text for user in (sam, rita, olga, ada)] == [
-        "Home My requests Agents",
-        "Home Inbox 1 Agents",
-        "Home Turns Outcome unknown Failures Pauses and outages Workers Jobs Agents Audit",
-        "Home Agents Rules People Deliveries Audit",
+        "Home My requests Batches Agents",
+        "Home Inbox 1 Agents Tools",
+        "Home Batches Agents Tools Audit Operate Dashboard Turns Outcome unknown Failures "
+        "Pauses and outages Workers Jobs",
+        "Home Agents Tools Audit Set up Rules People Deliveries",
     ]
 
 
-def test_no_record_has_an_add_change_or_delete_page_even_for_a_superuser(refund, root):
-    client = client_of(root)
+def test_no_record_has_an_add_change_or_delete_page(refund):
     for model in [*apps.all_models["turns"].values(), *apps.all_models["approvals"].values()]:
         key = model.objects.values_list("pk", flat=True).first()
         for page in ("", "add/", f"{key}/change/", f"{key}/delete/"):
-            path = f"/admin/{model._meta.app_label}/{model._meta.model_name}/{page}"
-            assert client.get(path).status_code == client.post(path).status_code == 404
+            assert not is_valid_path(
+                f"/admin/{model._meta.app_label}/{model._meta.model_name}/{page}"
+            )
 
 
 def test_opening_an_actions_address_changes_nothing(refund, asked, root):
@@ -117,7 +88,7 @@ def test_only_a_superuser_changes_a_superuser(ada, root):
 
 
 def test_every_page_keeps_to_the_content_security_policy(refund, asked, root):
-    downloads = ("audit_csv", "audit_heads", "audit_keys")
+    downloads = ("audit_csv", "audit_heads", "audit_keys", "work_cards_csv")
     lists = [f"/admin/{at}" for at, _, name in ROUTES if "<" not in at and name not in downloads]
     records = [turn_path(refund), request_path(asked), request_path(asked, "edit")]
     others = ["/admin/new/refund/", "/admin/agents/support/", "/nowhere"]

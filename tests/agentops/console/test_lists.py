@@ -51,8 +51,10 @@ def test_an_expired_request_moves_to_closed_before_any_worker_notices(clock, ref
 
 def test_my_requests_are_only_mine_and_say_who_has_them(engine, refund, root):
     own = engine.run("refund", order_id="7", amount="1", by=root)
-    [row] = visit(root, "/admin/mine/").rows
-    assert f"Refund {own.reference} Order 7 · Amount 1 Awaiting approval Waiting for a" in row
+    text = visit(root, "/admin/mine/").text
+    assert (own.reference in text, refund.reference in text) == (True, False)
+    assert "Order 7 · Amount 1" in text
+    assert "Waiting for a" in text
 
 
 def test_the_list_of_turns_holds_only_what_one_may_see(refund, olga, sue):

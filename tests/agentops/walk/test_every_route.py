@@ -81,4 +81,4 @@ def test_a_token_without_a_routes_scope_is_refused(world, root):
             outcome, text = lacking[scope].call(method, route, row.record)
             assert (outcome, f"lacks the scope '{scope}'" in text) == ("403", True), route
     for route in sockets():  # The cookie is still served.
-        assert lacking["read"].call("WS", route, "turn")[0] == "mixed"
+        assert lacking["read"].call("WS", route, table()[route].record)[0] == "mixed"
