@@ -4,7 +4,7 @@ from turns.batches.drafts import upload_batch
 from turns.batches.preview import preview_of
 
 ROWS = (
-    "Refunds for March\n\nOrder;Amount (USD);Note\n1042;240,00;Damaged\n007;1.250,50;\n"
+    "Refunds for March\n\nOrder;Amount;Note\n1042;240,00;Damaged\n007;1.250,50;\n"
     f"missing;15;\n1043;-5;\n1042;240;Again\nطلب ٤٢;12,5;\n{'X9' * 60};1;\n1.23E+15;twelve;\n"
     "Total;1.754,00\n"
 )

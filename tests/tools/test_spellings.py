@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
@@ -47,6 +48,13 @@ def test_a_thousand_is_never_assumed():
     with using(NumberFormat.POINT_COMMA):
         assert read_number("1,234") == Decimal("1.234")
         assert code_of(read_number, "1.234") == "ambiguous"
+
+
+def test_a_fraction_by_ones_own_mark_is_no_whole_number():
+    whole = partial(read_number, is_whole=True)
+    assert (whole("1,125"), code_of(whole, "1.125")) == (1125, "ambiguous")
+    with using(NumberFormat.POINT_COMMA):
+        assert (whole("1.125"), code_of(whole, "1,125")) == (1125, "ambiguous")
 
 
 def test_what_is_written_in_a_format_is_read_back():

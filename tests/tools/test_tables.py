@@ -132,6 +132,21 @@ def test_totals_are_told_from_records():
     assert [row.number for row in found.rows if is_total(row)] == [4, 5]
 
 
+def test_totals_are_known_in_tables_and_in_other_languages():
+    totals = ["Ergebnis", "Gesamtergebnis", "Total général", "Total (2 orders)", "Oslo Total"]
+    rows = [[each, 30] for each in [*totals, "Som Patel", "TOTAL-7", "total@example.com"]]
+    rows += [["x", "=SUBTOTAL(109,Tabelle1[amount])"], ["y", "=SUM(T[[#This Row],[a]:[b]])"]]
+    found = table(workbook(["id", "note"], *rows))
+    assert [row.cells[0] for row in found.rows if is_total(row)] == [*totals, "x"]
+
+
+def test_error_cells_are_known_in_other_languages():
+    errors = ["#N/D", "#N/B", "#VALEUR!", "#¡REF!", "#¿NOMBRE?", "#ERROR!", "Err:502", "#DEEL/0!"]
+    honest = ["#1042", "#urgent", "#URGENT!", "#REF", "#A/B"]
+    cells = [row.cells[0] for row in table("\n".join(["id", *errors, *honest])).rows]
+    assert cells == [*(Typed(Type.ERROR, each) for each in errors), *honest]
+
+
 def test_a_file_that_cannot_be_read_is_refused_with_its_cause():
     compound = b"\xd0\xcf\x11\xe0" + bytes(600)
     for cause, content in [

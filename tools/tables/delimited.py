@@ -14,6 +14,7 @@ from tools.base.errors import Invalid
 from tools.base.spreadsheet import FORMULA
 from tools.base.text import is_hidden
 from tools.tables.decoding import decode
+from tools.tables.error_cells import is_error
 from tools.tables.package import other_format
 from tools.tables.sheets import (
     LAST_ROW,
@@ -37,7 +38,6 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(?:(?P<XML>\?xml)|(?P<HTML>!doctype|html|table))", re.IGNORECASE)
 _JSON = re.compile(r'\s*\[?\s*\{\s*"')
 _KEPT_AS_TEXT = re.compile(r'="((?:[^"]|"")*)"')
-_ERROR = re.compile(r"#(N/A|NV|(REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC|WERT|BEZUG)!|NAME\?|#{3,})")
 _SPELT_OUT = re.compile(r"⟨U\+(?!0000|D[89A-F])([0-9A-F]{4}|E0[0-9A-F]{3})⟩")
 _APOSTROPHE = re.compile(r"(^|[;\n])'")
 
@@ -119,7 +119,7 @@ def _cell(value: str) -> Cell:
     value = tidy(value)
     if value.startswith("=") and (kept := _KEPT_AS_TEXT.fullmatch(value)):
         return kept[1].replace('""', '"')
-    return Typed(Type.ERROR, value) if _ERROR.fullmatch(value) else value
+    return Typed(Type.ERROR, value) if is_error(value) else value
 
 
 def _as_before_export(value: str) -> str:

@@ -11,7 +11,13 @@ from openpyxl.utils.cell import get_column_letter
 from tools.tables.sheets import SPARE_ROWS, Row, Sheet, Trait, name_key
 
 NO_HEADER = 0
-_TOTAL = re.compile(r"(grand|sub)?(total[est]?|sum|summ[ae]|som|totaal|(gesamt|zwischen)(summe)?)")
+_TOTAL = re.compile(
+    r"(grand|sub|sous)?(total[est]?|totaux)|(eind|sub)?totaal|(total|del)summa?"
+    r"|(gesamt|zwischen|end|teil)?(summe|ergebnis)|gesamt(betrag)?|insgesamt"
+    r"|yhteensa|razem|celkem|osszesen|toplam|итого|всего|合計|合计|総計|总计|小計"
+)
+_ALSO_A_NAME = re.compile(r"sum(of.+)?|summa|suma|som|soma|somme|somma|ialt")
+_COUNT = re.compile(r"\d+ \w+")
 
 
 def likeliest_sheet(sheets: Sequence[Sheet], names: Collection[str]) -> Sheet:
@@ -40,6 +46,7 @@ def _known(row: Row, names: Collection[str]) -> int:
 class Column:
     index: int
     heading: str
+    is_hidden: bool = False
 
     @property
     def letter(self) -> str:
@@ -65,7 +72,8 @@ class Table:
     def columns(self) -> list[Column]:
         rows = [self.header, *(row for row in self.rows if not self.is_shifted(row))]
         filled = {at for row in rows for at, cell in enumerate(row.cells) if cell}
-        return [Column(at, str(self.header.cell(at))) for at in sorted(filled)]
+        hidden = self.sheet.hidden_columns
+        return [Column(at, str(self.header.cell(at)), at in hidden) for at in sorted(filled)]
 
     def is_shifted(self, row: Row) -> bool:
         """Whether an unquoted separator, as in 1,234.50, has pushed cells into the next column."""
@@ -84,7 +92,18 @@ def is_total(row: Row) -> bool:
     """A sum of the cells above, or a word for one with nothing but figures beside it."""
     if row.has_sum:
         return True
-    label, *rest = (str(cell) for cell in row.cells if cell)
-    if not rest or len(label) > 20 or not _TOTAL.fullmatch(name_key(label)):
+    label, *rest = (cell for cell in row.cells if cell)
+    if not rest or not isinstance(label, str) or not _names_a_total(label):
         return False
-    return not any(re.search(r"[^\W\d]{4}", each) for each in rest)
+    texts = (each for each in rest if isinstance(each, str) and not _COUNT.fullmatch(each))
+    return not any(re.search(r"[^\W\d]{4}", each) for each in texts)
+
+
+def _names_a_total(label: str) -> bool:
+    """As in Sum, Total général, Total (2 orders) and Oslo Total."""
+    words = label.partition("(")[0].split()
+    if not 0 < len(words) <= 4 or len(label) > 60:
+        return False
+    if _ALSO_A_NAME.fullmatch(name_key("".join(words))):
+        return True
+    return any(_TOTAL.fullmatch(name_key(each)) for each in (words[0], words[-1]))

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -36,9 +36,13 @@ class Typed(NamedTuple):
 
     type: str
     text: str
+    shown: str | None = ""
+    """The id that a number's format makes of it, if any. None if we cannot tell."""
+    is_grouped: bool = False
+    """A whole number shown in thousands, which is what Excel makes of the list 101,102."""
 
     def __str__(self) -> str:
-        return self.text
+        return self.shown or self.text
 
 
 Cell = str | Typed
@@ -70,6 +74,7 @@ class Sheet:
     rows: list[Row] = field(default_factory=list)
     """Only those that hold something."""
     traits: list[str] = field(default_factory=list)
+    hidden_columns: list[int] = field(default_factory=list)
 
     def add(self, row: Row) -> None:
         if self.is_cut or not any(row.cells):
@@ -119,11 +124,11 @@ def pack(sheets: Sequence[Sheet]) -> bytes:
 
 
 def unpack(packed: bytes) -> list[Sheet]:
-    def row(number: int, cells: list[str | list[str]], is_hidden: bool, has_sum: bool) -> Row:
+    def row(number: int, cells: list[str | list[Any]], is_hidden: bool, has_sum: bool) -> Row:
         typed = [each if isinstance(each, str) else Typed(*each) for each in cells]
         return Row(number, typed, is_hidden, has_sum)
 
     return [
-        Sheet(each["name"], [row(*parts) for parts in each["rows"]], each["traits"])
+        Sheet(**each | {"rows": [row(*parts) for parts in each["rows"]]})
         for each in json.loads(zlib.decompress(packed))
     ]

@@ -16,11 +16,17 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 from openpyxl.utils.escape import unescape
 
 from tools.base.text import storable
+from tools.tables.masks import shown_number, shown_text
 from tools.tables.package import Attributes, Package, refusing_damage
 from tools.tables.sheets import LAST_ROW, MOST_COLUMNS, Cell, Row, Sheet, Trait, Type, Typed, tidy
 
 _YES = ("1", "true")
-_SUM_OF_A_COLUMN = re.compile(r"(?:SUM\(|SUBTOTAL\(\d+,)\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)")
+_SUM_OF_A_COLUMN = re.compile(
+    r"\+?(?:ROUND\()?(?:SUM\(|SUBTOTAL\(\d+, ?)"
+    r"(?:\$?(?P<column>[A-Z]+)\$?\d+:\$?(?P=column)\$?(?P<last>\d+)"
+    r"|[\w.]*\[\[?(?![@#])[^\[\]]+\]\]?)"  # A table's whole column, as in Table1[amount].
+    r"\)(?:, ?\d\))?"
+)
 _EAST_ASIAN_DATES = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd")
 
 
@@ -132,6 +138,11 @@ class _SheetReader:
                 raise ValueError("Rows are out of order.")
             self.cells, self.column, self.has_sum = [], 0, False
             self.is_hidden = attributes.get("hidden") in _YES
+        elif tag == "col" and (attributes.get("hidden") in _YES or attributes.get("width") == "0"):
+            span = range(int(attributes["min"]) - 1, int(attributes["max"]))[:MOST_COLUMNS]
+            self.book.package.spend(MOST_COLUMNS)
+            hidden = {*self.sheet.hidden_columns, *span}
+            self.sheet.hidden_columns = [at for at in range(MOST_COLUMNS) if at in hidden]
         elif tag == "mergeCell" and len(set(re.findall(r"\d+", attributes["ref"]))) > 1:
             self.sheet.note(Trait.MERGED_CELLS)
 
@@ -146,7 +157,7 @@ class _SheetReader:
             self.has_formula = True
             summed = _SUM_OF_A_COLUMN.fullmatch(text)
             # A running balance sums up to its own row, and a total only what is above it.
-            self.has_sum |= bool(summed and int(summed[2]) < self.number)
+            self.has_sum |= bool(summed and int(summed["last"] or 0) < self.number)
         else:
             self.runs.end(tag, text)
 
@@ -161,23 +172,24 @@ class _SheetReader:
 
     def _cell(self) -> Cell:
         kind, stored = self.attributes.get("t", "n"), self.stored
+        style, formats = int(self.attributes.get("s", 0)), self.book.formats
+        code = formats[style] if style < len(formats) else ""
         if kind == "inlineStr":
-            return self.runs.take()
+            return shown_text(self.runs.take(), code)
         if kind == "str" and stored is not None:
-            return _text(stored)
+            return shown_text(_text(stored), code)
         if not stored:
             return Typed(Type.UNCALCULATED, "#N/A") if self.has_formula else ""
         match kind:
             case "s":
-                return self.book.strings[int(stored)]
+                return shown_text(self.book.strings[int(stored)], code)
             case "b":
                 return "TRUE" if stored in _YES else "FALSE"
             case "e":
                 return Typed(Type.ERROR, stored)
             case "d":
                 return Typed(Type.MOMENT, stored.removesuffix("T00:00:00"))
-        style, formats = int(self.attributes.get("s", 0)), self.book.formats
-        return _number(stored, formats[style] if style < len(formats) else "", self.book.epoch)
+        return _number(stored, code, self.book.epoch)
 
 
 def _number(stored: str, code: str, epoch: datetime) -> Cell:
@@ -189,7 +201,9 @@ def _number(stored: str, code: str, epoch: datetime) -> Cell:
         return Typed(Type.ERROR, "#NUM!")
     whole, _, fraction = f"{number:f}".partition(".")
     fraction = fraction.ljust(places, "0")  # As it is shown, but never rounded.
-    return Typed(Type.NUMBER, whole.zfill(digits) + (f".{fraction}" if fraction else ""))
+    text = whole.zfill(digits) + (f".{fraction}" if fraction else "")
+    shown = "" if digits else shown_number(text, code)
+    return Typed(Type.NUMBER, text, shown, "#,#" in code and not fraction and abs(number) >= 1000)
 
 
 @lru_cache(256)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
@@ -9,7 +10,7 @@ from tools.tables.layout import Column, Table, likeliest_header
 from tools.tables.sheets import Sheet, name_key
 from turns.batches.fields import Field, Form
 
-_ASIDE = re.compile(r"\s[(\[].*[)\]]$")
+_ASIDE = re.compile(r"\s?[(\[].*[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,13 @@ class Choices:
     def guessed(cls, form: Form, sheet: Sheet, zone: str, header_row: int | None) -> "Choices":
         if header_row is None:
             header_row = likeliest_header(sheet, form.names)
-        columns = guess_columns(form.fields, Table(sheet, header_row).columns)
+        shown = {x.letter: x for x in Table(sheet, header_row).columns if not x.is_hidden}
+        found = guess_columns(form.fields, list(shown.values()))
+        columns = {
+            each.name: letter
+            for each in form.fields
+            if (letter := found.get(each.name)) and not _says_more(shown[letter].heading, each)
+        }
         return cls(sheet.name, header_row, zone, columns)
 
     @classmethod
@@ -40,6 +47,20 @@ class Choices:
 
     def table_in(self, sheets: Sequence[Sheet]) -> Table:
         return Table(next(each for each in sheets if each.name == self.sheet), self.header_row)
+
+
+def _says_more(heading: str, of: Field) -> bool:
+    """Amount (cents) and Amount % may hold something else than the field Amount does."""
+    signs = {each for each in heading if each in "%‰" or unicodedata.category(each) == "Sc"}
+    if not signs <= set(of.title):
+        return True
+    if name_key(heading) in of.spellings:
+        return False
+    return not _words(heading) <= _words(f"{of.name} {of.title}")
+
+
+def _words(text: str) -> set[str]:
+    return {name_key(each) for each in re.findall(r"[^\W_]+", text)}
 
 
 def guess_columns(fields: Sequence[Field], columns: Sequence[Column]) -> dict[str, str]:

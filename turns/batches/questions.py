@@ -11,7 +11,7 @@ from tools.base.spellings.numbers import COMMA, POINT
 from tools.base.text import shorten
 from tools.tables.layout import Table
 from tools.tables.sheets import Sheet, Trait
-from turns.batches.choices import Choices
+from turns.batches.choices import Choices, guess_columns
 from turns.batches.fields import Kind
 from turns.batches.tasks import Source, question_key
 
@@ -93,8 +93,24 @@ def remarks(
     used = [each.column for each in sources]
     if names := [each.heading or each.letter for each in table.columns if each not in used]:
         yield _("Columns that are not used: %(names)s.") % {"names": _listed(names)}
+    yield from _near_misses(table, sources)
     if any(each.field.kind == Kind.MOMENT and (each.column or each.fixed) for each in sources):
         yield _("A time that names no zone is read in %(zone)s.") % {"zone": zone}
+
+
+def _near_misses(table: Table, sources: Sequence[Source]) -> Iterator[str]:
+    """Columns that were not taken by guess, though a field without one has their name."""
+    used = [each.column for each in sources]
+    unfilled = [each.field for each in sources if not each.column and not each.fixed]
+    for column in (each for each in table.columns if each not in used):
+        named = guess_columns(unfilled, [column])
+        for field in (each for each in unfilled if each.name in named):
+            if column.is_hidden:
+                text = _("Column %(letter)s is hidden. Choose it only if it holds %(field)s.")
+            else:
+                text = _("Choose column %(letter)s if “%(heading)s” means the same as %(field)s.")
+            heading = shorten(column.heading, 40)
+            yield text % {"letter": column.letter, "heading": heading, "field": field.title}
 
 
 def _listed(things: Sequence[object], most: int = 8) -> str:

@@ -1,7 +1,7 @@
 """From a column's cells to a field's values."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
@@ -22,8 +22,12 @@ from turns.batches.fields import Field, Kind
 NUMERIC = (Kind.INTEGER, Kind.NUMBER, Kind.DECIMAL)
 DATED = (Kind.DATE, Kind.MOMENT)
 EXCEL_DIGITS = 15
-# How Excel writes a number of twelve digits or more into a CSV file.
-_SHORTENED = re.compile(r"\d(?:[.,]\d+)?E\+(?:1[1-9]|[2-9]\d)", re.IGNORECASE)
+# How spreadsheets write a number of twelve digits or more into a CSV file.
+_SHORTENED = re.compile(r"-?\d(?:[.,]\d+E\+?|E\+)0*(?:1[1-9]|[2-9]\d|[1-9]\d\d)", re.IGNORECASE)
+# A shorter id loses digits too, if its column was formatted so.
+_SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_IN_FIGURES = re.compile(r"\d\d?([-/])\d\d?\1\d\d")
+_IN_GROUPS = re.compile(r"\d\s+\d|(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
 _DAY_COUNT = re.compile(r"\d{5}(?:[.,]\d+)?")
 
 
@@ -40,8 +44,11 @@ class ColumnReader:
         self.field, self.zone = field, zone
         self._readings: dict[Cell, dict[str, Any] | Invalid] = {}
         if field.kind in (*NUMERIC, *DATED):
-            pieces = [piece for cell in cells for piece in self._pieces(cell)]
+            clear = (cell for cell in cells if not self._is_unclear_list(cell))
+            pieces = [piece for cell in clear for piece in self._pieces(cell)]
             self._readings = {piece: self._try_readings(piece) for piece in dict.fromkeys(pieces)}
+            if field.kind in DATED:
+                self._readings |= _maybe_swapped(pieces)
             readable = (self._readings[piece] for piece in pieces)
             self.convention = Convention.of((x for x in readable if isinstance(x, dict)), answer)
 
@@ -55,8 +62,24 @@ class ColumnReader:
 
     def read(self, cell: Cell) -> Any:
         """As JSON data. Raises Invalid, with the code `ambiguous` if an answer would settle it."""
+        if self._is_unclear_list(cell):
+            message = _(
+                "This could be one number or several. Put ; after each number, and do not "
+                "separate thousands."
+            )
+            raise Invalid(message)
         values = [self._value(piece) for piece in self._pieces(cell)]
         return values if self.field.is_list else values[0]
+
+    def _is_unclear_list(self, cell: Cell) -> bool:
+        """101,102 and 1,5 may each be two numbers. In 1,5;2,5 the commas are decimal marks."""
+        if not self.field.is_list or self.field.kind not in NUMERIC:
+            return False
+        if isinstance(cell, Typed):
+            return cell.is_grouped
+        if "," in cell and not re.search("[;|]", cell):
+            return True
+        return any(_IN_GROUPS.search(str(each)) for each in self._pieces(cell))
 
     def _pieces(self, cell: Cell) -> list[Cell]:
         if not self.field.is_list or isinstance(cell, Typed):
@@ -87,12 +110,14 @@ class ColumnReader:
             raise self._unsettled(readings)
         if isinstance(value, date):
             return value.isoformat()
+        if self.field.kind == Kind.INTEGER and value != int(value):
+            raise Invalid(_("Enter a whole number, like 12."))
         if self.field.kind == Kind.DECIMAL:
             return f"{value:f}"
         return int(value) if value == int(value) else float(value)
 
     def _unsettled(self, readings: dict[str, Any]) -> Invalid:
-        if not self.convention.is_mixed:
+        if is_ambiguous(readings) and not self.convention.is_mixed:
             one, other = map(_in_words, readings.values())
             message = _("This could mean %(one)s or %(other)s.") % {"one": one, "other": other}
             return Invalid(message, code="ambiguous")
@@ -109,24 +134,40 @@ class ColumnReader:
                 return dates.date_readings(str(cell))
             if self.field.kind == Kind.MOMENT:
                 return dates.moment_readings(str(cell), self.zone)
-            return _number_readings(cell, is_whole=self.field.kind == Kind.INTEGER)
+            return _number_readings(cell)
         except Invalid as error:
             return error
 
 
-def _number_readings(cell: Cell, *, is_whole: bool) -> dict[str, Decimal]:
+def _number_readings(cell: Cell) -> dict[str, Decimal]:
     if isinstance(cell, Typed) and cell.type == Type.NUMBER:
-        found = dict.fromkeys((numbers.POINT, numbers.COMMA), Decimal(cell.text))
-    else:
-        found = numbers.readings(str(cell))
-    if is_whole and not (found := {mark: x for mark, x in found.items() if x == int(x)}):
-        raise Invalid(_("Enter a whole number, like 12."))
-    return found
+        return dict.fromkeys((numbers.POINT, numbers.COMMA), Decimal(cell.text))
+    return numbers.readings(str(cell))
+
+
+def _maybe_swapped(cells: Sequence[Cell]) -> dict[Cell, Invalid]:
+    """A spreadsheet that expects the other order swaps 03/04/2026, and leaves 23/04/2026 text."""
+    if not any(isinstance(each, str) and _IN_FIGURES.match(each) for each in cells):
+        return {}
+    message = _(
+        "Other dates in this column are text, so a spreadsheet may have swapped this one's day "
+        "and month. Check the dates, and write them all like 2030-01-31."
+    )
+    return {
+        each: Invalid(message)
+        for each in cells
+        if isinstance(each, Typed) and each.type == Type.MOMENT
+        if (day := each.text[8:10]) <= "12" and day != each.text[5:7]
+    }
 
 
 def _refuse_ruined(cell: Cell, kind: Kind) -> None:
     if isinstance(cell, str):
-        is_cut = bool(_SHORTENED.fullmatch(cell))
+        is_rounded = kind != Kind.DECIMAL and _SCIENTIFIC.fullmatch(cell)
+        is_cut = bool(is_rounded or _SHORTENED.fullmatch(cell))
+    elif cell.shown is None and kind in (Kind.TEXT, Kind.ANYTHING):
+        message = _("The cell's format shows something else than it holds. Enter it as text.")
+        raise Invalid(message)
     elif cell.type == Type.ERROR:
         raise Invalid(_("The cell holds a spreadsheet's error. Mend its formula."))
     elif cell.type == Type.UNCALCULATED:

@@ -60,7 +60,7 @@ def test_a_messy_file_gives_the_same_tasks_as_a_clean_one(read):
     )
     messy = read(
         "Orders in April\r\n\r\n"
-        " ORDER ;Price (EUR);Count*;Due;Speed;Gift?;Tags;City;To / Post Code\r\n"
+        " ORDER ;Price:;Count*;Due;Speed;Gift?;Tags;City;To / Post Code\r\n"
         '="007";1.234,50;1 000;03/04/2026; Next Day ;Ja;"a; b";Malmö;0150\r\n;;;\r\n'
         "8;2,125;2,0;23/04/2026\r\nTotal;1.236,625\r\n".encode("cp1252")
     )

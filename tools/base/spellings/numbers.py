@@ -102,9 +102,7 @@ def read_number(text: str, *, is_whole: bool = False) -> Decimal:
     """One value that a person typed. If it has two readings, only their own mark settles it."""
     found, mark = readings(text), current_format().mark
     if is_whole:
-        found = {each: value for each, value in found.items() if value == int(value)}
-        if not found:
-            raise Invalid(_("Enter a whole number, like 12."), code="not_a_number")
+        found = _whole_readings(found, mark)
     if len(set(found.values())) == 1:
         return found.get(mark, next(iter(found.values())))
     small, large = sorted(found.values(), key=abs)
@@ -113,6 +111,16 @@ def read_number(text: str, *, is_whole: bool = False) -> Decimal:
     fraction = f"{small.normalize():f}".replace(POINT, mark)
     message = _("This could mean %(large)s or %(small)s. Write it as one of those.")
     raise Invalid(message % {"large": f"{large:f}", "small": fraction}, code="ambiguous")
+
+
+def _whole_readings(found: dict[str, Decimal], mark: str) -> dict[str, Decimal]:
+    whole = {each: value for each, value in found.items() if value == int(value)}
+    if not whole:
+        raise Invalid(_("Enter a whole number, like 12."), code="not_a_number")
+    if mark in found and mark not in whole:  # By their own mark, they typed a fraction.
+        message = _("Enter a whole number. If you mean %(large)s, write it so.")
+        raise Invalid(message % {"large": f"{next(iter(whole.values())):f}"}, code="ambiguous")
+    return whole
 
 
 def why_not_a_number(text: str) -> str:
