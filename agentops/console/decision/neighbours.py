@@ -52,7 +52,7 @@ class Neighbours:
         rivals = self._others.exclude(status=RequestStatus.REJECTED)
         return bool(self.listed) and rivals.filter(**step).exists()
 
-    @property
+    @cached_property
     def _others(self) -> RequestQuerySet:
         others = recent_requests(self.viewer).filter(target=self.request.target)
         return (

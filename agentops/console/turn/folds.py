@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 Row = TypeVar("Row")
 
 LATEST = 10
-FOLDS_SENT = 2
+FEW_FOLDS = 2
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class Window(Generic[Row]):
 
     @classmethod
     def of(cls, found: list[Fold[Row]], asked: str) -> "Window[Row]":
-        """The latest, and all from the row that the URL asks for."""
-        start = max(0, len(found) - FOLDS_SENT)
+        """The open ones, and all from the row that the URL asks for."""
+        start = sum(not fold.is_open for fold in found) if len(found) > FEW_FOLDS else 0
         if asked.isdecimal() and len(asked) < 9:
             start = min(start, sum(fold.last < int(asked) for fold in found))
         before = found[:start]

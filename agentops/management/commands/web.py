@@ -1,8 +1,10 @@
+import gc
 import socket
 from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
+from django.urls import get_resolver
 
 from agentops.home.loading import load_home
 from agentops.management.base import ConsoleCommand, add_address_arguments, require_migrated
@@ -39,6 +41,10 @@ class Command(ConsoleCommand):
             websocket_max_message_size=1024,  # Our sockets only send.
             ready_callable=ready,
         )
+        _ = (
+            get_resolver().url_patterns
+        )  # This imports every view.
+        gc.freeze()  # Or a request now and then pays for a walk through all that was imported.
         server.run()
 
 

@@ -59,7 +59,7 @@ def test_search_and_the_failures_filter_live_in_the_address(engine, clock, refun
         page = visit(sam, turn_path(turn), query)
         [found] = sentences(page)
         assert found.startswith("Attempt 1 at “Step” failed.")
-    assert page["connection"].get("data-page").endswith("?q=step&only=failures")
+    assert page["connection"].get("data-page").endswith("?q=step&only=failures&step=1&event=1")
     assert page.fields("Search") == {"q": "step", "only": ["failures"]}
     assert next(page["events"].all("a")).get("href").startswith(f"{turn_path(turn)}#event-")
     assert "No event matches" in visit(sam, turn_path(turn), {"q": "\0<b>" * 999})["events"].text
@@ -114,7 +114,7 @@ def test_a_very_long_turn_sends_its_latest_rows_and_the_rest_on_request(engine, 
 
     page = visit(olga, turn_path(engine.play(counting)))
 
-    assert [page[f"step-{at}"].tag for at in (25, 26)] == ["span", "details"]
-    assert page["connection"].get("data-page").endswith("?step=26&event=1")
+    assert [page[f"step-{at}"].tag for at in (50, 51)] == ["span", "details"]
+    assert page["connection"].get("data-page").endswith("?step=51&event=1")
     assert visit(olga, page.path, {"step": "25"})["step-1"].tag == "details"
-    assert "Show steps 1 to 25" in page.text
+    assert "Show steps 1 to 50" in page.text
