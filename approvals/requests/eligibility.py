@@ -32,7 +32,9 @@ def barred(request: ApprovalRequest, verdict: Verdict = Verdict.APPROVE) -> set[
 def candidates(stage: ApprovalStage, *, without: set[int]) -> dict[int, int]:
     """The id of each person who could speak for the stage, and of whom they would count as."""
     own = set(members(stage).values_list("pk", flat=True)) - without
-    absences = Absence.objects.current().filter(stand_in__in=reviewers())
+    if not (absences := Absence.objects.current()).exists():
+        return {each: each for each in own}
+    absences = absences.filter(stand_in__in=reviewers())
     standing_in = {
         stand_in: absent
         for stand_in, absent in absences.values_list("stand_in", "user")

@@ -60,8 +60,8 @@ def _stages_of(user: User) -> QuerySet[ApprovalStage]:
     """A stand-in gets what was still open when the absence began, and no older history."""
     named = Q(group=None) | _naming([user.pk])
     # Read apart, as there is rarely one, and the query without them is far quicker to build.
-    absences = Absence.objects.current().filter(stand_in=user, user__in=holders_of(Role.REVIEWER))
-    if absent := list(absences.values_list("starts_at", "user")):
+    absences = Absence.objects.current().filter(stand_in=user).values_list("starts_at", "user")
+    if absences and (absent := list(absences.filter(user__in=holders_of(Role.REVIEWER)))):
         began, people = min(absent)[0], [person for _, person in absent]
         is_recent = Q(request__closed_at=None) | Q(request__closed_at__gte=began)
         named |= _naming(people) & is_recent

@@ -3,7 +3,6 @@
 import mimetypes
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from django.contrib.staticfiles import finders
 
@@ -36,7 +35,7 @@ class Stills:
         found = {}
         with chromium() as browser:
             page = browser.new_page()
-            page.route("**/*", self._answer)
+            page.route("**/*", self.answer)
             for name in self.names:
                 page.goto(f"{ORIGIN}/{name}")
                 for look, (scheme, size, rules) in LOOKS.items():
@@ -48,8 +47,8 @@ class Stills:
                         found[f"{name}-{look}"] = faults
         return found
 
-    def _answer(self, route):
-        path = urlsplit(route.request.url).path
+    def answer(self, route):
+        path = route.request.url.removeprefix(ORIGIN)
         if (answer := self.answers.get(path)) is not None:
             route.fulfill(body=answer.getvalue(), headers=dict(answer.headers))
         elif path.endswith("/live.js"):  # There is nothing to keep up with.

@@ -53,7 +53,7 @@ def pages(engine, cast):
     tried = trial(engine, cast.ada, "plan", "get_order", "refund_order")
     yield "trial", visit(cast.ada, turn_path(tried))
 
-    long = long_turn(engine, steps=36, ending=ToolError("The price list is locked."))
+    long = long_turn(engine, steps=200, ending=ToolError("The price list is locked."))
     yield "turn-long", visit(cast.olga, turn_path(long))
     yield "turn-filtered", (page := visit(cast.olga, turn_path(long), {"only": "failures"}))
     yield "cause", page.follow("See all turns with this cause")

@@ -60,14 +60,18 @@ class WorkCard:
         return "" if self.turn.has_ended else _("The agent")
 
 
-def card_of(turn: AgentTurn) -> WorkCard:
-    return cards_of([turn])[0]
+def card_of(turn: AgentTurn, items: list[AgentPlanItem] | None = None) -> WorkCard:
+    """A caller that has loaded the steps, with their grants, spares us that."""
+    return _cards([turn], _items([turn.pk]) if items is None else {turn.pk: items})[0]
 
 
 def cards_of(turns: Sequence[AgentTurn]) -> list[WorkCard]:
     """In eight queries, however many turns and steps. The caller may see these turns."""
-    turn_ids = [turn.pk for turn in turns]
-    items, sources, deciders = _items(turn_ids), Sources(turn_ids), Deciders(turn_ids)
+    return _cards(turns, _items([turn.pk for turn in turns]))
+
+
+def _cards(turns: Sequence[AgentTurn], items: dict[UUID, list[AgentPlanItem]]) -> list[WorkCard]:
+    sources, deciders = Sources(turn_ids := [turn.pk for turn in turns]), Deciders(turn_ids)
     cards = []
     for turn in turns:
         own = items[turn.pk]

@@ -18,7 +18,7 @@ DUTIES = {
     Role.OPERATOR: gettext_lazy(
         "Operator: sees their teams' turns, cancels and retries, but does not decide"
     ),
-    Role.ADMIN: gettext_lazy("Admin: manages people, tokens and rules"),
+    Role.ADMIN: gettext_lazy("Admin: manages people, tokens, rules and agents"),
 }
 PROFILE = ("first_name", "last_name", "email")
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from agentops.console.turn.figures import in_phases
 from agentops.console.turn.folds import Fold, folds
@@ -11,7 +12,7 @@ from approvals.models import User
 from turns.models import AgentPlanItem, Event, ItemStatus, Question
 from turns.models.item import WAITS
 from turns.reports.card import WorkCard
-from turns.reports.phases import Span
+from turns.reports.phases import Phase, Span
 from turns.reports.sources import CardStep, announces_a_plan
 from turns.reports.step_times import step_times
 
@@ -22,12 +23,15 @@ STEPS_IN_A_FOLD = 25
 @dataclass(frozen=True)
 class Step:
     item: AgentPlanItem
-    """With its arguments and result, which the card leaves out."""
     told: CardStep
-    times: str
+    seconds: dict[Phase, float]
     setbacks: list[Line]
     question: Question | None
     sees_question: bool
+
+    @cached_property
+    def times(self) -> str:
+        return in_phases(self.seconds)
 
     @property
     def is_waiting(self) -> bool:
@@ -73,12 +77,12 @@ def steps_of(
         Step(
             item,
             told,
-            in_phases(times.get(item.ordinal, {})),
+            times.get(item.ordinal, {}),
             setbacks[item.ordinal],
             questions.get(item.pk),
             item.pk in visible,
         )
-        for item, told in zip(items, card.steps, strict=False)  # A worker may just have added one.
+        for item, told in zip(items, card.steps, strict=True)
     ]
 
 

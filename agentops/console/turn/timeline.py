@@ -1,10 +1,11 @@
 """A turn's events as sentences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property, partial
 from typing import Any
 
 from django.contrib.auth.models import Group
@@ -39,9 +40,14 @@ Data = dict[str, Any]
 class Line:
     event: AgentEvent
     tone: str
-    sentence: str
+    tell: Callable[[], str]
     request: ApprovalRequest | None
     item: AgentPlanItem | None
+
+    @cached_property
+    def sentence(self) -> str:
+        """Put into words only if it is shown, as most of a long turn's events are not."""
+        return self.tell()
 
     @property
     def note(self) -> str:
@@ -65,9 +71,8 @@ def timeline(
         plain = SENTENCES.get(event.type, ("quiet", "%(wording)s."))
         tone, sentence = VARIANTS.get(event.type, {}).get(_variant(event, data, item), plain)
         # A request keeps its words, while an edit changes the item's.
-        words = _words(event, data, item) | names.of(data) | {"step": request or item}
-        told = _raised(event, data, words) or [str(sentence) % words, *_sequels(event, data)]
-        lines.append(Line(event, tone, " ".join(told), request, item))
+        tell = partial(_tell, sentence, event, data, item, names, step=request or item)
+        lines.append(Line(event, tone, tell, request, item))
     return lines
 
 
@@ -92,6 +97,18 @@ class _Names:
             "group": self._groups.get(data.get("group"), self._another_group),
             "file": self._files.get(data.get("artifact", ""), ""),
         }
+
+
+def _tell(
+    sentence: object,
+    event: AgentEvent,
+    data: Data,
+    item: AgentPlanItem | None,
+    names: _Names,
+    step: object,
+) -> str:
+    words = _words(event, data, item) | names.of(data) | {"step": step}
+    return " ".join(_raised(event, data, words) or [str(sentence) % words, *_sequels(event, data)])
 
 
 def _variant(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> str:

@@ -35,7 +35,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     user = request.user
     turn = find_turn(key, user)
     events = list(turn.events.select_related("actor"))
-    card, items = card_of(turn), list(turn.items.all())
+    card = card_of(turn, items := list(turn.items.select_related("grant")))
     asked = ApprovalRequest.objects.filter(link__turn=turn).defer("arguments_text", "facts_text")
     requests = list(asked.select_related("owner").order_by("created_at"))
     lines = timeline(events, items, requests)

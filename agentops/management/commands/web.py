@@ -41,9 +41,7 @@ class Command(ConsoleCommand):
             websocket_max_message_size=1024,  # Our sockets only send.
             ready_callable=ready,
         )
-        _ = (
-            get_resolver().url_patterns
-        )  # This imports every view.
+        _ = get_resolver().url_patterns  # This imports every view.
         gc.freeze()  # Or a request now and then pays for a walk through all that was imported.
         server.run()
 
