@@ -7,19 +7,20 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LOCK := requirements.lock
 # One more than there are cores, as many tests wait for a lease to lapse.
-PYTEST = $(BIN)/pytest --dist worksteal --maxprocesses 8 \
+PYTEST = $(BIN)/pytest --dist load --maxschedchunk 1 --maxprocesses 8 \
 	--numprocesses $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)')
 # Where the database can make a difference. Any other test also runs with TEST_DATABASE=postgresql.
 ON_BOTH := tests/turns tests/approvals $(addprefix tests/agentops/,api audit live)
-# On PostgreSQL only. The drill's tests crash workers on SQLite.
-CRASHES := tests/turns/test_crashes.py
+# On PostgreSQL only. On SQLite, the drill crashes workers and the browser tests use the sockets.
+NOT_ON_SQLITE := tests/turns/test_crashes.py tests/agentops/live/test_messages.py
 
-.PHONY: help install demo test check chaos bench screenshots lock
+.PHONY: help install demo test test-slow check chaos bench screenshots lock
 
 help:
 	@echo "make install     Make .venv with agentops and the development tools"
 	@echo "make demo        Serve the demo shop (PORT=$(PORT))"
 	@echo "make test        Run the tests on SQLite, then on PostgreSQL"
+	@echo "make test-slow   Run the rest: axe-core on every screen, and the drills' own checks"
 	@echo "make check       Check style, types, layers and migrations"
 	@echo "make chaos       Run 1,000 turns through kills, freezes and database restarts"
 	@echo "make bench       Measure latency and memory"
@@ -46,8 +47,11 @@ demo: install
 # Tests start hundreds of processes, and each would else compile the source for itself.
 test: install
 	@$(BIN)/python -m compileall -q agentops turns approvals tools
-	TEST_DATABASE=sqlite $(PYTEST) --ignore $(CRASHES)
+	TEST_DATABASE=sqlite $(PYTEST) -m "not slow" $(addprefix --ignore=,$(NOT_ON_SQLITE))
 	TEST_DATABASE=postgresql $(PYTEST) -m "not once and not browser" $(ON_BOTH)
+
+test-slow: install
+	TEST_DATABASE=sqlite $(PYTEST) -m slow
 
 # mypy and makemigrations load the settings, which make a var/ in the home: hence a scratch one.
 check: install

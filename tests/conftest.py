@@ -1,5 +1,7 @@
 import gc
 
+import pytest
+
 from tests.support.browser import *  # noqa: F403
 from tests.support.databases import *  # noqa: F403
 from tests.support.engine import *  # noqa: F403
@@ -11,3 +13,9 @@ def pytest_collection_finish():
     """Or each collection walks Django, the SDKs and every test again."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest first, so that the run does not end with one core idle."""
+    items.sort(key=lambda item: not item.get_closest_marker("processes"))

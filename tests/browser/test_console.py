@@ -22,6 +22,7 @@ def is_live(page):
     expect(page.locator("#connection")).to_have_text("Live")
 
 
+@pytest.mark.slow
 def test_staff_submits_a_reviewer_approves_and_an_operator_watches(log_in, outside):
     sam, rita, olga = log_in("sam"), log_in("rita", "/admin/inbox/"), log_in("olga")
     is_live(rita)
@@ -56,6 +57,7 @@ def test_staff_submits_a_reviewer_approves_and_an_operator_watches(log_in, outsi
     assert olga.locator("#work").text_content().split() == followed
 
 
+@pytest.mark.slow
 def test_a_models_text_streams_in_as_text(log_in, stack):
     words = "Order <b>9007199254740993</b> is on its way."
     may_begin, may_finish = threading.Event(), threading.Event()
@@ -73,6 +75,7 @@ def test_a_models_text_streams_in_as_text(log_in, stack):
     expect(sam.locator("#draft")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_reviewer_can_work_by_keyboard(log_in, asked):
     rita = log_in("rita", "/admin/inbox/")
     is_live(rita)
@@ -88,6 +91,7 @@ def test_a_reviewer_can_work_by_keyboard(log_in, asked):
     expect(rita.locator("#closure")).to_contain_text("just/kidding?")
 
 
+@pytest.mark.slow
 def test_an_operator_settles_the_write_of_a_worker_that_was_killed(stack, log_in, asked, outside):
     olga, sam = log_in("olga", "/admin/unknown/"), log_in("sam", f"/admin/turns/{asked['turn']}/")
     stack.faults.arm("write_returned")

@@ -24,6 +24,7 @@ def test_a_short_chaos_run_breaks_no_promise(tmp_path):
         ("fence", {"kills": 0, "freezes": 3}, "writes by a worker without the lease"),
     ],
 )
+@pytest.mark.slow
 def test_the_run_fails_when_a_safeguard_is_broken(tmp_path, sabotage, faults, promise):
     report = run(Plan(turns=16, restarts=0, sabotage=sabotage, **faults), tmp_path)
     assert promise in report.failures

@@ -17,6 +17,7 @@ ROOMS = [each.name for each in FOUND if not each.name.startswith("test_")]
 @pytest.mark.browser
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("room", ROOMS)
+@pytest.mark.slow
 def test_no_screen_has_a_barrier(room, transactional_db, engine, model, clock, ravi, olga, ada):
     people = {"sam": engine.requester, "rita": engine.reviewer, "ravi": ravi, "olga": olga}
     cast = SimpleNamespace(**people, ada=ada, model=model, clock=clock)

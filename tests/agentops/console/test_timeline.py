@@ -104,7 +104,7 @@ def test_times_in_sentences_follow_the_readers_zone(engine):
     with timezone.override("Asia/Kolkata"):
         lines = timeline(list(turn.events.all()), list(turn.items.all()), [])
         woken = timezone.localtime(turn.items.get().timeout_at)
-    assert any(line.sentence.endswith(f", {woken:%H:%M}.") for line in lines)
+        assert any(line.sentence.endswith(f", {woken:%H:%M}.") for line in lines)
 
 
 def test_a_very_long_turn_sends_its_latest_rows_and_the_rest_on_request(engine, olga):

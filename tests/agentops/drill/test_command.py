@@ -43,6 +43,7 @@ def test_every_drill_passes_from_a_wheel_and_touches_nothing_of_the_users(tmp_pa
     assert drilling.left_behind == []
 
 
+@pytest.mark.slow
 def test_one_drill_runs_by_name_and_its_home_can_be_kept(tmp_path):
     drilling = Drilling(tmp_path)
 
@@ -71,6 +72,7 @@ def test_a_mistyped_name_is_refused_before_anything_starts(tmp_path):
     assert "Starting" not in drilling.printed
 
 
+@pytest.mark.slow
 def test_a_home_that_cannot_start_is_a_sentence_and_is_removed(tmp_path):
     drilling = Drilling(tmp_path)
     drilling.sabotage("raise RuntimeError('No such luck.')")
@@ -81,6 +83,7 @@ def test_a_home_that_cannot_start_is_a_sentence_and_is_removed(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "killed"])
+@pytest.mark.slow
 def test_a_drill_that_is_stopped_leaves_no_process(tmp_path, number):
     drilling = Drilling(tmp_path)
     with drilling.started("duplicate-request", "late-approval") as process:

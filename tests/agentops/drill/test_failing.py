@@ -62,6 +62,7 @@ submitting.submit = submit
 """
 
 
+@pytest.mark.slow
 def test_a_repeated_write_fails_its_drills_and_the_next_one_still_runs(tmp_path):
     drilling = Drilling(tmp_path)
     drilling.sabotage(RECONCILE_FINDS_NOTHING)
@@ -75,6 +76,7 @@ def test_a_repeated_write_fails_its_drills_and_the_next_one_still_runs(tmp_path)
     assert drilling.left_behind == []
 
 
+@pytest.mark.slow
 def test_stale_facts_an_unchecked_result_and_a_cached_key_each_fail_their_drill(tmp_path):
     drilling = Drilling(tmp_path)
     drilling.sabotage(FACTS_ARE_NOT_READ_AGAIN, RESULTS_ARE_NOT_CHECKED, THE_KEY_IS_READ_ONCE)
@@ -88,6 +90,7 @@ def test_stale_facts_an_unchecked_result_and_a_cached_key_each_fail_their_drill(
     assert "Requests with the old key: 2 (expected 1)" in drilling.words
 
 
+@pytest.mark.slow
 def test_a_lost_history_a_lost_pause_and_a_second_turn_each_make_their_answer_no(tmp_path):
     drilling = Drilling(tmp_path)
     drilling.sabotage(
