@@ -23,7 +23,7 @@ help:
 	@echo "make test-slow   Run the rest: axe-core on every screen, and the drills' own checks"
 	@echo "make check       Check style, types, layers and migrations"
 	@echo "make chaos       Run 1,000 turns through kills, freezes and database restarts"
-	@echo "make bench       Measure latency and memory"
+	@echo "make bench       Measure latency, memory, pages and batches"
 	@echo "make screenshots Take the docs' screenshots again"
 	@echo "make lock        Bring $(LOCK) in line with pyproject.toml"
 
