@@ -36,12 +36,6 @@ def session_files(session: SessionContext) -> QuerySet[Artifact]:
     return Artifact.objects.filter(turn__session=session, role=ArtifactRole.FILE)
 
 
-def artifact_of(session: SessionContext, file: File) -> Artifact | None:
-    """For a link to it. Its content is not loaded."""
-    found: Artifact | None = _matching(session_files(session), file).defer("content").first()
-    return found
-
-
 def check_files(session: SessionContext, text: str) -> None:
     """A planner can name only files that the session has, and only as they are."""
     for path, file in _named_in(text):
@@ -83,7 +77,9 @@ def _named_in(text: str) -> list[tuple[Path, File]]:
 
 def _within_reach(user: User, file: File) -> Stored | None:
     """Uploads first, since attaching one turns it into an artifact."""
-    seen = Artifact.objects.filter(turn__in=AgentTurn.objects.visible_to(user), role="file")
+    seen = Artifact.objects.filter(
+        turn__in=AgentTurn.objects.visible_to(user), role=ArtifactRole.FILE
+    )
     found: Stored | None = _matching(user.uploads.all(), file).first()
     return found or _matching(seen, file).first()
 

@@ -7,6 +7,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
 from agentops.api.endpoints import Endpoint
+from agentops.console.policy import SANDBOX
 from tools.base.errors import NotFound
 from turns.models import AgentTurn, Artifact
 
@@ -25,6 +26,6 @@ class Download(Endpoint):
         headers = {
             "Content-Disposition": content_disposition_header(True, artifact.name),
             # A tool wrote this, so no browser may run it as one of our pages.
-            "Content-Security-Policy": "default-src 'none'; sandbox",
+            "Content-Security-Policy": SANDBOX,
         }
         return HttpResponse(bytes(artifact.content), artifact.media_type, headers=headers)

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
+from agentops.console.policy import SANDBOX
 from agentops.console.screen import SignedInRequest, screen
 from approvals.requests.visibility import visible_requests
 from tools.base.errors import Conflict, NotFound
@@ -16,7 +17,7 @@ from turns.actions.lookups import find_request
 from turns.models import AgentTurn, Artifact, ArtifactRole
 
 # A stranger may have written the content, so no browser may run it as one of our pages.
-INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
+INERT = {"Content-Security-Policy": SANDBOX}
 
 
 @screen("GET")

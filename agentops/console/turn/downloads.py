@@ -9,6 +9,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from agentops.console.audit.downloads import CSV, attachment
+from agentops.console.policy import SANDBOX
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import TurnFilters, listed_turns
 from tools.base import clock
@@ -46,6 +47,6 @@ def artifact(request: SignedInRequest, key: UUID, artifact_key: UUID) -> HttpRes
     headers = {
         "Content-Disposition": content_disposition_header(True, found.name),
         # A tool or a person wrote this, so no browser may run it as one of our pages.
-        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "Content-Security-Policy": SANDBOX,
     }
     return HttpResponse(bytes(found.content), found.media_type, headers=headers)
