@@ -9,12 +9,21 @@ from tools.declaration.retry import Retry
 from tools.declaration.tool import tool
 from tools.previews.kinds import DiffPreview, MailPreview, PdfPreview, RecordPreview, TablePreview
 from turns.planners.playbook.declaration import playbook
-from turns.planners.playbook.errors import Rejected, StepFailed, TimedOut
+from turns.planners.playbook.delegating import Task
+from turns.planners.playbook.errors import (
+    InvalidOutput,
+    Rejected,
+    StepFailed,
+    TaskCancelled,
+    TaskFailed,
+    TimedOut,
+)
 from turns.planners.playbook.run import Run
 
 __all__ = [
     "DiffPreview",
     "File",
+    "InvalidOutput",
     "MailPreview",
     "PdfPreview",
     "RecordPreview",
@@ -25,6 +34,9 @@ __all__ = [
     "SecretStr",
     "StepFailed",
     "TablePreview",
+    "Task",
+    "TaskCancelled",
+    "TaskFailed",
     "TimedOut",
     "ToolContext",
     "ToolError",

@@ -10,10 +10,13 @@ from agentops.console.conversation import routes as conversation
 from agentops.console.dashboard import routes as dashboard
 from agentops.console.decision import routes as decision
 from agentops.console.doubts import views as doubts
+from agentops.console.evals import routes as evals
 from agentops.console.failures import views as failures
+from agentops.console.guidance import routes as guidance
 from agentops.console.home import views as home
 from agentops.console.inbox import views as inbox
 from agentops.console.jobs import views as jobs
+from agentops.console.memories import routes as memories
 from agentops.console.my_requests import views as my_requests
 from agentops.console.new_task import views as new_task
 from agentops.console.notifications import routes as notifications
@@ -22,6 +25,8 @@ from agentops.console.people import absences, groups
 from agentops.console.people import views as people
 from agentops.console.preferences import routes as preferences
 from agentops.console.questions import views as questions
+from agentops.console.replays import routes as replays
+from agentops.console.retention import routes as retention
 from agentops.console.rules import routes as rules
 from agentops.console.screen import View
 from agentops.console.search import routes as search
@@ -89,5 +94,10 @@ ROUTES: list[tuple[str, View, str]] = [
     *turn.ROUTES,
     *rules.ROUTES,
     *audit.ROUTES,
+    *evals.ROUTES,
+    *guidance.ROUTES,
+    *memories.ROUTES,
+    *replays.ROUTES,
+    *retention.ROUTES,
     *notifications.ROUTES,
 ]

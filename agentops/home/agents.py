@@ -9,7 +9,6 @@ import yaml
 from django.conf import settings
 from pydantic import ValidationError
 
-from agentops.home.config import model_fault
 from agentops.home.errors import HomeError, explain
 from agentops.home.reading import files_in, read_text
 from tools.base.errors import suggestion
@@ -19,6 +18,7 @@ from tools.declaration.tool import NAME
 from turns.actions.blueprint import Blueprint
 from turns.actions.publish import AgentFile
 from turns.planners.model.form import FormField
+from turns.providers.naming import model_fault
 
 FENCE = re.compile(r"^---[^\S\n]*$\n?", re.MULTILINE)
 KNOWN_KEYS = {

@@ -11,12 +11,13 @@ from agentops.home.errors import HomeError, explain
 from agentops.home.login import LoginSettings
 from agentops.home.reading import read_text
 from approvals.settings import ApprovalSettings
-from tools.base.errors import suggestion
 from tools.base.limits import Limits, SettingsTable
 from tools.base.text import is_hidden, visible
 from turns.engine.holds.settings import CircuitSettings
 from turns.notifications.settings import NotificationSettings
+from turns.providers.naming import model_fault
 from turns.providers.settings import ModelSettings, ProviderSettings
+from turns.retention.settings import RetentionSettings
 from turns.workers.settings import WorkerSettings
 
 FILE = "agentops.toml"
@@ -49,6 +50,7 @@ class Config(SettingsTable):
     limits: Limits = Limits()
     login: LoginSettings = LoginSettings()
     notifications: NotificationSettings = NotificationSettings()
+    retention: RetentionSettings = RetentionSettings()
     rules: list[Any] = []
     """Checked once the tools that they name are loaded."""
     web: WebSettings = WebSettings()
@@ -65,15 +67,6 @@ class Config(SettingsTable):
             if fault := model_fault(model, self.providers):
                 raise ValueError(f"{key}: {fault}".rstrip("."))
         return self
-
-
-def model_fault(model: str, providers: dict[str, ProviderSettings]) -> str:
-    provider, _, name = model.partition("/")
-    if not name or len(model) > 200 or any(each == " " or is_hidden(each) for each in model):
-        return f"Write '{visible(model)}' as provider/model, like anthropic/claude-sonnet-5-5."
-    if provider not in providers:
-        return f"{FILE} has no [providers.{provider}].{suggestion(provider, providers)}"
-    return ""
 
 
 def read_config(home: Path) -> Config:

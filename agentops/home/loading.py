@@ -15,14 +15,10 @@ from approvals.rules.changing import load_file_rules, lock_book
 from approvals.rules.spec import RuleSpec
 from tools.base.errors import Invalid
 from tools.declaration.registry import loaded_tools
-from tools.declaration.tool import AnyTool
 from turns.actions.publish import AgentFile, Definition, publish_files
 from turns.models import AgentKind
 from turns.planners.playbook.declaration import Playbook, loaded_playbooks
-from turns.toolkits.ask import ask
-from turns.toolkits.plan import plan
-
-OUR_TOOLS: dict[str, AnyTool] = {ask.name: ask, plan.name: plan}
+from turns.toolkits.catalogue import OUR_TOOLS
 
 
 def load_home(home: Path | None = None) -> None:
@@ -67,5 +63,9 @@ def as_agent(playbook: Playbook, source: str) -> AgentFile:
         limits_text=playbook.limits.model_dump_json(exclude_unset=True),
         owner_name=playbook.owner,
         code_digest=playbook.code_digest,
+        model=playbook.model,
+        fallback_model=playbook.fallback_model,
+        role=playbook.role,
+        skills=playbook.skills,
     )
     return AgentFile(playbook.name, source, definition, playbook.team)

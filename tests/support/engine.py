@@ -30,6 +30,7 @@ from turns.engine.events import verify_chain
 from turns.engine.holds.releasing import release_held_turns
 from turns.engine.leases import claim, held_leases, revoke
 from turns.engine.scheduling import fire_timers
+from turns.engine.tasks.reporting import report_ended_tasks
 from turns.jobs.running import claim_job, run_job
 from turns.models import AgentTurn
 from turns.planners.playbook.declaration import loaded_playbooks
@@ -107,11 +108,12 @@ class Engine:
         """Do what workers would until nothing is due, then refresh the given turns."""
         fire_timers()
         for _ in range(500):
+            report_ended_tasks()
             release_held_turns()
             if (claimed := claim()) is None:
                 break
             with Runner() as runner:
-                drive(claimed, PLANNERS[claimed.version.kind], runner)
+                drive(claimed, PLANNERS[claimed.kind], runner)
         else:
             pytest.fail("A turn keeps falling due.")
         for turn in turns:

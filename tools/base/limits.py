@@ -44,6 +44,8 @@ class Limits(TurnLimits):
     json_depth: int = Field(default=64, ge=4, le=128)
     result_bytes: PositiveInt = 50 * MB
     inline_result_bytes: PositiveInt = 32 * KB
+    task_depth: int = Field(default=5, ge=0, le=20)
+    tasks_at_once: PositiveInt = 8
     requests_per_second: PositiveInt = 300
 
 

@@ -2,6 +2,8 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any
 
+from tools.declaration.modes import Flow
+
 
 @dataclass
 class ToolContext:
@@ -17,6 +19,7 @@ class ToolContext:
 
     stop: threading.Event = field(default_factory=threading.Event, repr=False)
     latest_progress: tuple[float, float | None] | None = field(default=None, repr=False)
+    labels: set[str] = field(default_factory=set, repr=False)
 
     @property
     def cancelled(self) -> bool:
@@ -26,3 +29,9 @@ class ToolContext:
     def progress(self, done: float, total: float | None = None) -> None:
         """Report progress. It never blocks, so call it as often as you like."""
         self.latest_progress = (done, total)
+
+    def label(self, *labels: str) -> None:
+        """Say that this call's result is `private` or `untrusted`, though not every call's is."""
+        if not {Flow.PRIVATE, Flow.UNTRUSTED}.issuperset(labels):
+            raise ValueError(f"A label is 'private' or 'untrusted', not {labels!r}.")
+        self.labels.update(map(str, labels))

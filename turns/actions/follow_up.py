@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from approvals.models import ApprovalRequest, Role, User
 from approvals.people.accounts import require_role
 from tools.base.errors import Conflict, Forbidden, NotFound
-from turns.actions.submit import Submission, current_version, submit
+from turns.actions.submit import REPLAY_SESSION, Submission, current_version, submit
 from turns.engine.endings import request_cancel
 from turns.engine.locks import changing, lock_session
 from turns.models import AgentTurn, AgentVersion, SessionContext
@@ -53,6 +53,8 @@ def version_to_follow(session: SessionContext, user: User) -> AgentVersion:
         raise Forbidden(message % {"owner": session.owner}, code="not_your_session")
     if session.turns.filter(version__number=0).exists():
         raise Conflict(_("This is a trial, so it takes no follow-up."), code="trial")
+    if session.root_id or session.key.startswith(REPLAY_SESSION):
+        raise Conflict(_("A task or a replay takes no follow-up."), code="no_follow_up")
     require_role(user, Role.STAFF, to=_("submit a task"))
     try:
         return current_version(session.agent.name, user)

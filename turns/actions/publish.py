@@ -27,6 +27,10 @@ class Definition:
     owner_name: str = ""
     code_digest: str = ""
     fields_text: str = ""
+    fallback_model: str = ""
+    role: str = ""
+    skills: list[str] = field(default_factory=list)
+    output_schema_text: str = ""
 
 
 @dataclass(frozen=True)

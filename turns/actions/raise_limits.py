@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -20,9 +21,9 @@ from turns.actions.lookups import clean_reason, find_turn, require_operator, req
 from turns.engine import limits
 from turns.engine.events import record
 from turns.engine.holds.releasing import release
-from turns.engine.locks import changing
+from turns.engine.locks import lockable_turns, save_turn
 from turns.engine.scheduling import wake
-from turns.models import Agent, AgentTurn, DailySpend, Event
+from turns.models import Agent, AgentTurn, DailySpend, Event, TurnStatus
 
 CENT_FRACTION = Decimal("0.00000001")
 
@@ -37,34 +38,61 @@ def raise_limits(
     cost: Decimal | None = None,
     reason: str = "",
 ) -> AgentTurn:
-    """Raise any of a turn's limits. If it had stopped at one, it goes on."""
-    require_operator(find_turn(turn_id, actor), actor, to=_("raise a limit"))
+    """Raise any of a turn's limits. If it had stopped at one, it goes on.
+
+    All but `steps` are shared with its parents and its tasks, so they are raised there too.
+    """
+    require_operator(found := find_turn(turn_id, actor), actor, to=_("raise a limit"))
     reason = clean_reason(reason)
     if (deadline, steps, tokens, cost) == (None, None, None, None):
         raise Invalid(_("Give a new deadline, steps, tokens or cost."), code="nothing_changed")
-    with changing(turn_id) as turn:
+    with transaction.atomic():
+        family = list(_locked_from_the_top(found.root_id or found.pk))
+        turn = next(each for each in family if each.pk == turn_id)
         require_unfinished(turn)
+        raised: dict[str, Any] = {}
         if deadline is not None:
-            latest = clock.after(MOST_DAYS * DAY)
-            turn.deadline = _between("deadline", max(turn.deadline, clock.now()), deadline, latest)
-        if steps is not None:
-            turn.step_limit = _between("steps", turn.step_limit, steps, MOST_STEPS)
+            least, latest = max(turn.deadline, clock.now()), clock.after(MOST_DAYS * DAY)
+            raised["deadline"] = _between("deadline", least, deadline, latest)
         if tokens is not None:
-            turn.token_limit = _between("tokens", turn.token_limit, tokens, MOST_TOKENS)
+            raised["token_limit"] = _between("tokens", turn.token_limit, tokens, MOST_TOKENS)
         if cost is not None:
-            turn.cost_limit = _dollars("cost", turn.cost_limit, cost)
-        record(
-            turn,
-            Event.LIMITS_RAISED,
-            actor=actor,
-            note=reason,
-            deadline=turn.deadline.astimezone(UTC).isoformat() if deadline else None,
-            steps=steps,
-            tokens=tokens,
-            cost=str(cost) if cost else None,
-        )
-        wake(turn)
+            raised["cost_limit"] = _dollars("cost", turn.cost_limit, cost)
+        own = {}
+        if steps is not None:
+            own["step_limit"] = _between("steps", turn.step_limit, steps, MOST_STEPS)
+        for each in family:
+            if each.status not in (TurnStatus.COMPLETED, TurnStatus.CANCELLED):
+                _raise(each, raised | (own if each is turn else {}), actor, reason)
     return turn
+
+
+def _locked_from_the_top(root_id: UUID) -> Iterator[AgentTurn]:
+    """A level is read once its parents are locked, so no new task can miss the change."""
+    turns = lockable_turns().select_related("session").order_by("created_at")
+    level = [turns.get(pk=root_id)]
+    while level:
+        yield from level
+        level = list(turns.filter(parent__in=level))
+
+
+def _raise(turn: AgentTurn, raised: dict[str, Any], actor: User, reason: str) -> None:
+    if not raised:
+        return
+    for field, value in raised.items():
+        setattr(turn, field, value)
+    record(
+        turn,
+        Event.LIMITS_RAISED,
+        actor=actor,
+        note=reason,
+        deadline=turn.deadline.astimezone(UTC).isoformat() if "deadline" in raised else None,
+        steps=raised.get("step_limit"),
+        tokens=raised.get("token_limit"),
+        cost=f"{turn.cost_limit.normalize():f}" if "cost_limit" in raised else None,
+    )
+    wake(turn)
+    save_turn(turn)
 
 
 def raise_budget(agent_name: str, *, actor: User, daily_cost: Decimal) -> DailySpend:

@@ -11,6 +11,7 @@ from turns.engine.events import record
 from turns.engine.limits import TURN_LIMIT_CODES
 from turns.engine.locks import changing
 from turns.engine.scheduling import join_queue, wake
+from turns.engine.tasks.tending import TASK_FAILED, writes_under
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, ReplacedTurn, TurnStatus
 
 
@@ -22,7 +23,10 @@ def retry_refusal(turn: AgentTurn) -> Conflict | None:
     if ReplacedTurn.objects.filter(turn=turn).exists():
         message = _("A batch has started this row again, so a retry would do the work twice.")
         return Conflict(message, code="replaced")
-    if turn.items.filter(status=ItemStatus.IN_DOUBT).exists():
+    if turn.parent_id and turn.status == TurnStatus.FAILED:
+        message = _("The turn that started this task has been told that it failed. Retry that one.")
+        return Conflict(message, code="is_a_task")
+    if writes_under(turn).filter(status=ItemStatus.IN_DOUBT).exists():
         message = _("A write's outcome is unknown, and a retry could repeat it.")
         return Conflict(message, code="outcome_unknown")
     if turn.error_code in (*TURN_LIMIT_CODES, "daily_budget"):
@@ -33,6 +37,8 @@ def retry_refusal(turn: AgentTurn) -> Conflict | None:
 def items_to_reopen(turn: AgentTurn) -> QuerySet[AgentPlanItem]:
     """The item whose failure ended the turn, and those it cut off. All others are reused."""
     cut_off = Q(status=ItemStatus.CANCELLED, error_code=TURN_FAILED)
+    if turn.failed_ordinal:  # The rest of a fan-out ran without knowing of this failure.
+        cut_off |= Q(ordinal__gt=turn.failed_ordinal, error_code=TASK_FAILED, proposed_by=None)
     return turn.items.filter(Q(ordinal=turn.failed_ordinal) | cut_off)
 
 
@@ -47,19 +53,32 @@ def retry(
             raise Conflict(_("This turn has moved on since it was chosen."), code="turn_changed")
         if refused := retry_refusal(turn):
             raise refused
-        record(turn, Event.TURN_RETRIED, actor=actor, note=reason, reopens=turn.failed_ordinal)
-        for item in items_to_reopen(turn):
-            item.move_to(ItemStatus.PLANNED)
-            item.failures = item.lost_workers = 0
-            item.timeout_at = None
-            item.save()
-        turn.items.filter(stale_requests__gt=0).update(stale_requests=0)
-        turn.error = turn.error_code = turn.error_source = turn.outcome = ""
-        turn.forgiven_through = turn.items.count()
-        turn.failed_ordinal, turn.lost_workers = None, 0
-        if turn.status == TurnStatus.FAILED:
-            turn.move_to(TurnStatus.CREATED)
-            join_queue(turn)
-        else:
-            wake(turn)
+        _reopen(turn, actor, reason)
     return turn
+
+
+def _reopen(turn: AgentTurn, actor: User, reason: str) -> None:
+    record(turn, Event.TURN_RETRIED, actor=actor, note=reason, reopens=turn.failed_ordinal)
+    for item in items_to_reopen(turn):
+        if item.error_code == TASK_FAILED:  # It goes on too. A new one would repeat its effects.
+            _reopen_task(turn, item, actor, reason)
+        item.move_to(ItemStatus.PLANNED)
+        item.failures = item.lost_workers = 0
+        item.timeout_at = None
+        item.save()
+    turn.items.filter(stale_requests__gt=0).update(stale_requests=0)
+    turn.error = turn.error_code = turn.error_source = turn.outcome = ""
+    turn.forgiven_through = turn.items.count()
+    turn.failed_ordinal, turn.lost_workers, turn.is_unreported = None, 0, False
+    if turn.status != TurnStatus.FAILED:
+        wake(turn)
+        return
+    turn.move_to(TurnStatus.CREATED)
+    if turn.parent_id is None:  # A task is let go by its parent, once that runs.
+        join_queue(turn)
+
+
+def _reopen_task(turn: AgentTurn, item: AgentPlanItem, actor: User, reason: str) -> None:
+    if turn.children.filter(pk=item.pk).exists():  # In a replay there is none.
+        with changing(item.pk, with_session=True) as child:
+            _reopen(child, actor, reason)

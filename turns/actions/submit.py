@@ -18,16 +18,19 @@ from tools.base.text import is_storable, shorten, storable, visible
 from tools.declaration.parameters import within_limit
 from tools.declaration.schemas import map_secrets
 from turns.actions.lookups import check_idempotency_key
-from turns.engine.events import digest, record
+from turns.engine.events import digest
 from turns.engine.files import attach_files
 from turns.engine.locks import save_turn
+from turns.engine.opening import record_submission
 from turns.engine.scheduling import join_queue
-from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, Event, SessionContext
+from turns.engine.tasks.starting import TASK_SESSION
+from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, SessionContext
 from turns.planners.model.form import normalize_form
 from turns.planners.playbook.declaration import loaded_playbooks
 
 TRIAL_SESSION = "~trial-"
 """How a trial's session key begins. No other may, so no real turn can join a trial."""
+REPLAY_SESSION = "~replay-"
 
 
 class AlreadyUnderWay(Conflict):
@@ -74,7 +77,7 @@ def submit(
     version = current_version(agent_name, caller)
     if proxy and not (requester.has_role(Role.STAFF) and _may_use(requester, version)):
         raise Invalid.field("on_behalf_of", _("Name a member of staff who may use this agent."))
-    turn = _new_turn(version, requester, caller, message, idempotency_key)
+    turn = new_turn(version, requester, caller, message, idempotency_key)
     turn.owner, turn.is_background = _owner(version) or requester, in_background
     return _queue(turn, asked, input or {}, unless_under_way)
 
@@ -99,10 +102,10 @@ def submit_trial(
     asked = _Asked(draft.agent.name, session_key, message, canonical.dumps(input or {}))
     if earlier := _earlier(actor, actor, idempotency_key, asked):
         return earlier
-    return _queue(_new_turn(draft, actor, actor, message, idempotency_key), asked, input or {})
+    return _queue(new_turn(draft, actor, actor, message, idempotency_key), asked, input or {})
 
 
-def _new_turn(
+def new_turn(
     version: AgentVersion, requester: User, caller: User, message: str, idempotency_key: str
 ) -> AgentTurn:
     allowed = version.limits
@@ -183,16 +186,7 @@ def _store(
     if unless_under_way:
         _refuse_a_twin(turn)
     join_queue(turn)
-    record(
-        turn,
-        Event.TURN_SUBMITTED,
-        actor=turn.submitted_by,
-        requester=turn.requester_id,
-        version=turn.version_id,
-        version_digest=digest(turn, turn.version.text),
-        message_digest=digest(turn, turn.message),
-        input_digest=digest(turn, turn.input_text),
-    )
+    record_submission(turn)
     attach_files(turn, turn.input_text, actor=turn.submitted_by)
     save_turn(turn)
 
@@ -202,6 +196,8 @@ def _check_session_key(session_key: str) -> None:
         raise Invalid.field("session", _("Use 1 to 200 printable characters, and no slash."))
     if session_key.startswith(TRIAL_SESSION):
         raise Invalid.field("session", _("Such keys are kept for trials, which cannot be joined."))
+    if session_key.startswith((TASK_SESSION, REPLAY_SESSION)):
+        raise Invalid.field("session", _("Such keys are kept for tasks and replays."))
 
 
 def _check_texts(message: str, idempotency_key: str) -> None:

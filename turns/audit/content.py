@@ -16,6 +16,7 @@ from approvals.models import (
 )
 from approvals.requests.action import action_hash
 from approvals.requests.voting import CLOSES_AS
+from turns.context.sent import fingerprint_of
 from turns.models import (
     AgentEvent,
     AgentPlanItem,
@@ -118,7 +119,10 @@ class Content:
         if event.type == Event.TURN_SUBMITTED:
             yield self._is(turn.message, data["message_digest"]), "The message"
             yield self._is(turn.input_text, data["input_digest"]), "The input"
-            people = (turn.requester_id, turn.submitted_by_id)
+            people = (turn.requester_id, None if turn.parent_id else turn.submitted_by_id)
+            origin = (str(turn.parent_id or ""), turn.is_replay)
+            yield origin == (data.get("parent", ""), "replay" in data), "The turn's origin"
+            yield self._is(turn.brief_text, data.get("brief_digest", self._digest(""))), "The brief"
             yield people == (data["requester"], event.actor_id), "The requester"
             yield turn.version_id == data["version"], "The agent's version"
             yield self._is(turn.version.text, data["version_digest"]), "The agent's definition"
@@ -139,10 +143,13 @@ class Content:
 
     def _of_step(self, event: AgentEvent, data: Data, ordinal: int) -> Iterator[Claim]:
         item, step = self._items[ordinal], f"step {ordinal}"
-        if event.type == Event.TOOL_PROPOSED:
+        if "proposal_digest" in data:
             self._proposed.add(ordinal)
             proposal = f"{item.tool}\n{item.proposed_text}"
             yield self._is(proposal, data["proposal_digest"]), f"The proposal of {step}"
+        if event.type == Event.MODEL_STARTED:
+            sent = item.prompts.filter(attempt=data["attempt"]).select_related("base")[0]
+            yield self._is(fingerprint_of(sent), data["prompt_digest"]), f"The prompt of {step}"
         elif event.type == Event.TOOL_STARTED:
             self._started[ordinal] = data
             self._arguments[ordinal] = event.seq, data["arguments_digest"]

@@ -14,6 +14,7 @@ from tools.base import clock, faults
 from tools.base.faults import Point
 from tools.base.text import describe, message_of
 from tools.declaration.errors import Retryable, ToolError
+from tools.declaration.modes import Flow
 from tools.declaration.runner import Ending
 from turns.engine import outcomes
 from turns.engine.doubt.evidence import Report, keep_late_report
@@ -25,8 +26,9 @@ from turns.engine.holds import circuits
 from turns.engine.holds.releasing import release
 from turns.engine.interrupts import LeaseLost
 from turns.engine.journal import Journal
-from turns.engine.results import Result, checked_result, keep
-from turns.engine.waits import Asking, put_question
+from turns.engine.labels import add_labels
+from turns.engine.on_rows import WAITS_ON, OnRows
+from turns.engine.results import Result, checked_result, keep, to_result
 from turns.models import AgentPlanItem, Event
 
 logger = logging.getLogger(__name__)
@@ -74,13 +76,11 @@ class Attempt:
         # Serialise on the runner's thread, where a huge result cannot starve the heartbeat.
         return self._awaited(value) if inspect.isawaitable(value) else self._result(value)
 
-    async def _awaited(self, awaitable: Awaitable[object]) -> Result | Asking:
+    async def _awaited(self, awaitable: Awaitable[object]) -> Result | OnRows:
         return self._result(await awaitable)
 
-    def _result(self, value: object) -> Result | Asking:
-        if isinstance(value, Asking) and not self.item.writes:
-            return value
-        return checked_result(self.tool, value)
+    def _result(self, value: object) -> Result | OnRows:
+        return value if isinstance(value, OnRows) else checked_result(self.tool, value)
 
     def _report(self, ending: Ending) -> Report | None:
         """None while the call may still be running."""
@@ -92,6 +92,8 @@ class Attempt:
             return None
         if ending.timed_out:
             return Report(error=self._timeout)
+        if isinstance(ending.value, OnRows):
+            return Report(error="The worker lost its turn before anything was changed.")
         return Report(error=describe(ending.error)) if ending.error else Report(ending.value)
 
     def _tick(self) -> None:
@@ -119,7 +121,9 @@ class Attempt:
 
     def _conclude(self, ending: Ending) -> None:
         self._record_progress()
-        error = ending.error
+        error, labels = ending.error, set(self.context.labels)
+        add_labels(self.turn, labels, item=self.item)
+        self.item.is_untrusted |= Flow.UNTRUSTED in labels
         if ending.returned or isinstance(error, ToolError):
             circuits.note_success(self.item.service)
         if ending.returned:
@@ -153,14 +157,26 @@ class Attempt:
         else:
             self._retry(code, message)
 
-    def _commit(self, result: Result | Asking) -> None:
-        if isinstance(result, Asking):
-            put_question(self.turn, self.item, result)
+    def _commit(self, result: Result | OnRows) -> None:
+        if isinstance(result, OnRows):
+            self._carry_out(result)
         elif result.problem and not self.item.writes:
             outcomes.fail(self.turn, self.item, result.code, result.problem)
         else:  # A write has happened, whatever it returned.
             keep(self.turn, self.item, result)
             outcomes.commit(self.turn, self.item, code=result.code, warning=result.problem)
+
+    def _carry_out(self, work: OnRows) -> None:
+        if self.turn.cancel_requested_at and not self.item.writes:
+            outcomes.interrupt(self.turn, self.item)
+            return
+        try:
+            value = work.function(self.turn, self.item)
+        except ToolError as refusal:  # No earlier attempt can have acted either, so no doubt stays.
+            outcomes.fail(self.turn, self.item, "tool_error", message_of(refusal))
+        else:
+            if value is not WAITS_ON:
+                self._commit(to_result(value))
 
     def _refuse(self, message: str) -> None:
         if self.item.doubted_since:  # Perhaps as a duplicate, so the first may well have worked.

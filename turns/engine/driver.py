@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from approvals.models import Cause
@@ -17,6 +18,8 @@ from turns.engine.journal import Journal
 from turns.engine.requests import drop, pending_request
 from turns.engine.scheduling import make_due
 from turns.engine.steps import Steps
+from turns.engine.tasks.reporting import report_to
+from turns.engine.tasks.tending import awaits_its_task
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, TurnStatus, Wait
 
 logger = logging.getLogger(__name__)
@@ -40,6 +43,9 @@ def drive(
     steps = Steps(Journal(turn), runner, should_yield)
     with working_in(turn.session):
         _drive(steps, planner)
+    if turn.parent_id and turn.has_ended:
+        with suppress(*UNAVAILABLE):  # The watchdog would do it too, a little later.
+            report_to(turn.parent_id)
 
 
 def _drive(steps: Steps, planner: Planner) -> None:
@@ -98,7 +104,7 @@ def _release(journal: Journal, stop: Stop) -> None:
     if turn.cancel_requested_at:
         has_broken = isinstance(stop, Failed) and stop.code in ("internal_error", "worker_lost")
         if has_broken or not any(map(endings.awaits_a_look, items)):
-            endings.cancel(turn, items)
+            _cancel_after_tasks(turn, items)
     elif isinstance(stop, str):
         endings.complete(turn, items, stop)
     elif isinstance(stop, Failed):
@@ -108,6 +114,16 @@ def _release(journal: Journal, stop: Stop) -> None:
         make_due(turn)
     elif isinstance(stop, Paused) and not journal.others_wrote:  # Else a vote would go unseen.
         _pause(turn, items, stop)
+
+
+def _cancel_after_tasks(turn: AgentTurn, items: list[AgentPlanItem]) -> None:
+    """The session's next turn must not begin while a task of this one is still writing."""
+    if any(map(awaits_its_task, items)):
+        turn.move_to(TurnStatus.WAITING)
+        turn.waiting_for = Wait.TASK
+        record(turn, Event.TURN_PAUSED, waiting_for=Wait.TASK)
+    else:
+        endings.cancel(turn, items)
 
 
 def _pause(turn: AgentTurn, items: list[AgentPlanItem], stop: Paused) -> None:

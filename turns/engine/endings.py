@@ -6,16 +6,17 @@ from approvals.models import User
 from tools.base import clock
 from tools.base.text import storable
 from turns.engine.events import digest, record
+from turns.engine.judging import outcome_of
+from turns.engine.locks import changing
 from turns.engine.requests import drop_if_unused
 from turns.engine.scheduling import leave_queue, wake
+from turns.engine.tasks.tending import awaits_its_task, tend_tasks
 from turns.models import (
     AgentPlanItem,
     AgentTurn,
     Draft,
     Event,
-    ItemKind,
     ItemStatus,
-    Outcome,
     TurnStatus,
 )
 from turns.models.item import UNSTARTED
@@ -36,6 +37,7 @@ def complete(turn: AgentTurn, items: Items, output: str) -> None:
 def fail(turn: AgentTurn, items: Items, code: str, error: str, ordinal: int | None = None) -> None:
     turn.error_code, turn.error, turn.failed_ordinal = code, storable(error), ordinal
     turn.error_source = (items[ordinal - 1].service if ordinal else "") or agent_source(turn)
+    _cancel_tasks(turn, items, actor=None, reason="The turn that started it failed.")
     _cancel_unstarted(turn, items, TURN_FAILED, "The turn failed before this ran.")
     _end(turn, items, TurnStatus.FAILED)
     record(turn, Event.TURN_FAILED, note=turn.error, code=code, outcome=turn.outcome)
@@ -45,13 +47,17 @@ def agent_source(turn: AgentTurn) -> str:
     return f"agent:{turn.version.agent.name}"
 
 
-def request_cancel(turn: AgentTurn, *, actor: User, reason: str, code: str = "cancelled") -> None:
+def request_cancel(
+    turn: AgentTurn, *, actor: User | None, reason: str, code: str = "cancelled"
+) -> None:
     """Stop all that has not started. A started step is left for the engine to record or look up."""
     turn.cancel_requested_at = clock.now()
     turn.error_code, turn.error, turn.error_source = code, reason, ""
     record(turn, Event.CANCEL_REQUESTED, actor=actor, note=reason, code=code)
     items = list(turn.items.select_related("request__grant"))
-    if turn.status == TurnStatus.RUNNING or any(map(awaits_a_look, items)):
+    _cancel_tasks(turn, items, actor=actor, reason=reason)
+    is_unfinished = any(awaits_a_look(item) or awaits_its_task(item) for item in items)
+    if turn.status == TurnStatus.RUNNING or is_unfinished:
         _cancel_unstarted(turn, items)
         wake(turn)
     else:
@@ -68,6 +74,16 @@ def cancel(turn: AgentTurn, items: Items) -> None:
     record(turn, Event.TURN_CANCELLED, outcome=turn.outcome)
 
 
+def _cancel_tasks(turn: AgentTurn, items: Items, *, actor: User | None, reason: str) -> None:
+    """One that is in the middle of a step ends later, and reports then."""
+    if waiting := list(filter(awaits_its_task, items)):
+        for item in waiting:
+            with changing(item.pk, with_session=True) as child:
+                if not (child.has_ended or child.cancel_requested_at):
+                    request_cancel(child, actor=actor, reason=reason, code="parent_stopped")
+        tend_tasks(turn, waiting)
+
+
 def _cancel_unstarted(
     turn: AgentTurn,
     items: Items,
@@ -75,7 +91,7 @@ def _cancel_unstarted(
     error: str = "The turn was cancelled before this ran.",
 ) -> None:
     for item in items:
-        if item.status in UNSTARTED:
+        if item.status in UNSTARTED and not awaits_its_task(item):
             drop_if_unused(turn, item)
             item.move_to(ItemStatus.CANCELLED, code=code, error=error)
             item.save()
@@ -84,34 +100,9 @@ def _cancel_unstarted(
 
 def _end(turn: AgentTurn, items: Items, status: TurnStatus) -> None:
     turn.move_to(status)
-    turn.outcome = outcome_of(turn, items)
+    turn.outcome, turn.is_unreported = outcome_of(turn, items), turn.parent_id is not None
     for item in filter(awaits_a_look, items):  # From here on it is an operator's.
         item.retry_at = None
         item.save(update_fields=["retry_at"])
     Draft.objects.filter(turn=turn).delete()
     leave_queue(turn)
-
-
-def outcome_of(turn: AgentTurn, items: Items) -> Outcome:
-    calls = [item for item in items if item.kind == ItemKind.TOOL]
-    if any(call.status == ItemStatus.IN_DOUBT for call in calls):
-        return Outcome.UNKNOWN
-    missed = [call for call in calls if _was_missed(call, calls)]
-    if turn.status == TurnStatus.COMPLETED and not missed:
-        return Outcome.DONE
-    if any(call.writes and call.status == ItemStatus.COMMITTED for call in calls):
-        return Outcome.PARTLY_DONE
-    refusals = {call.error_code for call in missed if call.status == ItemStatus.REJECTED}
-    if refusals:
-        return Outcome.EXPIRED if refusals == {"expired"} else Outcome.DECLINED
-    return Outcome.NOT_DONE
-
-
-def _was_missed(call: AgentPlanItem, calls: Items) -> bool:
-    """A failed read or a malformed call does not count once the same tool has worked."""
-    if call.status == ItemStatus.COMMITTED:
-        return False
-    if call.writes and call.error_code != "invalid_arguments":
-        return True
-    later = (each for each in calls if each.ordinal > call.ordinal and each.tool == call.tool)
-    return all(each.status != ItemStatus.COMMITTED for each in later)

@@ -18,7 +18,7 @@ class FactsUnavailable(Refused):
 
 
 def context_for(turn: AgentTurn, item: AgentPlanItem, *, attempt: int) -> ToolContext:
-    return ToolContext(turn.session.key, str(turn.pk), item.idempotency_key, attempt)
+    return ToolContext(turn.session.public_key, str(turn.pk), item.idempotency_key, attempt)
 
 
 def read_facts(

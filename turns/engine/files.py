@@ -14,7 +14,8 @@ from tools.base.errors import FieldError, Invalid
 from tools.base.text import is_storable, visible
 from tools.declaration.files import File, Path, files_from, files_in
 from turns.engine.events import digest, record
-from turns.models import AgentTurn, Artifact, ArtifactRole, Event, SessionContext, Upload
+from turns.engine.labels import add_labels, labels_in
+from turns.models import AgentTurn, Artifact, ArtifactRole, Event, SessionContext
 from turns.models.artifact import Stored
 
 
@@ -23,7 +24,7 @@ def working_in(session: SessionContext, *, on_behalf_of: User | None = None) -> 
     """Within it, a tool or hook can use the session's secrets and files, and that person's."""
 
     def fetch(file: File) -> bytes | None:
-        found = _matching(session_files(session), file).first()
+        found: Stored | None = stored_file(session, file)
         if found is None and on_behalf_of:
             found = _within_reach(on_behalf_of, file)
         return bytes(found.content) if found else None
@@ -36,14 +37,26 @@ def session_files(session: SessionContext) -> QuerySet[Artifact]:
     return Artifact.objects.filter(turn__session=session, role=ArtifactRole.FILE)
 
 
+def stored_file(session: SessionContext, file: File) -> Artifact | None:
+    found: Artifact | None = _matching(session_files(session), file).first()
+    return found
+
+
 def check_files(session: SessionContext, text: str) -> None:
     """A planner can name only files that the session has, and only as they are."""
     for path, file in _named_in(text):
-        if (stored := _matching(session_files(session), file).first()) is None:
+        if (stored := stored_file(session, file)) is None:
             message = "This session has no such file. Copy the fields of one that was attached."
             raise Invalid(fields=[FieldError(path, message)])
         if not stored.is_intact:  # Found now, it costs no write with an unknown outcome.
             raise Invalid(fields=[FieldError(path, "The stored file does not match its digest.")])
+
+
+def copy_files(turn: AgentTurn, text: str, *, source: SessionContext) -> None:
+    """Give a new task or replay those of the named files that its source still has."""
+    for file in dict.fromkeys(file for _path, file in _named_in(text)):
+        if stored := stored_file(source, file):
+            _attach(turn, stored, actor=None)
 
 
 def attach_files(turn: AgentTurn, text: str, *, actor: User, before: str = "") -> None:
@@ -58,17 +71,23 @@ def attach_files(turn: AgentTurn, text: str, *, actor: User, before: str = "") -
         if (source := _within_reach(actor, file)) is None:
             message = _("The file %(name)s is not here. Upload it again.")
             raise Invalid(fields=[FieldError(path, message % {"name": visible(file.name)})])
-        artifact = Artifact.objects.create(
-            turn=turn,
-            role=ArtifactRole.FILE,
-            digest=digest(turn, file.model_dump_json()),
-            content=source.content,
-            **file.model_dump(exclude={"kind"}),
-        )
-        if isinstance(source, Upload):
-            source.delete()
-        key = str(artifact.pk)
-        record(turn, Event.FILE_ATTACHED, actor=actor, artifact=key, file_digest=artifact.digest)
+        _attach(turn, source, actor=actor)
+
+
+def _attach(turn: AgentTurn, source: Stored, *, actor: User | None) -> None:
+    artifact = Artifact.objects.create(
+        turn=turn,
+        role=ArtifactRole.FILE,
+        digest=digest(turn, source.file.model_dump_json()),
+        content=source.content,
+        **source.file.model_dump(exclude={"kind"}),
+    )
+    key = str(artifact.pk)
+    record(turn, Event.FILE_ATTACHED, actor=actor, artifact=key, file_digest=artifact.digest)
+    if isinstance(source, Artifact):
+        add_labels(turn, labels_in(source.turn.session_id))
+    else:
+        source.delete()
 
 
 def _named_in(text: str) -> list[tuple[Path, File]]:

@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.db.models import F
-
 from approvals.models import ApprovalGrant, Cause
 from approvals.requests import grants
 from approvals.requests.action import Action
 from tools.base import canonical, faults
-from tools.base.errors import Forbidden, Invalid, Refused, suggestion
-from tools.base.text import message_of, visible
+from tools.base.errors import Invalid, Refused
+from tools.base.text import message_of
 from tools.declaration.errors import Retryable
 from tools.declaration.modes import Flow
 from tools.declaration.parameters import within_limit
@@ -27,12 +25,14 @@ from turns.engine.holds import capacity, circuits
 from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
 from turns.engine.journal import Journal
+from turns.engine.labels import add_labels
 from turns.engine.permission import Permission
+from turns.engine.permitted import check_still_permitted, tool_for
 from turns.engine.previews import with_preview
 from turns.engine.requests import deny, drop
-from turns.engine.ruling import label_session, rule_on
+from turns.engine.ruling import rule_on
 from turns.engine.trials import stop_trial
-from turns.models import AgentKind, AgentPlanItem, AgentTurn, AgentVersion, ItemStatus
+from turns.models import AgentPlanItem, ItemStatus
 from turns.models.item import UNSTARTED
 
 
@@ -99,7 +99,7 @@ class Gate:
 
     def inspect(self, item: AgentPlanItem) -> tuple[AnyTool, Action]:
         """The action as it would be now. No transaction may be open."""
-        tool = permitted_tool(self.turn.version, item.tool)
+        tool = tool_for(self.turn, item, self.journal.items)
         try:
             proposed = canonical.loads(within_limit(item.arguments_text or item.proposed_text))
             arguments_text = tool.parameters.normalize(proposed)
@@ -118,7 +118,7 @@ class Gate:
         self, item: AgentPlanItem, tool: AnyTool, action: Action, grant: ApprovalGrant | None
     ) -> Admission | Hold:
         """Commit the intent, unless something holds the call. Call it inside `journal.write`."""
-        _check_still_permitted(self.turn, tool)
+        check_still_permitted(self.turn, tool)
         hold = pause_on(self.turn, tool.name, writes=tool.writes) or capacity.take_room(
             item.service
         )
@@ -129,7 +129,8 @@ class Gate:
         item.grant, item.mode = grant, action.mode
         item.arguments_text, item.summary = action.arguments_text, action.wording.summary
         item.is_untrusted = Flow.UNTRUSTED in tool.flows
-        label_session(self.turn, item, tool)
+        # As the call begins, since even its error message can carry what it read.
+        add_labels(self.turn, tool.flows - {Flow.EXTERNAL}, item=item)
         outcomes.begin(
             self.turn,
             item,
@@ -157,10 +158,10 @@ class Gate:
             deny(self.turn, item, action, ruling)
             return None
         if needs_approval(item) or ruling.needs_person:
-            if self.turn.version.is_trial:
+            if self.turn.is_rehearsal:
                 stop_trial(self.turn, item, action, ruling)
                 return None
-            _check_still_permitted(self.turn, tool)
+            check_still_permitted(self.turn, tool)
             permission = Permission(self.turn, item, action, ruling)
             if not (grant := permission.obtain(is_about_to_start=may_start)):
                 return None
@@ -194,25 +195,3 @@ class Gate:
                 retry_after=after,
                 is_outage=circuits.note_failure(item, error),
             )
-
-
-def permitted_tool(version: AgentVersion, name: str) -> AnyTool:
-    """A model may call the tools on its agent's list. A playbook may call those that it names."""
-    allowed = list(loaded_tools) if version.kind == AgentKind.PLAYBOOK else version.tools
-    if name not in allowed or name not in loaded_tools:
-        hint = "" if name in allowed else suggestion(name, allowed)
-        message = f"This agent has no tool named '{visible(name)}'.{hint}"
-        raise Forbidden(message, code="tool_not_permitted")
-    return loaded_tools[name]
-
-
-def _check_still_permitted(turn: AgentTurn, tool: AnyTool) -> None:
-    """A turn keeps the version that it began with, but not a permission that was since removed."""
-    if turn.version.is_trial:  # It is no agent's current version, and it cannot write.
-        return
-    versions = AgentVersion.objects.only("kind", "tools")
-    agent_id = turn.version.agent_id
-    current = versions.filter(agent=agent_id, agent__current_version=F("pk")).first()
-    if current is None:
-        raise Forbidden("This agent has been removed.", code="tool_not_permitted")
-    permitted_tool(current, tool.name)

@@ -37,9 +37,9 @@ def lease_end() -> Any:
 
 
 @transaction.atomic
-def claim() -> AgentTurn | None:
+def claim(among: Q | None = None) -> AgentTurn | None:
     """Take the turn that has been due longest, and a background one only if there is no other."""
-    due = lockable_turns(skip_locked=True).claimable().most_urgent_first()
+    due = lockable_turns(skip_locked=True).filter(among or Q()).claimable().most_urgent_first()
     turn = due.select_related("session", "version__agent__team").first()
     if turn is None:
         return None

@@ -5,6 +5,8 @@ They are checked between steps, so a call that has begun is finished and recorde
 
 from decimal import Decimal
 
+from django.db.models import F, Sum
+
 from tools.base import clock
 from turns.engine.interrupts import Paused
 from turns.models import Agent, AgentTurn, DailySpend, Wait
@@ -25,16 +27,25 @@ def check_step(turn: AgentTurn, ordinal: int) -> None:
         raise _stop("step_limit", f"its limit of {turn.step_limit:,} steps")
 
 
-def check_spending(turn: AgentTurn, *, is_priced: bool) -> None:
+def spent_by(turn: AgentTurn) -> tuple[int, Decimal]:
+    """The tokens and the known cost of its whole family, as tasks share their root's budget."""
+    totals = turn.family.aggregate(
+        tokens=Sum(F("input_tokens") + F("output_tokens")), cost=Sum("cost", default=Decimal(0))
+    )
+    return int(totals["tokens"]), totals["cost"]
+
+
+def check_spending(turn: AgentTurn, model: str, *, is_priced: bool) -> None:
     """Before a model call, the only step that spends."""
-    if turn.input_tokens + turn.output_tokens >= turn.token_limit:
+    tokens, cost = spent_by(turn)
+    if tokens >= turn.token_limit:
         raise _stop("token_limit", f"its limit of {turn.token_limit:,} tokens")
-    if turn.cost is not None and turn.cost >= turn.cost_limit:
+    if cost >= turn.cost_limit:
         raise _stop("cost_limit", f"its cost limit of {dollars(turn.cost_limit)}")
     if not is_priced and turn.version.limits.model_fields_set & {"cost", "daily_cost"}:
         raise Paused.for_operator(
             "unknown_price",
-            f"A cost limit is set, and the price of {turn.version.model} is not known. "
+            f"A cost limit is set, and the price of {model} is not known. "
             "Give its prices in agentops.toml, restart and retry.",
         )
     agent = Agent.objects.select_related("current_version").get(pk=turn.version.agent_id)

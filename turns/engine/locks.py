@@ -19,6 +19,11 @@ _FIXED = {
     "submitted_by",
     "message",
     "input_text",
+    "brief_text",
+    "parent",
+    "root",
+    "depth",
+    "is_replay",
     "is_background",
     "created_at",
 }

@@ -11,16 +11,16 @@ from tools.declaration.retry import DEFAULT_RETRY, Retry, asked_seconds
 from turns.engine.events import digest, record
 from turns.engine.requests import drop, pending_request
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemKind, ItemStatus, UnknownAttempt
+from turns.models.item import MODEL_CALLS
 
 MOST_LOST_WORKERS = 5
 RESEND_REFUSED = "resend_refused"
 
-STARTED: dict[str, Event] = {ItemKind.MODEL: Event.MODEL_STARTED, ItemKind.TOOL: Event.TOOL_STARTED}
-FAILED: dict[str, Event] = {ItemKind.MODEL: Event.MODEL_FAILED, ItemKind.TOOL: Event.TOOL_FAILED}
-COMPLETED: dict[str, Event] = {
-    ItemKind.MODEL: Event.MODEL_COMPLETED,
-    ItemKind.TOOL: Event.TOOL_COMPLETED,
-}
+STARTED = {ItemKind.TOOL: Event.TOOL_STARTED} | dict.fromkeys(MODEL_CALLS, Event.MODEL_STARTED)
+FAILED = {ItemKind.TOOL: Event.TOOL_FAILED} | dict.fromkeys(MODEL_CALLS, Event.MODEL_FAILED)
+COMPLETED = {ItemKind.TOOL: Event.TOOL_COMPLETED} | dict.fromkeys(
+    MODEL_CALLS, Event.MODEL_COMPLETED
+)
 
 
 def begin(turn: AgentTurn, item: AgentPlanItem, *, timeout: float, **data: Any) -> None:
@@ -31,7 +31,7 @@ def begin(turn: AgentTurn, item: AgentPlanItem, *, timeout: float, **data: Any) 
     turn.held_by = ""
     item.stale_requests = turn.lost_workers = 0
     item.save()
-    record(turn, STARTED[item.kind], item=item, attempt=item.attempts, **data)
+    record(turn, STARTED[ItemKind(item.kind)], item=item, attempt=item.attempts, **data)
 
 
 def commit(turn: AgentTurn, item: AgentPlanItem, *, code: str = "", warning: str = "") -> None:
@@ -40,7 +40,7 @@ def commit(turn: AgentTurn, item: AgentPlanItem, *, code: str = "", warning: str
     item.save()
     record(
         turn,
-        COMPLETED[item.kind],
+        COMPLETED[ItemKind(item.kind)],
         item=item,
         note=warning,
         attempt=item.attempts,
@@ -70,6 +70,7 @@ def retry_later(
     policy: Retry,
     retry_after: object = None,
     is_outage: bool = False,
+    at_once: bool = False,
 ) -> None:
     """Nothing happened, and another attempt may work. In an outage the circuit sets the pace."""
     item.failures += not is_outage
@@ -78,7 +79,7 @@ def retry_later(
         fail(turn, item, code, f"{error} (Gave up after attempt {tried}.)", ends_turn=True)
         return
     delay = asked_seconds(retry_after) if is_outage else policy.delay(item.failures, retry_after)
-    retry_at = clock.after(delay)
+    retry_at = clock.after(0 if at_once else delay)
     _record_failure(turn, item, code, error, retry_at=retry_at.isoformat())
     waiting = ItemStatus.PROPOSED if pending_request(item) else ItemStatus.PLANNED
     item.move_to(waiting, code=code, error=error)
@@ -151,10 +152,17 @@ def interrupt(turn: AgentTurn, item: AgentPlanItem) -> None:
     record(turn, Event.ITEM_CANCELLED, item=item, code="cancelled", attempt=item.attempts)
 
 
+def pass_over(turn: AgentTurn, item: AgentPlanItem) -> None:
+    if not item.is_settled:
+        item.move_to(ItemStatus.CANCELLED, code="not_needed", error="It is no longer needed.")
+        item.save()
+        record(turn, Event.ITEM_CANCELLED, item=item, code="not_needed")
+
+
 def _record_failure(
     turn: AgentTurn, item: AgentPlanItem, code: str, error: str, retry_at: str | None = None
 ) -> None:
     turn.lost_workers = 0  # This item's own counts bound it from here.
     attempt = item.attempts if item.status == ItemStatus.RUNNING else None
-    event = FAILED[item.kind]
+    event = FAILED[ItemKind(item.kind)]
     record(turn, event, item=item, note=error, code=code, attempt=attempt, retry_at=retry_at)

@@ -10,6 +10,7 @@ from turns.engine.holds.hold import Hold
 from turns.engine.interrupts import Paused, Yielded
 from turns.engine.permission import MOST_STALE_REQUESTS
 from turns.engine.requests import pending_request
+from turns.engine.tasks.tending import awaits_its_task
 from turns.engine.tending import next_timer
 from turns.engine.waits import WAITING_FOR
 from turns.models import AgentPlanItem, AgentTurn, ItemStatus, Wait
@@ -52,7 +53,8 @@ def pause_for(
             "adds a reviewer who is, or changes the rule."
         )
         return pause
-    if not (timers or hold):  # Nothing to wait for: a person's decision overtook this pass.
+    has_tasks = any(map(awaits_its_task, items))
+    if not (timers or hold or has_tasks):  # A person's decision overtook this pass.
         return Yielded()
     if not hold and any(item.status == ItemStatus.IN_DOUBT for item in items):
         pause.waiting_for = Wait.EVIDENCE  # No deadline cuts that short.
@@ -66,6 +68,8 @@ def pause_for(
     elif hold:
         pause.waiting_for, pause.code = hold.waiting_for, hold.waiting_for.value
         pause.source, pause.error = hold.source, hold.reason
+    elif has_tasks and not retries:
+        pause.waiting_for = Wait.TASK
     return pause
 
 

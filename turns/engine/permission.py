@@ -70,7 +70,7 @@ class Permission:
         if any(each and each.void_cause in (Cause.DID_NOT_HAPPEN, Cause.REVOKED) for each in own):
             return True
         return AgentPlanItem.objects.filter(
-            turn__session=self.turn.session_id,
+            turn__session__in=self.turn.session.family,
             doubted_since__isnull=False,
             tool=self.action.tool,
             arguments_text=self.action.arguments_text,

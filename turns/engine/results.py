@@ -28,7 +28,7 @@ class Result:
 
 def to_result(value: object) -> Result:
     try:
-        text = encodable(_spell(_plain(value, limits().json_depth)))
+        text = encodable(as_json(_plain(value, limits().json_depth)))
     except Exception as error:
         return _lost("unstorable_result", f"The result cannot be stored. {describe(error)}")
     if len(text.encode()) > (most := limits().result_bytes):
@@ -59,19 +59,19 @@ def keep(turn: AgentTurn, item: AgentPlanItem, result: Result) -> None:
             content=content,
         )
         readable = json.loads(result.text) if result.text.startswith('"') else result.text
-        item.result_text = _spell(shorten(readable, PREVIEW_CHARACTERS))
+        item.result_text = as_json(shorten(readable, PREVIEW_CHARACTERS))
 
 
 def as_text(value: object) -> str:
     """A string as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else _spell(value)
+    return value if isinstance(value, str) else as_json(value)
 
 
 def _lost(code: str, problem: str) -> Result:
-    return Result(_spell(problem), code, problem)
+    return Result(as_json(problem), code, problem)
 
 
-def _spell(plain: object) -> str:
+def as_json(plain: object) -> str:
     return json.dumps(plain, ensure_ascii=False, allow_nan=False)
 
 

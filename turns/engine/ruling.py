@@ -17,8 +17,7 @@ from tools.base import clock
 from tools.declaration.modes import Flow
 from tools.declaration.registry import loaded_tools
 from tools.declaration.tool import AnyTool
-from turns.engine.events import record
-from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, SessionLabel
+from turns.models import AgentPlanItem, AgentTurn, ItemStatus, SessionLabel
 
 MAY_HAVE_ACTED = (ItemStatus.RUNNING, ItemStatus.COMMITTED, ItemStatus.IN_DOUBT)
 
@@ -63,14 +62,6 @@ def call_of(
         labels=cache(labels),
         history=partial(_history, item, as_of),
     )
-
-
-def label_session(turn: AgentTurn, item: AgentPlanItem, tool: AnyTool) -> None:
-    """As the call begins, since even its error message can carry what it read."""
-    for label in sorted(tool.flows - {Flow.EXTERNAL}):
-        _, is_new = turn.session.labels.get_or_create(label=label, defaults={"source": item})
-        if is_new:
-            record(turn, Event.LABEL_ADDED, item=item, label=label)
 
 
 def _history(

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
@@ -22,7 +22,9 @@ from turns.engine.interrupts import Cancelled, Failed, Overran, Paused, Yielded
 from turns.engine.journal import Journal
 from turns.engine.pausing import needs_operator, pause_for
 from turns.engine.proposals import sealed_proposal
+from turns.engine.recording import Recording
 from turns.engine.requests import pending_request
+from turns.engine.tasks.tending import awaits_its_task, tend_tasks
 from turns.engine.tending import tend
 from turns.models import AgentPlanItem, Event, ItemKind, ItemStatus, Wait
 from turns.models.item import UNSTARTED, WAITS
@@ -38,6 +40,10 @@ class Steps:
         self._gate = Gate(journal, self.run)
         self.holds: dict[UUID, Hold] = {}
         """What kept each item from starting, the last time that it was ready."""
+
+    @cached_property
+    def recording(self) -> Recording | None:
+        return Recording(self.journal) if self.turn.is_replay else None
 
     def add_call(self, tool: str, proposed_text: str, *, by: int | None = None) -> AgentPlanItem:
         """Record a call as it was proposed, valid or not. Call it inside `journal.write`."""
@@ -60,6 +66,8 @@ class Steps:
         """Return once every call has its outcome. Until then, pause the turn."""
         self.check(calls)
         self.holds.clear()
+        if self.recording:
+            self._answer_from(self.recording, calls)
         just_asked = self._ask_together(calls) if len(calls) > 1 else []
         is_write_blocked = False
         for call in calls:
@@ -68,6 +76,8 @@ class Steps:
             is_write = needs_approval(call)
             if call.kind in WAITS and not call.is_settled:
                 self.journal.write(partial(waits.advance, self.turn, call, check_answer))
+            elif call.kind == ItemKind.TASK:
+                continue
             elif call not in just_asked and not (is_write and is_write_blocked):
                 self._advance(call)
             elif call not in just_asked and pending_request(call) and self.is_ready(call):
@@ -75,6 +85,8 @@ class Steps:
             self.check(calls)
             # Writes run in the proposed order. Reads do not wait for them.
             is_write_blocked |= is_write and not call.is_settled
+        if any(map(awaits_its_task, calls)):
+            self.journal.write(partial(tend_tasks, self.turn, calls))
         self.pause_unless_settled(calls)
 
     def look_before_cancelling(self) -> None:
@@ -134,9 +146,16 @@ class Steps:
 
         return self._runner.run(call, timeout=timeout, stop=stop, tick=beat)
 
+    def _answer_from(self, recording: Recording, calls: Sequence[AgentPlanItem]) -> None:
+        for call in calls:
+            if not call.is_settled:
+                self.check_before_step(call.ordinal)
+                self.journal.write(partial(recording.answer, call))
+
     def _ask_together(self, calls: Sequence[AgentPlanItem]) -> list[AgentPlanItem]:
         """Gate every new write before anything runs, so that reviewers see them side by side."""
-        new = [each for each in calls if needs_approval(each) and each.status == ItemStatus.PLANNED]
+        writes = (each for each in calls if each.kind == ItemKind.TOOL and needs_approval(each))
+        new = [each for each in writes if each.status == ItemStatus.PLANNED]
         for call in filter(self.is_ready, new):
             self.check_before_step(call.ordinal)
             self._attempt(call, self._gate.admit(call, may_start=False))

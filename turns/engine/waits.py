@@ -29,7 +29,7 @@ AnswerCheck = Callable[[Any], object]
 
 @dataclass(frozen=True)
 class Asking:
-    """A question to put. A read-only tool that returns one gets the answer as its result."""
+    """A question to put."""
 
     text: str
     schema: dict[str, Any]

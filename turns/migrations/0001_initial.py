@@ -83,6 +83,23 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+                (
+                    "root",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="For a task: the session in which a person asked for the work.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="task_sessions",
+                        to="turns.sessioncontext",
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        blank=True, help_text="A file in the home's roles/.", max_length=64
+                    ),
+                ),
                 ("salt", models.CharField(default=turns.models.session.new_salt, max_length=32)),
                 (
                     "wrapped_key",
@@ -131,7 +148,25 @@ class Migration(migrations.Migration):
                 ("description", models.TextField(blank=True)),
                 ("prompt", models.TextField(blank=True)),
                 ("model", models.CharField(blank=True, help_text="provider/model", max_length=200)),
+                (
+                    "fallback_model",
+                    models.CharField(blank=True, help_text="For outages.", max_length=200),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        blank=True, help_text="A file in the home's roles/.", max_length=64
+                    ),
+                ),
                 ("tools", models.JSONField(blank=True, default=list)),
+                (
+                    "skills",
+                    models.JSONField(blank=True, default=list, help_text="Names, or globs."),
+                ),
+                (
+                    "output_schema_text",
+                    models.TextField(blank=True, help_text="The JSON schema of its output."),
+                ),
                 (
                     "schema_text",
                     models.TextField(blank=True, help_text="The JSON schema of its form."),
@@ -254,6 +289,34 @@ class Migration(migrations.Migration):
                 ),
                 ("message", models.TextField(blank=True)),
                 ("input_text", models.TextField(default="{}")),
+                ("brief_text", models.TextField(blank=True, help_text="A `Brief`, as JSON.")),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="For a task: the turn that started it. It has the id of that turn's step.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="children",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "root",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="For a task: its farthest parent, whose budget it shares.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="descendants",
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("depth", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "is_replay",
+                    models.BooleanField(default=False, help_text="Its tools answer from a record."),
+                ),
                 ("idempotency_key", models.CharField(blank=True, max_length=255)),
                 ("submission_digest", models.CharField(blank=True, max_length=64)),
                 (
@@ -299,6 +362,7 @@ class Migration(migrations.Migration):
                             ("timer", "A timer"),
                             ("answer", "An answer"),
                             ("signal", "A signal"),
+                            ("task", "Its tasks"),
                             ("pause", "The end of a pause"),
                             ("outage", "The end of an outage"),
                             ("capacity", "Its turn to call a busy tool"),
@@ -357,6 +421,13 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="The item whose failure ended it, which a retry reopens.",
                         null=True,
+                    ),
+                ),
+                (
+                    "is_unreported",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It is a task, and its parent has yet to learn how it ended.",
                     ),
                 ),
                 ("cancel_requested_at", models.DateTimeField(blank=True, null=True)),
@@ -427,6 +498,11 @@ class Migration(migrations.Migration):
                         condition=models.Q(("held_by__gt", "")),
                         fields=["held_by"],
                         name="turn_held",
+                    ),
+                    models.Index(
+                        condition=models.Q(("is_unreported", True)),
+                        fields=["parent"],
+                        name="turn_unreported",
                     ),
                     models.Index(fields=["status", "-created_at"], name="turn_by_status"),
                     models.Index(fields=["requester", "-created_at"], name="turn_by_requester"),
@@ -658,6 +734,9 @@ class Migration(migrations.Migration):
                             ("question", "Question"),
                             ("signal", "Wait for a signal"),
                             ("value", "Recorded value"),
+                            ("prompt", "Prompt"),
+                            ("compaction", "Compaction"),
+                            ("task", "Task"),
                         ],
                         max_length=16,
                     ),
@@ -684,6 +763,14 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(
                         blank=True,
                         help_text="The ordinal of the model call that asked for it.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "recorded_as",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="In a replay: the recorded step that answered it.",
                         null=True,
                     ),
                 ),
@@ -839,7 +926,20 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("turn", "ordinal"), name="item_ordinal_unique"),
                     models.CheckConstraint(
                         condition=models.Q(
-                            ("kind__in", ["model", "tool", "timer", "question", "signal", "value"])
+                            (
+                                "kind__in",
+                                [
+                                    "model",
+                                    "tool",
+                                    "timer",
+                                    "question",
+                                    "signal",
+                                    "value",
+                                    "prompt",
+                                    "compaction",
+                                    "task",
+                                ],
+                            )
                         ),
                         name="item_kind_known",
                     ),
@@ -1709,6 +1809,41 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PinnedNote",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notes",
+                        to="turns.sessioncontext",
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: a playbook.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "ordering": ["created_at", "id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Question",
             fields=[
                 (
@@ -1874,6 +2009,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Replay",
+            fields=[
+                (
+                    "turn",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="replay",
+                        serialize=False,
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="The turn whose content it holds a copy of.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replays",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "from_ordinal",
+                    models.PositiveIntegerField(
+                        default=1,
+                        help_text="The model's replies before this step of the source are kept.",
+                    ),
+                ),
+                ("script_text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="RequestPreview",
             fields=[
                 (
@@ -1893,6 +2062,77 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="SentPrompt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="prompts",
+                        to="turns.sessioncontext",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="prompts",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                ("attempt", models.PositiveIntegerField()),
+                (
+                    "base",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="turns.sentprompt",
+                    ),
+                ),
+                (
+                    "first",
+                    models.BigIntegerField(
+                        blank=True, help_text="The id of its farthest base.", null=True
+                    ),
+                ),
+                (
+                    "head_text",
+                    models.TextField(
+                        blank=True, help_text="Model, system, tools. Empty: its base's."
+                    ),
+                ),
+                ("head_digest", models.CharField(max_length=64)),
+                (
+                    "parts_text",
+                    models.TextField(
+                        blank=True, help_text="The messages that it adds, one a line."
+                    ),
+                ),
+                (
+                    "parts",
+                    models.PositiveIntegerField(help_text="How many there are, with its bases'."),
+                ),
+                ("parts_digest", models.CharField(max_length=64)),
+                ("options_text", models.TextField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["session", "-id"], name="prompt_latest")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("item", "attempt"), name="prompt_sent_once")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Service",
@@ -2039,6 +2279,41 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Summary",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="summaries",
+                        to="turns.sessioncontext",
+                    ),
+                ),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agentplanitem",
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("ordinal", models.PositiveIntegerField()),
+                (
+                    "room",
+                    models.PositiveIntegerField(
+                        help_text="The tokens that history could take at the time."
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Tally",

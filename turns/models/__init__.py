@@ -1,8 +1,11 @@
+from turns.models import evaluation, memory, retention  # noqa: F401
 from turns.models.agent import Agent, AgentKind, AgentVersion
 from turns.models.artifact import Artifact, ArtifactRole, Upload
 from turns.models.attempt import UnknownAttempt
 from turns.models.batch import Batch, BatchEntry, BatchFile, BatchRow, ReplacedTurn
+from turns.models.brief import Brief
 from turns.models.cluster import WorkerCluster
+from turns.models.context import PinnedNote, SentPrompt, Summary
 from turns.models.draft import Draft
 from turns.models.event import AgentEvent, Event
 from turns.models.figures import FigureBookmark, Reading, ReadTurn, Tally
@@ -13,6 +16,7 @@ from turns.models.notification import Delivery, DeliveryStatus, MutedKind, Notic
 from turns.models.pause import Pause, PauseScope
 from turns.models.preview import RequestPreview
 from turns.models.question import Question
+from turns.models.replay import Replay
 from turns.models.service import Service
 from turns.models.session import SessionContext
 from turns.models.signal import Signal
@@ -33,6 +37,7 @@ __all__ = [
     "BatchEntry",
     "BatchFile",
     "BatchRow",
+    "Brief",
     "DailySpend",
     "Delivery",
     "DeliveryStatus",
@@ -49,15 +54,19 @@ __all__ = [
     "Outcome",
     "Pause",
     "PauseScope",
+    "PinnedNote",
     "Question",
     "ReadTurn",
     "Reading",
     "ReplacedTurn",
+    "Replay",
     "RequestPreview",
+    "SentPrompt",
     "Service",
     "SessionContext",
     "SessionLabel",
     "Signal",
+    "Summary",
     "Tally",
     "TurnStatus",
     "UnknownAttempt",

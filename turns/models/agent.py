@@ -80,7 +80,11 @@ class AgentVersion(models.Model):
     description = models.TextField(blank=True)
     prompt = models.TextField(blank=True)
     model = models.CharField(max_length=200, blank=True, help_text="provider/model")
+    fallback_model = models.CharField(max_length=200, blank=True, help_text="For outages.")
+    role = models.CharField(max_length=64, blank=True, help_text="A file in the home's roles/.")
     tools = models.JSONField(default=list, blank=True)
+    skills = models.JSONField(default=list, blank=True, help_text="Names, or globs.")
+    output_schema_text = models.TextField(blank=True, help_text="The JSON schema of its output.")
     schema_text = models.TextField(blank=True, help_text="The JSON schema of its form.")
     fields_text = models.TextField(
         blank=True, help_text="For a model, the fields that its schema was made from, as JSON."
@@ -130,10 +134,15 @@ class AgentVersion(models.Model):
         return json.loads(self.schema_text) if self.schema_text else None
 
     @property
+    def output_schema(self) -> dict[str, Any] | None:
+        return json.loads(self.output_schema_text) if self.output_schema_text else None
+
+    @property
     def text(self) -> str:
         """What it tells the agent to do, in one text that an event can hold a digest of."""
         parts = [self.kind, self.model, self.prompt, self.tools, self.code_digest, self.schema_text]
-        return json.dumps(parts)
+        more = [self.fallback_model, self.role, self.skills, self.output_schema_text]
+        return json.dumps([*parts, *more])
 
     @property
     def limits(self) -> TurnLimits:

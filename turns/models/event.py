@@ -30,6 +30,15 @@ class Event(models.TextChoices):
     MODEL_STARTED = "model_started", _("Asked the model")
     MODEL_COMPLETED = "model_completed", _("The model answered")
     MODEL_FAILED = "model_failed", _("The model call failed")
+    PROMPT_RECORDED = "prompt_recorded", _("Put a prompt")
+    CONTEXT_COMPACTED = "context_compacted", _("Summarised earlier messages")
+
+    TASK_STARTED = "task_started", _("Started a task")
+    TASK_COMPLETED = "task_completed", _("The task completed")
+    TASK_FAILED = "task_failed", _("The task failed")
+    TASK_CANCELLED = "task_cancelled", _("The task was cancelled")
+    OUTCOME_REVISED = "outcome_revised", _("A task's outcome changed the turn's")
+    STEP_REPLAYED = "step_replayed", _("Answered from the record")
 
     TOOL_PROPOSED = "tool_proposed", _("Proposed")
     TOOL_STARTED = "tool_started", _("Began")

@@ -22,10 +22,14 @@ class ItemKind(models.TextChoices):
     QUESTION = "question", _("Question")
     SIGNAL = "signal", _("Wait for a signal")
     VALUE = "value", _("Recorded value")
+    PROMPT = "prompt", _("Prompt")
+    COMPACTION = "compaction", _("Compaction")
+    TASK = "task", _("Task")
 
 
+MODEL_CALLS = (ItemKind.MODEL, ItemKind.COMPACTION)
 WAITS = (ItemKind.TIMER, ItemKind.QUESTION, ItemKind.SIGNAL)
-"""These stay `planned` while they wait, as nothing runs."""
+"""These stay `planned` while they wait, as nothing runs. So does a task."""
 
 
 class ItemStatus(models.TextChoices):
@@ -38,6 +42,9 @@ class ItemStatus(models.TextChoices):
     REJECTED = "rejected", _("Rejected")
     CANCELLED = "cancelled", _("Cancelled")
 
+
+EDITED = "edited"
+"""The code of a replayed call whose arguments a reviewer had changed."""
 
 UNSTARTED = (ItemStatus.PLANNED, ItemStatus.PROPOSED)
 UNSUCCESSFUL = (ItemStatus.FAILED, ItemStatus.REJECTED, ItemStatus.CANCELLED)
@@ -73,6 +80,10 @@ class AgentPlanItem(models.Model):
     status = models.CharField(max_length=16, choices=ItemStatus, default=ItemStatus.PLANNED)
     proposed_by = models.PositiveIntegerField(
         null=True, blank=True, help_text="The ordinal of the model call that asked for it."
+    )
+
+    recorded_as = models.PositiveIntegerField(
+        null=True, blank=True, help_text="In a replay: the recorded step that answered it."
     )
 
     tool = models.CharField(max_length=64, blank=True)
@@ -183,9 +194,18 @@ class AgentPlanItem(models.Model):
     @property
     def service(self) -> str:
         """What it calls, as circuits and causes name it."""
-        if self.kind == ItemKind.MODEL:
+        if self.kind in MODEL_CALLS:
             return f"provider:{self.model.partition('/')[0]}"
         return f"tool:{self.tool}" if self.kind == ItemKind.TOOL else ""
+
+    @property
+    def belongs_to_a_model(self) -> bool:
+        """A model call, or a call that one made. A playbook did not ask for it by name."""
+        return self.kind in MODEL_CALLS or self.proposed_by is not None
+
+    @property
+    def was_edited(self) -> bool:
+        return bool(self.request and self.request.editor_id) or self.error_code == EDITED
 
     @property
     def is_settled(self) -> bool:

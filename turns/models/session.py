@@ -21,6 +21,15 @@ class SessionContext(models.Model):
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="sessions")
     key = models.CharField(max_length=200)
     owner = models.ForeignKey(User, models.PROTECT, related_name="sessions")
+    root = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="task_sessions",
+        help_text="For a task: the session in which a person asked for the work.",
+    )
+    role = models.CharField(max_length=64, blank=True, help_text="A file in the home's roles/.")
     salt = models.CharField(max_length=32, default=new_salt)
     wrapped_key = models.TextField(default=new_wrapped_key, help_text="Seals its secrets.")
     current_turn = models.OneToOneField(
@@ -34,6 +43,17 @@ class SessionContext(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def public_key(self) -> str:
+        """The key that tools and playbooks are told. A task works under its root's."""
+        return self.root.key if self.root else self.key
+
+    @property
+    def family(self) -> "models.QuerySet[SessionContext]":
+        """Its root, and the sessions of all that root's tasks."""
+        root_id = self.root_id or self.pk
+        return SessionContext.objects.filter(models.Q(pk=root_id) | models.Q(root=root_id))
 
     def vault(self) -> AbstractContextManager[None]:
         """Within it, this session's secrets can be sealed and revealed."""

@@ -14,7 +14,8 @@ from approvals.requests.visibility import decidable_by
 from tools.base import clock
 from tools.base.database import ExistsForRow
 from tools.base.states import checked_move, one_of
-from turns.models.agent import AgentVersion
+from turns.models.agent import AgentKind, AgentVersion
+from turns.models.brief import Brief
 from turns.models.session import SessionContext
 
 STATE_VERSION = 1
@@ -65,6 +66,7 @@ class Wait(models.TextChoices):
     TIMER = "timer", _("A timer")
     ANSWER = "answer", _("An answer")
     SIGNAL = "signal", _("A signal")
+    TASK = "task", _("Its tasks")
     PAUSE = "pause", _("The end of a pause")
     OUTAGE = "outage", _("The end of an outage")
     CAPACITY = "capacity", _("Its turn to call a busy tool")
@@ -114,6 +116,25 @@ class AgentTurn(models.Model):
     )
     message = models.TextField(blank=True)
     input_text = models.TextField(default="{}")
+    brief_text = models.TextField(blank=True, help_text="A `Brief`, as JSON.")
+    parent = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="children",
+        help_text="For a task: the turn that started it. It has the id of that turn's step.",
+    )
+    root = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="descendants",
+        help_text="For a task: its farthest parent, whose budget it shares.",
+    )
+    depth = models.PositiveSmallIntegerField(default=0)
+    is_replay = models.BooleanField(default=False, help_text="Its tools answer from a record.")
     idempotency_key = models.CharField(max_length=255, blank=True)
     submission_digest = models.CharField(max_length=64, blank=True)
     is_background = models.BooleanField(
@@ -140,6 +161,9 @@ class AgentTurn(models.Model):
     )
     failed_ordinal = models.PositiveIntegerField(
         null=True, blank=True, help_text="The item whose failure ended it, which a retry reopens."
+    )
+    is_unreported = models.BooleanField(
+        default=False, help_text="It is a task, and its parent has yet to learn how it ended."
     )
     cancel_requested_at = models.DateTimeField(null=True, blank=True)
     started_at = models.DateTimeField(null=True, blank=True)
@@ -217,6 +241,9 @@ class AgentTurn(models.Model):
             ),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="turn_timer"),
             models.Index(fields=["held_by"], condition=Q(held_by__gt=""), name="turn_held"),
+            models.Index(
+                fields=["parent"], condition=Q(is_unreported=True), name="turn_unreported"
+            ),
             models.Index(fields=["status", "-created_at"], name="turn_by_status"),
             models.Index(fields=["requester", "-created_at"], name="turn_by_requester"),
             models.Index(fields=["-created_at"], name="turn_newest"),
@@ -234,6 +261,28 @@ class AgentTurn(models.Model):
     @property
     def input(self) -> dict[str, Any]:
         return dict(json.loads(self.input_text))
+
+    @property
+    def brief(self) -> Brief:
+        return Brief.of(self.brief_text)
+
+    @property
+    def kind(self) -> str:
+        """What plans it. A task runs as its parent's agent, whatever plans that."""
+        if not (brief := self.brief).is_task:
+            return self.version.kind
+        return AgentKind.PLAYBOOK if brief.playbook else AgentKind.MODEL
+
+    @property
+    def is_rehearsal(self) -> bool:
+        """A trial or a replay. It may change nothing outside itself."""
+        return self.is_replay or self.version.is_trial
+
+    @property
+    def family(self) -> TurnQuerySet:
+        """Its root, and all that root's tasks at any depth."""
+        root_id = self.root_id or self.pk
+        return AgentTurn.objects.filter(Q(pk=root_id) | Q(root=root_id))
 
     @property
     def has_ended(self) -> bool:

@@ -29,7 +29,6 @@ ALWAYS: dict[str, NoticeKind] = {
     Event.APPROVAL_EDITED: NoticeKind.DECISION,
     Event.APPROVAL_EXPIRED: NoticeKind.DECISION,
     Event.RULE_DENIED: NoticeKind.DECISION,
-    Event.TURN_FAILED: NoticeKind.FAILURE,
 }
 ENDINGS = (Event.TURN_COMPLETED, Event.TURN_FAILED, Event.TURN_CANCELLED)
 PROGRESS = (Event.TOOL_STARTED, Event.MODEL_STARTED, Event.APPROVAL_REQUESTED, Event.TURN_RETRIED)
@@ -38,7 +37,7 @@ PROGRESS = (Event.TOOL_STARTED, Event.MODEL_STARTED, Event.APPROVAL_REQUESTED, E
 def take_notice(
     turn: AgentTurn, item: AgentPlanItem | None, event: AgentEvent, **_: object
 ) -> None:
-    if not settings.NOTIFICATIONS.names:
+    if not settings.NOTIFICATIONS.names or turn.is_replay:
         return
     notices = [
         Notice(kind=NoticeKind.UNKNOWN_OUTCOME, event=event, item=each)
@@ -55,6 +54,8 @@ def take_notice(
 def _kind_of(turn: AgentTurn, event: AgentEvent) -> NoticeKind | None:
     data = event.data
     match event.type:
+        case Event.TURN_FAILED if turn.parent_id is None:  # A task's parent may get over it.
+            return NoticeKind.FAILURE
         case Event.APPROVAL_GIVEN if data["granted"]:
             return NoticeKind.DECISION
         case Event.APPROVAL_GIVEN if _opened_a_stage(UUID(data["request"])):

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from types import ModuleType
+from typing import Any
 
 from django.conf import settings
 
@@ -13,6 +14,12 @@ from turns.providers.interface import ModelRequest, Reply
 async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Reply:
     reply: Reply = await _adapter(access_to(request.model).provider.api).complete(request, on_text)
     return reply
+
+
+def body_of(request: ModelRequest, api: str) -> dict[str, Any]:
+    """The JSON that goes over the wire."""
+    body: dict[str, Any] = _adapter(f"{api}_body").body(request)
+    return body
 
 
 def load_adapters() -> bool:

@@ -1,7 +1,6 @@
 """The Messages API, through its SDK."""
 
 from collections.abc import Callable
-from typing import Any
 
 import anthropic
 import anthropic.resources.messages  # Now, so that forked workers share it.
@@ -9,6 +8,7 @@ import httpx2
 
 from tools.base.text import describe, shorten, storable
 from turns.providers.access import access_to
+from turns.providers.anthropic_body import body
 from turns.providers.anthropic_stream import StreamedReply
 from turns.providers.interface import ModelError, ModelRequest, Reply
 
@@ -31,12 +31,6 @@ STATUS_TYPES = {
 async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Reply:
     """Stream one reply. Retries are the engine's, so that they are recorded and survive a crash."""
     access = access_to(request.model)
-    options: dict[str, Any] = {
-        "messages": request.messages,
-        "system": request.system,
-        "tools": request.tools,
-        "thinking": access.model.thinking and {"type": access.model.thinking},
-    }
     reply = StreamedReply(on_text)
     try:
         async with anthropic.AsyncAnthropic(
@@ -45,13 +39,7 @@ async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Rep
             timeout=httpx2.Timeout(access.provider.timeout_seconds, connect=10),
             max_retries=0,
         ) as client:
-            stream = await client.messages.create(
-                model=access.model_name,
-                max_tokens=access.model.max_output_tokens,
-                cache_control={"type": "ephemeral"},
-                stream=True,
-                **{name: value for name, value in options.items() if value},
-            )
+            stream = await client.messages.create(**body(request))
             async for event in stream:
                 reply.add(event.to_dict(warnings=False))
     except anthropic.APIStatusError as error:

@@ -6,6 +6,13 @@ from typing import Any
 Block = dict[str, Any]
 Message = dict[str, Any]
 
+CONTEXT_FULL = "context_full"
+"""The engine answers this error with a compaction."""
+SCHEMA_REFUSED = "schema_refused"
+"""The engine answers this one by asking again, with the schema only in words."""
+OUTAGES = ("provider_unavailable", "provider_unreachable", "rate_limited", "timeout")
+"""The engine answers these with the fallback model."""
+
 
 @dataclass(frozen=True)
 class ModelRequest:
@@ -14,6 +21,11 @@ class ModelRequest:
     system: str
     tools: list[dict[str, Any]]
     messages: list[Message]
+    """Of text, image, document, tool_use, tool_result and thinking blocks."""
+    max_output_tokens: int = 16_000
+    thinking: str | None = None
+    schema: dict[str, Any] | None = None
+    """For the provider to enforce, if it can. `system` already asks for it in words."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,8 @@ class Reply:
     is_final: bool
     stop_reason: str
     usage: Usage
+    model: str = ""
+    """The provider's own name for the model that answered."""
 
 
 class ModelError(Exception):

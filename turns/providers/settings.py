@@ -35,6 +35,14 @@ class ModelSettings(SettingsTable):
     max_output_tokens: PositiveInt = 16_000
     thinking: Literal["adaptive", "disabled"] | None = None
     prices: Prices | None = None
-    context_window_tokens: PositiveInt | None = None
-    reserve_tokens: NonNegativeInt | None = None
-    keep_recent_messages: NonNegativeInt | None = None
+    context_window_tokens: int | None = Field(default=None, ge=1000, le=10**9)
+    reserve_tokens: PositiveInt | None = None
+    keep_recent_messages: NonNegativeInt = 8
+    structured_output: bool = True
+    reads: list[Literal["image", "pdf"]] = ["image", "pdf"]
+
+    @model_validator(mode="after")
+    def _leaves_room(self) -> Self:
+        if (self.reserve_tokens or 0) >= (self.context_window_tokens or 10**9):
+            raise ValueError("reserve_tokens must be less than context_window_tokens")
+        return self

@@ -4,7 +4,9 @@ from pydantic import Field
 
 from tools.declaration.errors import ToolError
 from tools.declaration.tool import tool
-from turns.engine.waits import Asking
+from turns.engine.on_rows import WAITS_ON, OnRows
+from turns.engine.waits import Asking, put_question
+from turns.models import AgentPlanItem, AgentTurn
 from turns.toolkits.answers import answer_parameters
 
 TYPES: dict[str, Any] = {"text": str, "number": float, "yes_no": bool}
@@ -16,13 +18,20 @@ def ask(
     question: Annotated[str, Field(min_length=1, max_length=4000)],
     kind: Literal["text", "number", "yes_no", "choice"] = "text",
     choices: Choices | None = None,
-) -> Asking:
+) -> OnRows:
     """Ask the person who gave you this task, and wait for the answer. It may take days.
 
     Use it when you lack something that only they know. An answer approves nothing.
     """
+    answer_type = TYPES.get(kind)
     if kind == "choice" or choices:
         if len(set(choices or [])) < 2:
             raise ToolError("Give at least two different choices.")
-        return Asking(question, answer_parameters(Literal[tuple(choices or [])]).schema)
-    return Asking(question, answer_parameters(TYPES[kind]).schema)
+        answer_type = Literal[tuple(choices or [])]
+    asking = Asking(question, answer_parameters(answer_type).schema)
+
+    def put(turn: AgentTurn, item: AgentPlanItem) -> object:
+        put_question(turn, item, asking)
+        return WAITS_ON
+
+    return OnRows(put)

@@ -31,7 +31,7 @@ SHARE_SECONDS = 10
 def advance_a_turn() -> None:
     if turn := claim():
         with suppress(Overran):
-            drive(turn, PLANNERS[turn.version.kind], _runner(), should_yield=_fair_share())
+            drive(turn, PLANNERS[turn.kind], _runner(), should_yield=_fair_share())
         _leave_if_stuck()
 
 

@@ -20,6 +20,7 @@ from turns.engine.holds.releasing import release_held_turns
 from turns.engine.leases import Lease, held_leases, lease_seconds, revoke
 from turns.engine.processes import is_known_dead
 from turns.engine.scheduling import call_a_worker, fire_timers
+from turns.engine.tasks.reporting import report_ended_tasks
 from turns.jobs.queue import JOB_QUEUE, call_a_job_worker
 from turns.jobs.running import due_jobs, held_job_leases, revoke_job
 from turns.models import AgentTurn
@@ -70,6 +71,7 @@ class Watchdog:
             self._recover_leases()
             self._end_unknown_attempts()
             fire_timers()
+            report_ended_tasks()
             release_held_turns()
             self._replace_lost_tasks()
             self._replace_stalled_workers()

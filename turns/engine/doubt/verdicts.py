@@ -8,8 +8,9 @@ from tools.declaration.registry import loaded_tools
 from tools.declaration.retry import DEFAULT_RETRY
 from turns.engine import outcomes
 from turns.engine.doubt.looking import Finding
-from turns.engine.endings import TURN_FAILED, outcome_of
+from turns.engine.endings import TURN_FAILED
 from turns.engine.events import record
+from turns.engine.judging import judge_again
 from turns.engine.requests import drop_if_unused
 from turns.engine.results import Result, keep
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, TurnStatus
@@ -41,7 +42,7 @@ def happened(
         item.arguments_text, item.summary = ran.arguments_text, ran.summary
     keep(turn, item, result)
     outcomes.commit(turn, item, code=result.code, warning=result.problem)
-    _judge_again(turn)
+    judge_again(turn)
 
 
 def did_not_happen(
@@ -58,7 +59,7 @@ def did_not_happen(
     else:
         item.move_to(ItemStatus.PLANNED)
     item.save()
-    _judge_again(turn)
+    judge_again(turn)
 
 
 def remains(
@@ -92,8 +93,3 @@ def _record_verdict(
     record(
         turn, Event.DOUBT_RESOLVED, actor=actor, item=item, note=note, outcome=outcome, by=source
     )
-
-
-def _judge_again(turn: AgentTurn) -> None:
-    if turn.has_ended:
-        turn.outcome = outcome_of(turn, list(turn.items.all()))

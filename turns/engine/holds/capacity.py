@@ -4,7 +4,8 @@ from tools.base import clock
 from tools.declaration.registry import loaded_tools
 from tools.declaration.tool import AnyTool
 from turns.engine.holds.hold import Hold
-from turns.models import AgentPlanItem, ItemKind, ItemStatus, Service, Wait
+from turns.models import AgentPlanItem, ItemStatus, Service, Wait
+from turns.models.item import MODEL_CALLS
 
 PLENTY = 200
 
@@ -32,6 +33,12 @@ def outage(name: str) -> Hold | None:
     return _hold(service) if service else None
 
 
+def has_room(name: str) -> bool:
+    """A glance, which takes no lock and no slot."""
+    service = Service.objects.filter(name=name).first()
+    return service is None or room(service) > 0
+
+
 def room(service: Service) -> int:
     now, tool, free = clock.now(), _tool_of(service.name), PLENTY
     if service.probe_at and service.probe_at > now:
@@ -49,7 +56,7 @@ def running(name: str) -> int:
     kind, _, own_name = name.partition(":")
     items = AgentPlanItem.objects.filter(status=ItemStatus.RUNNING)
     if kind == "provider":
-        return items.filter(kind=ItemKind.MODEL, model__startswith=f"{own_name}/").count()
+        return items.filter(kind__in=MODEL_CALLS, model__startswith=f"{own_name}/").count()
     return items.filter(tool=own_name).count()
 
 

@@ -1,139 +1,192 @@
-"""A model call as a durable step."""
+"""A model call as a durable step: one attempt, and the record of how it went."""
 
 import json
 import threading
-import time
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 
 from tools.base import faults
 from tools.base.faults import Point
-from tools.base.text import describe, encodable, message_of, storable
+from tools.base.text import describe, encodable, message_of
 from tools.declaration.retry import Retry
 from tools.declaration.runner import Ending
+from turns.context.fitting import Fit
+from turns.context.prompt import Prompt, joined
+from turns.context.sent import Options, fingerprint, keep_prompt
 from turns.engine import limits, outcomes
 from turns.engine.events import digest
 from turns.engine.holds import circuits
-from turns.engine.holds.capacity import take_room
+from turns.engine.holds.capacity import has_room, take_room
 from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
-from turns.engine.interrupts import LeaseLost
-from turns.engine.proposals import sealed_proposal
 from turns.engine.steps import Steps
-from turns.models import AgentPlanItem, Draft, ItemStatus
-from turns.planners.model.conversation import Conversation
+from turns.models import AgentPlanItem, ItemStatus
+from turns.providers.access import model_settings, why_unavailable
 from turns.providers.adapters import complete
-from turns.providers.interface import Block, ModelError, Reply, Usage
+from turns.providers.interface import CONTEXT_FULL, OUTAGES, ModelError, Reply, Usage
 from turns.providers.prices import cost_of, is_priced
 
 MODEL_RETRY = Retry(attempts=8)
-DRAFT_SECONDS = 0.2
+UNDERESTIMATE = 1.25
 
 
-class ModelCall:
-    def __init__(self, steps: Steps, item: AgentPlanItem, conversation: Conversation) -> None:
+def model_for(item: AgentPlanItem, models: Sequence[str]) -> str:
+    """The fallback answers while the chosen model is down. They take turns if both are."""
+    usable = [models[0], *(each for each in models[1:] if not why_unavailable(each))]
+    if len(usable) == 1:
+        return usable[0]
+    if item.error_code in OUTAGES and item.model == usable[0]:
+        usable.reverse()
+    return next((m for m in usable if has_room(f"provider:{m.partition('/')[0]}")), models[0])
+
+
+def notes_on(item: AgentPlanItem) -> dict[str, Any]:
+    """What its earlier attempts have taught."""
+    return dict(json.loads(item.arguments_text or "{}"))
+
+
+class ModelCall(ABC):
+    prompt: Prompt
+    tokens: int
+    """The prompt's, as estimated."""
+
+    def __init__(self, steps: Steps, item: AgentPlanItem, fit: Fit, *, may_overflow: bool) -> None:
         self.steps, self.journal, self.turn = steps, steps.journal, steps.turn
-        self.item, self.conversation = item, conversation
-        self._pieces: list[str] = []
-        self._pieces_shown, self._shown_at = 0, 0.0
+        self.item, self.fit, self._may_overflow = item, fit, may_overflow
+        self.pieces: list[str] = []
+        self._provider = settings.PROVIDERS.get(fit.model.partition("/")[0])
 
     def make(self) -> None:
-        self.steps.check_before_step(self.item.ordinal)
-        limits.check_spending(self.turn, is_priced=is_priced(self.item.model))
+        model, options = self.fit.model, self.options()
+        limits.check_spending(self.turn, model, is_priced=is_priced(model))
         self.steps.holds.clear()
-        if hold := self.journal.write(self._begin):
+        if hold := self.journal.write(partial(self._begin, options)):
             self.steps.holds[self.item.pk] = hold
         if self.item.status != ItemStatus.RUNNING:
             return
         faults.reach(Point.MODEL_INTENDED)
+        messages = joined(self.prompt.parts, self.fit.history.attachments.with_bytes)
+        request = options.request(json.loads(self.prompt.head_text), messages)
         ending = self.steps.run(
-            partial(complete, self.conversation.request(), self._pieces.append),
+            partial(complete, request, self.pieces.append),
             timeout=self._timeout,
             stop=threading.Event(),
-            tick=self._show_draft,
+            tick=self.tick,
             interruptible=True,
         )
         faults.reach(Point.MODEL_ANSWERED)
-        self.journal.write(partial(self._conclude, ending))
+        self.journal.write(partial(self.conclude, self.consider(ending)))
         faults.reach(Point.MODEL_STORED)
 
-    @property
-    def _timeout(self) -> float:
-        provider = settings.PROVIDERS.get(self.item.model.partition("/")[0])
-        return float(provider.timeout_seconds) if provider else 1
+    def options(self) -> Options:
+        chosen, window = model_settings(self.fit.model), self.fit.window
+        free = window.tokens - int(self.tokens * self.fit.density * UNDERESTIMATE)
+        return Options(
+            api=self._provider.api if self._provider else "anthropic",
+            max_output_tokens=min(chosen.max_output_tokens, max(window.reserve, free)),
+            thinking=chosen.thinking,
+            schema=None,
+            roles=[],
+        )
 
-    def _begin(self) -> Hold | None:
-        if self.turn.cancel_requested_at:
-            return None
-        if hold := pause_on(self.turn) or take_room(self.item.service):
-            return hold
-        prompt_digest = digest(self.turn, self.conversation.prefix)
-        outcomes.begin(self.turn, self.item, timeout=self._timeout, prompt_digest=prompt_digest)
-        return None
+    def beginning(self) -> dict[str, Any]:
+        """Runs as the intent is committed. It returns more data for that event."""
+        return {}
 
-    def _show_draft(self) -> None:
-        count = len(self._pieces)
-        if count == self._pieces_shown or time.monotonic() - self._shown_at < DRAFT_SECONDS:
-            return
-        self._pieces_shown, self._shown_at = count, time.monotonic()
-        text = storable("".join(self._pieces[:count]))
-        with suppress(LeaseLost):  # The heartbeat notices that too, and stops the call.
-            self.journal.write(lambda: Draft(turn=self.turn, text=text).save())
+    def tick(self) -> None:
+        return
 
-    def _conclude(self, ending: Ending) -> None:
-        if self._pieces_shown or self.item.attempts > 1:
-            Draft.objects.filter(turn=self.turn).delete()
-        if ending.returned:
-            circuits.note_success(self.item.service)
-            self._commit(ending.value)
-            return
-        if self.turn.cancel_requested_at and not isinstance(ending.error, ModelError):
-            outcomes.interrupt(self.turn, self.item)
-            return
-        error = self._as_model_error(ending)
-        # The service's row is locked before the day's spending, here as above.
-        is_outage = error.retryable and circuits.note_failure(self.item, message_of(error))
-        if error.usage:
-            self._count(error.usage)
-        if error.retryable:
-            outcomes.retry_later(
-                self.turn,
-                self.item,
-                error.code,
-                message_of(error),
-                policy=MODEL_RETRY,
-                retry_after=error.retry_after,
-                is_outage=is_outage,
-            )
-        else:
-            outcomes.fail(self.turn, self.item, error.code, message_of(error), ends_turn=True)
+    def consider(self, ending: Ending) -> Ending:
+        """Whatever must be worked out before the transaction."""
+        return ending
 
-    def _as_model_error(self, ending: Ending) -> ModelError:
-        if isinstance(ending.error, ModelError):
-            return ending.error
-        if ending.error:
-            return ModelError("exception", describe(ending.error))
-        return ModelError("timeout", "The model did not finish in time.", retryable=True)
+    @abstractmethod
+    def commit(self, reply: Reply) -> None: ...
 
-    def _commit(self, reply: Reply) -> None:
-        """The reply and the calls that it proposes are stored together, or not at all."""
-        self._count(reply.usage)
-        texts = (block.get("text", "") for block in reply.blocks if block["type"] == "text")
+    def store(self, reply: Reply, **more: Any) -> None:
         stored = {
-            "text": "".join(texts),
             "stop_reason": reply.stop_reason,
-            "is_final": reply.is_final,
             "usage": asdict(reply.usage),
-            "blocks": list(map(_sealed, reply.blocks)),
-            "prefix": self.conversation.prefix,
+            "answered_by": reply.model,
+            **more,
         }
         self.item.result_text = encodable(json.dumps(stored, ensure_ascii=False))
         outcomes.commit(self.turn, self.item)
-        for call in reply.calls:
-            self.steps.add_call(call.tool, call.arguments_text, by=self.item.ordinal)
+
+    def conclude(self, ending: Ending) -> None:
+        if ending.returned:
+            circuits.note_success(self.item.service)
+            self._count(ending.value.usage)
+            self.commit(ending.value)
+        elif self.turn.cancel_requested_at and not isinstance(ending.error, ModelError):
+            outcomes.interrupt(self.turn, self.item)
+        else:
+            self.fail(_as_model_error(ending))
+
+    def fail(self, error: ModelError) -> None:
+        turn, item, message = self.turn, self.item, message_of(error)
+        # The service's row is locked before the day's spending, here as above.
+        is_outage = error.retryable and circuits.note_failure(item, message)
+        if error.usage:
+            self._count(error.usage)
+        if error.retryable:
+            models = self.fit.setup.models
+            has_another = any(not why_unavailable(each) for each in models[1:])
+            outcomes.retry_later(
+                turn,
+                item,
+                error.code,
+                message,
+                policy=MODEL_RETRY,
+                retry_after=error.retry_after,
+                is_outage=is_outage,
+                at_once=has_another and error.code in OUTAGES and item.model == models[0],
+            )
+        elif error.code == CONTEXT_FULL:
+            self.overflow(message)
+        else:
+            outcomes.fail(turn, item, error.code, message, ends_turn=self.ends_turn(error))
+
+    def overflow(self, message: str) -> None:
+        """Unless that ends the turn, the next step is a compaction."""
+        self.item.model = self.fit.model
+        self.note(history_tokens=self.fit.history_tokens)
+        is_final = not (self._may_overflow and self.fit.can_compact)
+        outcomes.fail(self.turn, self.item, CONTEXT_FULL, message, ends_turn=is_final)
+
+    def ends_turn(self, error: ModelError) -> bool:
+        return True
+
+    def note(self, **learnt: object) -> None:
+        self.item.arguments_text = json.dumps(notes_on(self.item) | learnt)
+
+    @property
+    def _timeout(self) -> float:
+        return float(self._provider.timeout_seconds) if self._provider else 1
+
+    def _begin(self, options: Options) -> Hold | None:
+        if self.turn.cancel_requested_at:
+            return None
+        service = f"provider:{self.fit.model.partition('/')[0]}"
+        if hold := pause_on(self.turn) or take_room(service):
+            return hold
+        self.item.model = self.fit.model
+        outcomes.begin(
+            self.turn,
+            self.item,
+            timeout=self._timeout,
+            prompt_digest=digest(self.turn, fingerprint(self.prompt, options)),
+            model=self.fit.model,
+            fallback=self.fit.model != self.fit.setup.models[0] or None,
+            **self.beginning(),
+        )
+        keep_prompt(self.turn, self.item, self.prompt, options)
+        return None
 
     def _count(self, usage: Usage) -> None:
         cost = cost_of(self.item.model, usage)
@@ -145,8 +198,13 @@ class ModelCall:
             limits.spend(self.turn.version.agent_id, cost)
 
 
-def _sealed(block: Block) -> Block:
-    if block["type"] != "tool_use":
-        return block
-    sealed = json.loads(sealed_proposal(str(block.get("name")), json.dumps(block["input"])))
-    return {**block, "input": sealed if isinstance(sealed, dict) else {}}
+def text_of(reply: Reply) -> str:
+    return "".join(block.get("text", "") for block in reply.blocks if block["type"] == "text")
+
+
+def _as_model_error(ending: Ending) -> ModelError:
+    if isinstance(ending.error, ModelError):
+        return ending.error
+    if ending.error:
+        return ModelError("exception", describe(ending.error))
+    return ModelError("timeout", "The model did not finish in time.", retryable=True)

@@ -1,35 +1,15 @@
-from decimal import Decimal
-
+from turns.context.setup import brief_of
+from turns.engine.interrupts import Failed
 from turns.engine.steps import Steps
-from turns.models import AgentPlanItem, ItemKind
-from turns.planners.model.calls import ModelCall
-from turns.planners.model.conversation import Conversation, calls_of
-from turns.planners.model.repeats import check_for_repeats
+from turns.models import ItemStatus
+from turns.planners.model.output import Output
+from turns.planners.model.talk import Talk
 
 
 def plan(steps: Steps) -> str:
     """Ask the model, settle the calls that it makes, and ask again, until it answers in words."""
-    conversation, taken = Conversation(steps.turn), 0
-    while True:
-        reply = steps.items[taken] if taken < len(steps.items) else _next_reply(steps, taken)
-        if steps.is_ready(reply):
-            check_for_repeats(steps.turn, steps.items)
-            ModelCall(steps, reply, conversation).make()
-        steps.pause_unless_settled([reply])
-        if (stored := reply.result)["is_final"]:
-            return str(stored["text"])
-        calls = calls_of(reply, steps.items)
-        steps.settle(calls)
-        conversation.add_exchange(reply, calls)
-        taken += 1 + len(calls)
-
-
-def _next_reply(steps: Steps, taken: int) -> AgentPlanItem:
-    def add() -> AgentPlanItem:
-        if taken < len(steps.items):  # An earlier try was committed, though its answer was lost.
-            return steps.items[taken]
-        model = steps.turn.version.model
-        return steps.journal.add(kind=ItemKind.MODEL, model=model, cost=Decimal(0))
-
-    steps.check()
-    return steps.journal.write(add)
+    brief = brief_of(steps.turn)
+    last = Talk(steps, brief, Output(brief.schema) if brief.schema else None).finish()
+    if last.status != ItemStatus.COMMITTED:
+        raise Failed(last.error_code, f"{last}: {last.error}", last.ordinal)
+    return str(last.result["output"] or last.result["text"])

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, overload
 
@@ -24,6 +24,10 @@ class Playbook:
         limits: Mapping[str, Any] | None = None,
         owner: str = "",
         team: str = "",
+        model: str = "",
+        fallback_model: str = "",
+        role: str = "",
+        skills: Iterable[str] = (),
     ) -> None:
         if not inspect.isfunction(function):
             raise DeclarationError("Put @playbook above a function, and name its options.")
@@ -38,10 +42,13 @@ class Playbook:
         self.parameters = Parameters(self.name, declared[1:])
         self.description = inspect.getdoc(function) or ""
         self.limits = _limits(self.name, limits or {})
-        for option, given in [("owner", owner), ("team", team)]:
+        self.skills = [skills] if isinstance(skills, str) else list(skills)
+        named = {"owner": owner, "team": team, "model": model, "fallback_model": fallback_model}
+        for option, given in [*named.items(), ("role", role), *(("skill", s) for s in self.skills)]:
             if not isinstance(given, str) or len(given) > 120 or not given.isprintable():
                 raise DeclarationError(f"The {option} of {self.name} must be a name.")
         self.owner, self.team = owner.strip(), team.strip()
+        self.model, self.fallback_model, self.role = model, fallback_model, role
 
     def __repr__(self) -> str:
         return f"<playbook {self.name}>"
@@ -76,14 +83,22 @@ def playbook(function: Callable[..., Any], /) -> Playbook: ...
 
 @overload
 def playbook(
-    *, limits: Mapping[str, Any] | None = ..., owner: str = ..., team: str = ...
+    *,
+    limits: Mapping[str, Any] | None = ...,
+    owner: str = ...,
+    team: str = ...,
+    model: str = ...,
+    fallback_model: str = ...,
+    role: str = ...,
+    skills: Iterable[str] = ...,
 ) -> Callable[[Callable[..., Any]], Playbook]: ...
 
 
 def playbook(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Make a function into an agent. It runs again from the top each time its turn resumes."""
-    for option in options.keys() - {"limits", "owner", "team"}:
-        raise DeclarationError(f"@playbook has no option '{option}'. Use limits, owner or team.")
+    known = list(inspect.signature(Playbook).parameters)[1:]
+    for option in options.keys() - known:
+        raise DeclarationError(f"@playbook has no option '{option}'. Use {', '.join(known)}.")
     if function is None:
         return functools.partial(Playbook, **options)
     return Playbook(function, **options)

@@ -4,6 +4,7 @@ import inspect
 import json
 import threading
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from tools.base import canonical
@@ -31,35 +32,56 @@ class OwnSteps:
         self, kind: ItemKind, method: str, summary: str, seconds: float, **names: str
     ) -> AgentPlanItem:
         """Replay ignores the duration, so a deploy may change it. A wait keeps its first."""
-        proposed_text = canonical.spell(names)
 
-        def start() -> AgentPlanItem:
-            item = self._add(kind, method, proposed_text, summary)
+        def start(item: AgentPlanItem) -> None:
             item.arguments_text = json.dumps({**names, "seconds": seconds})
             waits.advance(self._turn, item)
-            return item
 
-        item = self._replay.take(method, proposed_text) or self._begin(start)
+        item = self.begin(kind, method, canonical.spell(names), summary, start)
         self._steps.settle([item])
         return item
 
     def ask(self, asking: waits.Asking, check: waits.AnswerCheck) -> AgentPlanItem:
         proposed_text = canonical.spell({"question": asking.text})
-
-        def start() -> AgentPlanItem:
-            item = self._add(ItemKind.QUESTION, "run.ask", proposed_text, asking.text)
-            waits.put_question(self._turn, item, asking)
-            return item
-
+        start = partial(waits.put_question, self._turn, asking=asking)
         try:
-            item = self._replay.take("run.ask", proposed_text) or self._begin(start)
+            item = self.begin(ItemKind.QUESTION, "run.ask", proposed_text, asking.text, start)
         except Invalid as error:
             raise Failed("unknown_user", f"{error} Add them and retry.") from None
         self._steps.settle([item], check)
         return item
 
+    def begin(
+        self,
+        kind: ItemKind,
+        method: str,
+        proposed_text: str,
+        summary: str,
+        start: Callable[[AgentPlanItem], None],
+    ) -> AgentPlanItem:
+        """The step's record. A new one is started in the transaction that adds it."""
+        if recorded := self._replay.take(method, proposed_text):
+            return recorded
+        self._steps.check_before_step(self._replay.ordinal)
+        self._steps.check_agent_pause()
+
+        def add() -> AgentPlanItem:
+            self._steps.check()  # Nothing starts after a cancel.
+            item = self._add(kind, method, proposed_text, summary)
+            if kind == ItemKind.PROMPT or not self._turn.is_replay:  # It asks and starts nothing.
+                start(item)
+            return item
+
+        return self._journal.write(add)
+
     def value(
-        self, method: str, summary: str, compute: Callable[[], Result], **names: str
+        self,
+        method: str,
+        summary: str,
+        compute: Callable[[], Result],
+        on_store: Callable[[], object] = lambda: None,
+        /,
+        **names: str,
     ) -> AgentPlanItem:
         proposed_text = canonical.spell(names)
         recorded = self._replay.take(method, proposed_text)
@@ -67,11 +89,18 @@ class OwnSteps:
             return recorded
         self._steps.check_before_step(self._replay.ordinal)
         self._steps.check_agent_pause()
-        result = compute()
+        recording = self._steps.recording
+        given = recording.find(method, proposed_text) if recording else None
+        result = None if given else compute()
 
         def store() -> AgentPlanItem:
             item = recorded or self._add(ItemKind.VALUE, method, proposed_text, summary)
-            record_value(self._turn, item, result)
+            if result:
+                record_value(self._turn, item, result)
+            elif recording and not item.is_settled:
+                recording.answer(item)
+            if item.status == ItemStatus.COMMITTED:
+                on_store()
             return item
 
         item = self._journal.write(store)
@@ -91,11 +120,6 @@ class OwnSteps:
             return Result("null", "timeout", f"It took over {STEP_SECONDS} seconds. Use a tool.")
         result: Result = ending.value
         return result
-
-    def _begin(self, start: Callable[[], AgentPlanItem]) -> AgentPlanItem:
-        self._steps.check_before_step(self._replay.ordinal)
-        self._steps.check_agent_pause()
-        return self._journal.write(start)
 
     def _add(self, kind: ItemKind, method: str, proposed_text: str, summary: str) -> AgentPlanItem:
         fields = {"tool": method, "proposed_text": proposed_text, "summary": summary}

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def plan(steps: Steps) -> str:
-    name = steps.turn.version.agent.name
+    name = steps.turn.brief.playbook or steps.turn.version.agent.name
     playbook = loaded_playbooks.get(name)
     if playbook is None:
         error = f"This worker has no playbook named {name}. Restore it and retry, or cancel."
@@ -45,9 +45,9 @@ def _failure(playbook: Playbook, raised: BaseException, steps: Steps) -> Failed:
     cause: BaseException | None = raised
     while cause and not isinstance(cause, StepError):
         cause = cause.__context__
-    ordinal = cause.ordinal if isinstance(cause, StepError) else None
     # Later steps were chosen in the knowledge of this failure, so only the last can be reopened.
-    reopens = ordinal if ordinal == len(steps.items) else None
+    is_last = isinstance(cause, StepError) and cause.seen_through == len(steps.items)
+    reopens = cause.ordinal if is_last and isinstance(cause, StepError) else None
     if isinstance(raised, StepError):
         step = f"{steps.items[raised.ordinal - 1]}: " if raised.ordinal else ""
         code = raised.code or ("rejected" if isinstance(raised, Rejected) else "step_failed")

@@ -55,7 +55,8 @@ class Replay:
     def recorded_marker(self, name: str, proposed_text: str) -> bool | None:
         """Whether the turn left this patch or plan when it first came by. None if that is now."""
         ahead = self._markers_ahead()
-        if any((each.tool, each.proposed_text) == (name, proposed_text) for each in ahead):
+        left = (each for each in ahead if not each.belongs_to_a_model)
+        if any((each.tool, each.proposed_text) == (name, proposed_text) for each in left):
             return True
         return False if self._taken + len(ahead) < len(self._items) else None
 
@@ -67,11 +68,18 @@ class Replay:
             raise _changed(left[0], "ends before it")
 
     def _markers_ahead(self) -> list[AgentPlanItem]:
-        """These are passed over, so that code can drop a patch, or add and reword a plan."""
+        """These are passed over, so that code can drop a patch, or add and reword a plan.
+
+        So are the steps that a model took for an earlier `run.prompt`.
+        """
         end = self._taken
-        while end < len(self._items) and self._items[end].tool in (PATCH, PLAN):
+        while end < len(self._items) and _is_passed_over(self._items[end]):
             end += 1
         return self._items[self._taken : end]
+
+
+def _is_passed_over(item: AgentPlanItem) -> bool:
+    return item.belongs_to_a_model or item.tool in (PATCH, PLAN)
 
 
 def _changed(item: AgentPlanItem, instead: str) -> Paused:

@@ -2,31 +2,36 @@
 
 import json
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from tools.base import canonical, clock
 from tools.base.errors import Invalid
 from tools.base.limits import limits
+from tools.base.secrets import scrub
 from tools.base.text import shorten, storable, visible
 from tools.declaration.tool import NAME, AnyTool, Tool
+from turns.context.notes import add_note
 from turns.engine import waits
 from turns.engine.events import digest
-from turns.engine.interrupts import Paused
+from turns.engine.interrupts import Failed, Paused
 from turns.engine.proposals import sealed_proposal
 from turns.engine.results import Result, to_result
 from turns.engine.steps import Steps
-from turns.models import AgentPlanItem, ItemKind, ItemStatus
-from turns.planners.playbook.errors import Rejected, StepFailed, TimedOut
+from turns.models import ItemKind, ItemStatus
+from turns.planners.playbook import prompting
+from turns.planners.playbook.delegating import Task, delegate, result_of
+from turns.planners.playbook.errors import StepError, unless_failed
 from turns.planners.playbook.own_steps import OwnSteps
 from turns.planners.playbook.replay import PATCH, PLAN, Replay
 from turns.toolkits.answers import answer_parameters
 from turns.toolkits.plan import MOST_ENTRIES, PlanEntry
 
 Duration = float | timedelta
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Step:
 
 class Run:
     def __init__(self, steps: Steps) -> None:
-        self.session = steps.turn.session.key
+        self.session = steps.turn.session.public_key
         self.turn_id = str(steps.turn.pk)
         self.message = steps.turn.message
         self._steps, self._replay = steps, Replay(steps)
@@ -70,7 +75,59 @@ class Run:
         warning = item.error if item.status == ItemStatus.COMMITTED else ""
         ran = item.arguments or {}
         self._last = Step(item.tool, ran, item.status, item.idempotency_key, warning)
-        return _unless_failed(item, result)
+        return unless_failed(item, result)
+
+    @overload
+    def prompt(self, text: str, /, *, schema: type[T], **options: Any) -> T: ...
+
+    @overload
+    def prompt(self, text: str, /, **options: Any) -> str: ...
+
+    def prompt(self, text: str, /, **options: Any) -> Any:
+        """Go on with the session's conversation, and return the model's final answer.
+
+        The options are `schema` (a type, of which a value is returned), `repairs`, `tools`,
+        `role`, `model` and `attachments`.
+        """
+        asked = prompting.Asked.of(text, **options)
+        with self._replay.engine():
+            last, answer = prompting.prompt(self._steps, self._own, asked)
+        return unless_failed(last, answer)
+
+    def task(self, work: Any, /, **options: Any) -> Any:
+        """Have a model with a fresh history, or a playbook, do some work. Return its result."""
+        return self.tasks([Task(work, **options)])[0]
+
+    def tasks(
+        self, tasks: Iterable[Task | str], /, *, at_once: int = 0, return_errors: bool = False
+    ) -> list[Any]:
+        """Run tasks side by side, `at_once` at most, and return their results in order.
+
+        Once all have ended it raises the first one's error, or returns each in its task's place.
+        """
+        most = limits().tasks_at_once
+        if isinstance(tasks, str) or not isinstance(at_once, int) or at_once < 0:
+            raise TypeError("run.tasks takes a list of tasks, and at_once is a positive number.")
+        given = [each if isinstance(each, Task) else Task(each) for each in tasks]
+        with self._replay.engine():
+            ended = delegate(self._steps, self._own, given, min(at_once or most, most))
+        results = [result_of(task, *end) for task, end in zip(given, ended, strict=True)]
+        errors = [each for each in results if isinstance(each, StepError)]
+        for error in errors:
+            error.seen_through = self._replay.ordinal
+        if errors and not return_errors:
+            raise errors[0]
+        return results
+
+    def pin(self, text: str) -> None:
+        """Put a note at the start of all the session's later prompts. No summary replaces it."""
+        text, session = storable(scrub(text)), self._steps.turn.session
+        with self._replay.engine():
+            keep = partial(add_note, session, text, author=None)
+            try:
+                self._own.value("run.pin", "Pin a note", lambda: Result("null"), keep, text=text)
+            except Invalid as invalid:
+                raise Failed("note_refused", f"The note cannot be pinned. {invalid}") from None
 
     def plan(self, *entries: str | AnyTool | tuple[str, AnyTool]) -> None:
         """Announce what is yet to be done: words, a tool, or both. It binds and grants nothing."""
@@ -90,7 +147,7 @@ class Run:
         seconds = _seconds(duration)
         with self._replay.engine():
             item = self._own.wait(ItemKind.TIMER, "run.sleep", "Sleep", seconds)
-        _unless_failed(item, None)
+        unless_failed(item, None)
 
     def wait_for(self, name: str, *, timeout: Duration = waits.DEFAULT_SECONDS) -> Any:
         """Return the payload of the next signal with this name, which may have come already."""
@@ -99,7 +156,7 @@ class Run:
             summary = f"Wait for the signal {name}"
             item = self._own.wait(ItemKind.SIGNAL, "run.wait_for", summary, seconds, name=name)
             payload = item.whole_result
-        return _unless_failed(item, payload)
+        return unless_failed(item, payload)
 
     def ask(
         self,
@@ -122,7 +179,7 @@ class Run:
                 except Invalid as invalid:
                     error = f"The answer at step {item.ordinal} no longer fits its type. {invalid}"
                     raise Paused.for_operator("playbook_changed", error) from None
-        return _unless_failed(item, None)
+        return unless_failed(item, None)
 
     def now(self) -> datetime:
         """The time at which the turn first came by here."""
@@ -158,18 +215,10 @@ class Run:
         with self._replay.engine():
             item = self._own.value(method, summary, compute, **names)
             value = item.whole_result
-        return _unless_failed(item, value)
+        return unless_failed(item, value)
 
     def _finish(self) -> None:
         self._replay.finish()
-
-
-def _unless_failed(item: AgentPlanItem, result: Any) -> Any:
-    if item.status == ItemStatus.COMMITTED:
-        return result
-    failure = TimedOut if item.error_code == waits.TIMED_OUT else StepFailed
-    error = Rejected if item.status == ItemStatus.REJECTED else failure
-    raise error(item.error, code=item.error_code, ordinal=item.ordinal)
 
 
 def _proposal(arguments: dict[str, Any]) -> str:

@@ -1,0 +1,79 @@
+"""The model, system prompt and tools of a call. None of it ever enters the history."""
+
+import json
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from django.conf import settings
+
+from tools.declaration.registry import loaded_tools
+from turns.engine.permitted import ARTIFACT_TOOLS, SKILL_TOOLS, is_given_to_all
+from turns.guidance.library import Skill, library
+from turns.models import AgentTurn, AgentVersion, Brief
+
+AS_A_TASK = (
+    "You are doing one task for another agent. It will see only your last message, "
+    "so put the whole result there."
+)
+SKILLS = "These skills hold instructions. When one fits the work, read it first with load_skill."
+ANSWER_AS = "Give your final answer as JSON that follows this schema, with nothing around it."
+
+
+@dataclass(frozen=True)
+class Setup:
+    models: list[str]
+    """The one that was chosen, then any fallback."""
+    system: str
+    tools: list[str]
+    roles: list[str]
+    schema: dict[str, Any] | None
+
+    def declared_tools(self, *, with_artifacts: bool) -> list[dict[str, Any]]:
+        names = [*self.tools, *filter(is_given_to_all, ARTIFACT_TOOLS if with_artifacts else ())]
+        return [_declared(name) for name in dict.fromkeys(names)]
+
+
+def brief_of(turn: AgentTurn) -> Brief:
+    """For a turn that a model plans."""
+    version, brief = turn.version, turn.brief
+    tools = version.tools if brief.tools is None else brief.tools
+    return Brief(tools=tools, schema=brief.schema if brief.is_task else version.output_schema)
+
+
+def set_up(turn: AgentTurn, call: Brief) -> Setup:
+    """Raises GuidanceError. Roles layer from the agent's to the call's, and the narrowest wins."""
+    version, own, shelf = turn.version, turn.brief, library()
+    names = [version.role, turn.session.role, own.role, call.role]
+    roles = [
+        shelf.role(name) for at, name in enumerate(names) if name not in ("", *names[at + 1 :])
+    ]
+    by_call = [own.model, call.model] if turn.is_replay else [call.model, own.model]
+    choices = [*by_call, *(role.model for role in reversed(roles)), version.model]
+    model = next(filter(None, choices), settings.DEFAULT_MODEL)
+    skills = skills_of(version) if all(map(is_given_to_all, SKILL_TOOLS)) else []
+    layers = [
+        version.prompt if own.prompt is None else own.prompt,
+        AS_A_TASK if own.is_task and not own.playbook else "",
+        *(role.text for role in roles),
+        "\n".join([SKILLS, *(f"- {s.name}: {s.description}" for s in skills)]) if skills else "",
+        f"{ANSWER_AS}\n{json.dumps(call.schema, ensure_ascii=False)}" if call.schema else "",
+    ]
+    tools = [*(call.tools or []), *(SKILL_TOOLS if skills else ())]
+    return Setup(
+        models=list(dict.fromkeys(filter(None, [model, version.fallback_model]))),
+        system="\n\n".join(filter(None, layers)),
+        tools=[name for name in tools if name in loaded_tools],
+        roles=[role.name for role in roles],
+        schema=call.schema,
+    )
+
+
+def skills_of(version: AgentVersion) -> list[Skill]:
+    found = library().skills() if version.skills else []
+    return [each for each in found if any(fnmatchcase(each.name, g) for g in version.skills)]
+
+
+def _declared(name: str) -> dict[str, Any]:
+    tool = loaded_tools[name]
+    return {"name": name, "description": tool.description, "input_schema": tool.parameters.schema}

@@ -1,0 +1,53 @@
+"""Which tools a turn may call at all, before any rule or reviewer is asked."""
+
+from collections.abc import Collection, Sequence
+
+from django.db.models import F
+
+from tools.base.errors import Forbidden, suggestion
+from tools.base.text import visible
+from tools.declaration.registry import loaded_tools
+from tools.declaration.tool import AnyTool
+from turns.models import AgentKind, AgentPlanItem, AgentTurn, AgentVersion
+
+SKILL_TOOLS = ("load_skill",)
+ARTIFACT_TOOLS = ("read_artifact", "search_artifact")
+
+
+def is_given_to_all(name: str) -> bool:
+    """No agent has to list those that only read what its own prompt refers to."""
+    tool = loaded_tools.get(name)
+    return name in (*SKILL_TOOLS, *ARTIFACT_TOOLS) and tool is not None and not tool.writes
+
+
+def tool_for(turn: AgentTurn, item: AgentPlanItem, items: Sequence[AgentPlanItem]) -> AnyTool:
+    """A model may call only what it was offered, which a playbook or a parent may have narrowed."""
+    if item.proposed_by:
+        _require(item.tool, items[item.proposed_by - 1].result["tools"])
+    return permitted_tool(turn.version, item.tool)
+
+
+def permitted_tool(version: AgentVersion, name: str) -> AnyTool:
+    """A model may call the tools on its agent's list. A playbook may call those that it names."""
+    is_free = version.kind == AgentKind.PLAYBOOK or is_given_to_all(name)
+    _require(name, loaded_tools if is_free else version.tools)
+    return loaded_tools[name]
+
+
+def check_still_permitted(turn: AgentTurn, tool: AnyTool) -> None:
+    """A turn keeps the version that it began with, but not a permission that was since removed."""
+    if turn.is_rehearsal:  # It need be no agent's current version, and it cannot write.
+        return
+    versions = AgentVersion.objects.only("kind", "tools")
+    agent_id = turn.version.agent_id
+    current = versions.filter(agent=agent_id, agent__current_version=F("pk")).first()
+    if current is None:
+        raise Forbidden("This agent has been removed.", code="tool_not_permitted")
+    permitted_tool(current, tool.name)
+
+
+def _require(name: str, allowed: Collection[str]) -> None:
+    if name not in allowed or name not in loaded_tools:
+        hint = "" if name in allowed else suggestion(name, allowed)
+        message = f"This agent has no tool named '{visible(name)}'.{hint}"
+        raise Forbidden(message, code="tool_not_permitted")

@@ -1,0 +1,1 @@
+"""Roles and skills: instructions that are kept in files, and read afresh for each turn."""

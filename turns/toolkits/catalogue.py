@@ -1,0 +1,8 @@
+from tools.declaration.tool import AnyTool
+from turns.toolkits import artifacts, memory, skills
+from turns.toolkits.ask import ask
+from turns.toolkits.plan import plan
+from turns.toolkits.task import task
+
+_ALL: list[AnyTool] = [ask, plan, task, *artifacts.TOOLS, *memory.TOOLS, *skills.TOOLS]
+OUR_TOOLS = {each.name: each for each in _ALL}

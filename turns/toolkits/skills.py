@@ -1,0 +1,3 @@
+from tools.declaration.tool import AnyTool
+
+TOOLS: list[AnyTool] = []
