@@ -109,6 +109,14 @@ class Migration(migrations.Migration):
                 ),
                 ("last_position", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "erased_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="Since when it is closed, and its content blanked.",
+                        null=True,
+                    ),
+                ),
             ],
             options={
                 "constraints": [
@@ -694,6 +702,14 @@ class Migration(migrations.Migration):
                 (
                     "digest",
                     models.CharField(help_text="Salted with its session's salt.", max_length=64),
+                ),
+                (
+                    "expired_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When its content was blanked, by age or by erasure.",
+                        null=True,
+                    ),
                 ),
             ],
             options={

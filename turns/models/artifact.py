@@ -47,6 +47,9 @@ class Artifact(Stored):
     turn = models.ForeignKey(AgentTurn, models.PROTECT, related_name="artifacts")
     role = models.CharField(max_length=16, choices=ArtifactRole, default=ArtifactRole.RESULT)
     digest = models.CharField(max_length=64, help_text="Salted with its session's salt.")
+    expired_at = models.DateTimeField(
+        null=True, blank=True, help_text="When its content was blanked, by age or by erasure."
+    )
 
     class Meta:
         constraints = [one_of("role", ArtifactRole, name="artifact_role_known")]

@@ -37,6 +37,9 @@ class SessionContext(models.Model):
     )
     last_position = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=clock.now)
+    erased_at = models.DateTimeField(
+        null=True, blank=True, help_text="Since when it is closed, and its content blanked."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "agent"], name="session_key_unique")]
