@@ -1730,6 +1730,87 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Memory",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="memories",
+                        to="turns.agent",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: every session of the agent can recall it.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="memories",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "folded_text",
+                    models.TextField(help_text="Without case and accents, for searches."),
+                ),
+                ("is_private", models.BooleanField(default=False)),
+                ("is_untrusted", models.BooleanField(default=False)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        help_text="The requester or editor behind its present text.",
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="written_memories",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "source_turn",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="The turn that first wrote it. None: a person did.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="memories",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "is_corrected",
+                    models.BooleanField(default=False, help_text="A person has changed its text."),
+                ),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "written_at",
+                    models.DateTimeField(
+                        default=tools.base.clock.now, help_text="Of its present text."
+                    ),
+                ),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["agent", "user"], name="memory_by_scope"),
+                    models.Index(
+                        condition=models.Q(("expires_at__isnull", False)),
+                        fields=["expires_at"],
+                        name="memory_expiring",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="MutedKind",
             fields=[
                 (
