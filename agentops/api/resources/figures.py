@@ -64,7 +64,6 @@ class FigureSerializer(FigureBarSerializer):
     title = serializers.CharField()
     definition = serializers.CharField()
     unit = serializers.CharField(help_text="`count`, `share`, `seconds`, `dollars` or `tokens`.")
-    is_measured = serializers.BooleanField(help_text="False: nothing records this yet.")
     bars = FigureBarSerializer(many=True)
 
 
@@ -188,7 +187,6 @@ def _described(result: Result, period: Period) -> dict[str, Any]:
         **vars(result.whole),
         "since": period.since,
         "until": period.until,
-        "is_measured": figure.is_measured,
         "bars": [{"since": since, "until": until, **vars(bar)} for (since, until), bar in bars],
     }
 

@@ -15,7 +15,7 @@ from agentops.console.dashboard.wording import amount, bar_names, counted, token
 from tools.base.spellings.numbers import written
 from turns.models import Outcome
 from turns.reports.figures.catalogue import Method, Unit
-from turns.reports.figures.measures import Measure, Price, Resume, Staleness
+from turns.reports.figures.measures import Measure, Past, Price, Resume, Staleness
 from turns.reports.figures.periods import Period
 from turns.reports.figures.summaries import Result, Summary
 from turns.reports.phases import Phase
@@ -26,9 +26,9 @@ LOOKS: dict[str, str] = {
     **dict.fromkeys([Outcome.PARTLY_DONE, Resume.OPERATOR, Staleness.STALE, Phase.HUMAN], "amber"),
     **dict.fromkeys([Outcome.NOT_DONE, Resume.FAILED], "red"),
     **dict.fromkeys([Outcome.UNKNOWN, Resume.LOST, Phase.QUEUE], "purple"),
-    **dict.fromkeys([Outcome.DECLINED, Phase.TOOL], "teal"),
+    **dict.fromkeys([Outcome.DECLINED, Phase.TOOL, Past.SUMMARISED], "teal"),
     **dict.fromkeys([Outcome.EXPIRED, Phase.WAITING], "grey"),
-    **dict.fromkeys([Staleness.HELD, Phase.MODEL], "plain"),
+    **dict.fromkeys([Staleness.HELD, Phase.MODEL, Past.WHOLE], "plain"),
     Phase.ENGINE: "pale",
 }
 

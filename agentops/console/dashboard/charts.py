@@ -12,6 +12,7 @@ from agentops.console.dashboard import wording
 from turns.reports.figures.catalogue import Unit
 
 TOP, BASE = 8, 140
+FINEST_STEPS = {Unit.DOLLARS: 1e-6, Unit.SHARE: 0.01}
 MOST_LINES = 4
 MOST_LABELS = 4
 THINNEST = 1.5
@@ -90,7 +91,7 @@ def _pieces(
 def _ticks(highest: float, unit: Unit) -> list[tuple[float, str]]:
     """From zero to the first round value that is no lower than the highest bar."""
     size = wording.duration_unit(highest) if unit == Unit.SECONDS else 1
-    least = max(highest / size / MOST_LINES, 1e-6 if unit == Unit.DOLLARS else 1)
+    least = max(highest / size / MOST_LINES, FINEST_STEPS.get(unit, 1))
     power = 10 ** math.floor(math.log10(least))
     step = size * next(power * each for each in (1, 2, 5, 10) if power * each >= least)
     values = [step * number for number in range(max(1, math.ceil(round(highest / step, 6))) + 1)]

@@ -26,6 +26,7 @@ NOUNS = {
     Measure.QUEUE_WAIT: ngettext_lazy("%(count)s wait", "%(count)s waits", "number"),
     Measure.RESUME: ngettext_lazy("%(count)s resume", "%(count)s resumes", "number"),
     Measure.WRITE: ngettext_lazy("%(count)s write", "%(count)s writes", "number"),
+    Measure.PROMPT: ngettext_lazy("%(count)s prompt", "%(count)s prompts", "number"),
     Measure.GROWTH: ngettext_lazy("%(count)s session", "%(count)s sessions", "number"),
     **dict.fromkeys([Measure.DECISION, Measure.APPROVAL_RESUME, Measure.REQUEST], REQUESTS),
 }

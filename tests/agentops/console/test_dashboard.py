@@ -45,9 +45,6 @@ def test_every_figure_bar_and_legend_leads_to_exactly_its_rows(story, home, olga
     for name, figure in FIGURES.items():
         card = page[name]
         assert str(figure.definition) in card.text
-        if not figure.is_measured:
-            assert headline(page, name).startswith("No data This needs compaction")
-            continue
         link = next(card.all("a"))
         listing = opened(page, link)
         assert int(link.text.split()[0]) == count_of(listing) == len(listing.rows) > 0, name
@@ -73,7 +70,7 @@ def test_the_api_gives_the_same_figures_and_pages_through_their_rows(story, home
             listing = api.get(address).json()
             rows, address = rows + listing["results"], listing["next"]
         assert listing["count"] == figure["rows"] == len({str(row) for row in rows}), name
-        assert (figure["value"] is None) == (not figure["is_measured"])
+        assert figure["value"] is not None
         values[name] = figure["value"], [row["value"] for row in rows]
     assert values["context_growth"] == (300, [700, 300])
     assert values["cost"][0] == pytest.approx(sum(values["cost"][1]))

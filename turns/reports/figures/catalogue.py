@@ -13,7 +13,9 @@ from turns.reports.figures.measures import (
     KINDS,
     MILLISECONDS,
     PARTS_OF_A_DOLLAR,
+    PARTS_OF_A_WHOLE,
     Measure,
+    Past,
     Resume,
     Staleness,
     Write,
@@ -40,7 +42,7 @@ class Method(StrEnum):
     """Of what waits at this moment. It reads the records themselves, and ignores the range."""
 
 
-SCALES = {Unit.SECONDS: MILLISECONDS, Unit.DOLLARS: PARTS_OF_A_DOLLAR}
+SCALES = {Unit.SECONDS: MILLISECONDS, Unit.DOLLARS: PARTS_OF_A_DOLLAR, Unit.SHARE: PARTS_OF_A_WHOLE}
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,6 @@ class Figure:
     measure: Measure | None = None
     counted: str = ""
     """The kind that a count or a share is of. Without one, a count is of all."""
-
-    @property
-    def is_measured(self) -> bool:
-        return self.measure is not None or self.method == Method.OLDEST
 
     @property
     def kinds(self) -> "dict[str, StrOrPromise]":
@@ -188,21 +186,22 @@ _FIGURES = [
         Unit.TOKENS,
         Measure.GROWTH,
     ),
-    # Nothing records these two until there is compaction. Give each a `Measure`, a reader in
-    # `readings.READERS` and a `counted` kind, and the page, the rows and the API show it.
     Figure(
         "compaction_hits",
         _("Compaction hit rate"),
         _("The share of model calls whose prompt held a summary in place of old history."),
         Method.SHARE,
         Unit.SHARE,
+        Measure.PROMPT,
+        Past.SUMMARISED,
     ),
     Figure(
         "old_history",
         _("Old history in prompts"),
         _("The share of each prompt's tokens that comes from earlier turns."),
-        Method.SHARE,
+        Method.MEDIAN,
         Unit.SHARE,
+        Measure.PROMPT,
     ),
 ]
 FIGURES = {figure.name: figure for figure in _FIGURES}

@@ -33,17 +33,17 @@ class History:
     outcome: str
     input_tokens: int
     cost: Decimal | None
+    parent_id: UUID | None
     events: list[Moment] = field(default_factory=list)
     writes: dict[int, UUID] = field(default_factory=dict)
     """The id of each write that began, by its ordinal."""
 
 
 def histories(turn_ids: Collection[UUID]) -> list[History]:
-    """Trials are left out. Each history is its turn at one moment, even if that is running."""
-    turns = AgentTurn.objects.filter(pk__in=turn_ids, version__number__gt=0).values_list(
-        "pk", "version__agent", "session", "last_seq", "ended_at", "outcome", "input_tokens", "cost"
-    )
-    found = {row[0]: History(*row) for row in turns}
+    """Each is its turn at one moment, even if that is running. Trials and replays have none."""
+    turns = AgentTurn.objects.filter(pk__in=turn_ids, version__number__gt=0, is_replay=False)
+    fields = ("session", "last_seq", "ended_at", "outcome", "input_tokens", "cost", "parent")
+    found = {row[0]: History(*row) for row in turns.values_list("pk", "version__agent", *fields)}
     events = AgentEvent.objects.filter(turn__in=found).exclude(type=Event.TOOL_PROGRESS)
     for turn_id, seq, type_, at, text in events.values_list(
         "turn", "seq", "type", "at", "data_text"

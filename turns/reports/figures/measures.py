@@ -12,6 +12,7 @@ from turns.models import Outcome
 
 MILLISECONDS = 1000
 PARTS_OF_A_DOLLAR = 10**8
+PARTS_OF_A_WHOLE = 10_000
 
 
 class Measure(StrEnum):
@@ -24,6 +25,7 @@ class Measure(StrEnum):
     REQUEST = "request"
     WRITE = "write"
     GROWTH = "growth"
+    PROMPT = "prompt"
 
 
 class Price(TextChoices):
@@ -56,6 +58,11 @@ class Write(TextChoices):
     DUPLICATED = "duplicated", _("Duplicate confirmed")
 
 
+class Past(TextChoices):
+    SUMMARISED = "summarised", _("Held a summary")
+    WHOLE = "whole", _("Held no summary")
+
+
 KINDS: dict[Measure, type[TextChoices]] = {
     Measure.ENDING: Outcome,
     Measure.SPEND: Price,
@@ -63,6 +70,7 @@ KINDS: dict[Measure, type[TextChoices]] = {
     Measure.RESUME: Resume,
     Measure.REQUEST: Staleness,
     Measure.WRITE: Write,
+    Measure.PROMPT: Past,
 }
 RANKED = {
     Measure.ENDING,
@@ -70,6 +78,7 @@ RANKED = {
     Measure.DECISION,
     Measure.APPROVAL_RESUME,
     Measure.GROWTH,
+    Measure.PROMPT,
 }
 """Those that have a median, and so a histogram."""
 

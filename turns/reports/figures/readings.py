@@ -13,9 +13,11 @@ from turns.reports.figures.history import History, Moment
 from turns.reports.figures.measures import (
     MILLISECONDS,
     PARTS_OF_A_DOLLAR,
+    PARTS_OF_A_WHOLE,
     Decision,
     Entry,
     Measure,
+    Past,
     Price,
     Resume,
     Staleness,
@@ -35,6 +37,8 @@ AFTER_A_RESUME: dict[str, Resume] = {
     Event.MODEL_STARTED: Resume.WENT_ON,
     Event.TOOL_STARTED: Resume.WENT_ON,
     Event.VALUE_RECORDED: Resume.WENT_ON,
+    Event.PROMPT_RECORDED: Resume.WENT_ON,
+    Event.TASK_STARTED: Resume.WENT_ON,
     Event.TURN_PAUSED: Resume.WENT_ON,
     Event.TURN_DUE: Resume.WENT_ON,
     Event.TURN_COMPLETED: Resume.WENT_ON,
@@ -49,8 +53,8 @@ def readings_of(turn: History) -> list[Entry]:
 
 
 def _ending(turn: History) -> Iterator[Entry]:
-    """Only its latest end counts, and none while a retry runs."""
-    if not turn.ended_at:
+    """Only its latest end counts, and none while a retry runs. A task is part of its parent."""
+    if not turn.ended_at or turn.parent_id:
         return
     end = [each for each in turn.events if each.type in ENDS][-1]
     parts: Counter[str] = Counter()
@@ -148,6 +152,18 @@ def _writes(turn: History) -> Iterator[Entry]:
         yield _entry(turn, Measure.WRITE, first[ordinal], kind, item_id=turn.writes[ordinal])
 
 
+def _prompts(turn: History) -> Iterator[Entry]:
+    """Each that was answered, but not the requests for a summary."""
+    sent: dict[str, Any] = {}
+    for event in turn.events:
+        if event.type == Event.MODEL_STARTED:
+            sent = event.data
+        elif event.type == Event.MODEL_COMPLETED and "old_tokens" in sent:
+            share = round(sent["old_tokens"] / sent["tokens"] * PARTS_OF_A_WHOLE)
+            kind = Past.SUMMARISED if sent["summarised"] else Past.WHOLE
+            yield _entry(turn, Measure.PROMPT, event, kind, share)
+
+
 def _entry(
     turn: History,
     measure: Measure,
@@ -172,4 +188,5 @@ READERS: list[Callable[[History], Iterator[Entry]]] = [
     _approval_resumes,
     _resumes,
     _writes,
+    _prompts,
 ]

@@ -64,8 +64,7 @@ def report(period: Period, agent_ids: Collection[int]) -> Report:
             series = [_summarise(figure, figure.measure, bar) for bar in bars]
             results[name] = Result(figure, _summarise(figure, figure.measure, whole), series)
         else:
-            now = _waiting(figure, agent_ids) if figure.is_measured else Summary()
-            results[name] = Result(figure, now, [])
+            results[name] = Result(figure, _waiting(figure, agent_ids), [])
     return Report(period, results, behind)
 
 
