@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import batches, pages
+from tests.benchmarks import batches, long_session, pages
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.memory import REFUNDS, measure_memory
 from tests.benchmarks.rules import RULES, measure_rules
@@ -41,6 +41,7 @@ def main():
         report_verifying(*measure_verifying(Path(folder)))
         pages.run(Path(folder))
         batches.run(Path(folder))
+        long_session.run(Path(folder))
 
 
 def report_waiting(few, many):
