@@ -1674,6 +1674,307 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="EvalSet",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="eval_sets",
+                        to="turns.agent",
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("agent", "name"), name="eval_set_named_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="EvalCase",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "set",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="cases",
+                        to="turns.evalset",
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                (
+                    "source_turn",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="The turn whose content it holds a copy of, with its session's earlier history.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="eval_cases",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "file",
+                    models.TextField(
+                        blank=True, help_text="Relative to the home. Empty: the console's own."
+                    ),
+                ),
+                ("message", models.TextField(blank=True)),
+                ("input_text", models.TextField(default="{}")),
+                ("brief_text", models.TextField(blank=True)),
+                ("script_text", models.TextField(default="{}")),
+                ("expectations_text", models.TextField(default="{}")),
+                (
+                    "revision",
+                    models.PositiveIntegerField(
+                        default=1, help_text="Results are compared only within one."
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="None: a file.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("set", "name"), name="eval_case_named_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="EvalRun",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "set",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="runs",
+                        to="turns.evalset",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agentversion",
+                    ),
+                ),
+                (
+                    "model",
+                    models.CharField(
+                        blank=True, help_text="In place of the version's.", max_length=200
+                    ),
+                ),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("finished", "Finished"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="running",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "case_count",
+                    models.PositiveIntegerField(
+                        help_text="At its start. Some may have gone since."
+                    ),
+                ),
+                (
+                    "cancelled_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["set", "-created_at"], name="eval_run_newest")],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("status__in", ["running", "finished", "cancelled"])),
+                        name="eval_run_status_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("ended_at", None), ("status", "running")),
+                            models.Q(
+                                models.Q(("status", "running"), _negated=True),
+                                ("ended_at__isnull", False),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="eval_run_end_is_dated",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="EvalResult",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="turns.evalrun",
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="turns.evalcase",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(
+                        default=0, help_text="The case's, when it was judged."
+                    ),
+                ),
+                (
+                    "replay",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="eval_result",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Not judged yet"),
+                            ("passed", "Passed"),
+                            ("failed", "Failed"),
+                            ("error", "Could not run"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("findings", models.JSONField(blank=True, default=list, help_text="Sentences.")),
+                (
+                    "baseline",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="The earlier result that it is compared with.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="turns.evalresult",
+                    ),
+                ),
+                (
+                    "trend",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("regressed", "Regressed"),
+                            ("still_failing", "Still failing"),
+                            ("fixed", "Fixed"),
+                            ("still_passing", "Still passing"),
+                            ("new", "New"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "is_excused",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It failed, is marked as known to, and has never passed.",
+                    ),
+                ),
+                (
+                    "cost",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=8,
+                        help_text="None: not known.",
+                        max_digits=15,
+                        null=True,
+                    ),
+                ),
+                ("steps", models.PositiveIntegerField(default=0)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("run", "case"), name="eval_result_once"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("verdict__in", ["pending", "passed", "failed", "error", "cancelled"])
+                        ),
+                        name="eval_verdict_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("verdict__in", ["passed", "failed"]),
+                            models.Q(("is_excused", False), ("trend", "")),
+                            _connector="OR",
+                        ),
+                        name="eval_only_judged_is_compared",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="FigureBookmark",
             fields=[
                 (
