@@ -1,8 +1,31 @@
 import threading
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
+from uuid import UUID
 
 from tools.declaration.modes import Flow
+
+
+class ArtifactUnavailable(Exception):
+    """It refuses a read or a facts hook. A write that lets it escape may already have acted."""
+
+
+class Artifacts(Protocol):
+    """The large results and attached text files of one session. No content ever changes."""
+
+    def text(self, artifact_id: UUID | str) -> str:
+        """A file's text, a string result as it is, or any other result as JSON."""
+
+    def value(self, artifact_id: UUID | str) -> Any:
+        """A result as JSON types, or a file's text."""
+
+
+class NoArtifacts:
+    def text(self, artifact_id: UUID | str) -> str:
+        raise ArtifactUnavailable("Artifacts cannot be read here, outside of any session.")
+
+    def value(self, artifact_id: UUID | str) -> Any:
+        return self.text(artifact_id)
 
 
 @dataclass
@@ -16,6 +39,7 @@ class ToolContext:
     attempt: int = 1
     facts: dict[str, Any] = field(default_factory=dict)
     """The facts that were approved. Make the write conditional on them."""
+    artifacts: Artifacts = field(default_factory=NoArtifacts, repr=False)
 
     stop: threading.Event = field(default_factory=threading.Event, repr=False)
     latest_progress: tuple[float, float | None] | None = field(default=None, repr=False)

@@ -67,6 +67,8 @@ class Tool(Generic[P, R]):
         currency: str = "",
         irreversible: bool = False,
         flows: Iterable[str] = (),
+        sensitive: bool = False,
+        direct: bool = True,
         timeout: float = 60,
         retry: Retry = DEFAULT_RETRY,
         idempotent: bool = False,
@@ -83,8 +85,10 @@ class Tool(Generic[P, R]):
             raise DeclarationError(f"The timeout of {self.name} must be seconds, up to a week.")
         if not isinstance(retry, Retry):
             raise DeclarationError(f"The retry of {self.name} must be like Retry(attempts=3).")
-        if not isinstance(idempotent, bool):
-            raise DeclarationError(f"The idempotent of {self.name} must be True or False.")
+        switches = {"idempotent": idempotent, "sensitive": sensitive, "direct": direct}
+        for option, value in switches.items():
+            if not isinstance(value, bool):
+                raise DeclarationError(f"The {option} of {self.name} must be True or False.")
         if not isinstance(idempotency_window, int | float) or not idempotency_window > 0:
             raise DeclarationError(f"The idempotency_window of {self.name} must be seconds.")
         if concurrency is not None and not (isinstance(concurrency, int) and concurrency > 0):
@@ -95,6 +99,9 @@ class Tool(Generic[P, R]):
         self.mode = self._choose("mode", mode, Mode)
         flows = [flows] if isinstance(flows, str) else flows
         self.flows = frozenset(self._choose("flow", flow, Flow) for flow in flows)
+        self.flows |= {Flow.PRIVATE} if sensitive else set()
+        self.sensitive = sensitive
+        self.direct = direct
         self.wording = Wording(summary or self.title, target, amount, currency)
         self.wording.check(self.name, self.parameters.names)
         self.irreversible = irreversible
@@ -116,6 +123,8 @@ class Tool(Generic[P, R]):
                 f"{self.name} writes, so call it with run.call({self.name}, ...). "
                 f"A unit test can call {self.name}.function."
             )
+        if not self.direct:
+            raise TypeError(f"{self.name} works only as a step: run.call({self.name}, ...).")
         return self.function(*args, **kwargs)
 
     def __repr__(self) -> str:
@@ -199,6 +208,8 @@ def tool(
     currency: str = ...,
     irreversible: bool = ...,
     flows: Iterable[str] = ...,
+    sensitive: bool = ...,
+    direct: bool = ...,
     timeout: float = ...,
     retry: Retry = ...,
     idempotent: bool = ...,

@@ -1,6 +1,6 @@
 """What a model is told of each call that it made."""
 
-from turns.engine.results import as_text
+from turns.engine.results import as_text, is_withheld
 from turns.models import AgentPlanItem, ItemKind, ItemStatus
 from turns.providers.interface import Block
 
@@ -35,6 +35,12 @@ def _outcome_in_words(call: AgentPlanItem) -> str:
 
 
 def _result(call: AgentPlanItem) -> str:
+    if is_withheld(call):
+        return (
+            f"[The result is sensitive, so it is not shown. It is the artifact {call.artifact_id}. "
+            "Give that id to a tool that takes one, or use search_artifact or read_artifact for "
+            "only what you need.]"
+        )
     text = as_text(call.result)
     if call.artifact_id:
         return (

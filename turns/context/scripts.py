@@ -4,7 +4,7 @@ from turns.context.attachments import KINDS
 from turns.context.entries import text_block
 from turns.context.history import History
 from turns.context.prompt import Prompt, joined
-from turns.engine.results import as_json
+from turns.engine.results import as_json, is_withheld
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, ItemStatus
 from turns.models.replay import RecordedStep, Script
 from turns.providers.interface import Block
@@ -40,6 +40,8 @@ def _recorded(item: AgentPlanItem, proposed_text: str) -> RecordedStep:
         was_edited=item.kind == ItemKind.TOOL and item.was_edited,
         status=item.status,
         result_text=as_json(item.whole_result) if item.status == ItemStatus.COMMITTED else "",
+        artifact_id=str(item.artifact_id or ""),
+        is_sensitive=is_withheld(item),
         error=item.error,
         error_code=item.error_code,
     )

@@ -8,11 +8,13 @@ import time
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from tools.base import clock, faults
 from tools.base.faults import Point
 from tools.base.text import describe, message_of
+from tools.declaration.context import ArtifactUnavailable
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.modes import Flow
 from tools.declaration.runner import Ending
@@ -58,6 +60,8 @@ class Attempt:
                 tick=self._tick,
                 interruptible=not writes,
             )
+            if isinstance(ending.error, ArtifactUnavailable) and not writes:
+                ending = replace(ending, error=ToolError(str(ending.error)))
             faults.reach(Point.WRITE_RETURNED if writes else Point.READ_RETURNED)
             report = self._report(ending)
             self.journal.write(lambda: self._conclude(ending))

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from tools.base.errors import Invalid, Refused
 from tools.base.text import describe, message_of
-from tools.declaration.context import ToolContext
+from tools.declaration.context import ArtifactUnavailable, ToolContext
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.runner import Ending
 from tools.declaration.tool import AnyTool, facts_text
+from turns.engine.artifacts import SessionArtifacts
 from turns.models import AgentPlanItem, AgentTurn
 
 LONGEST_SECONDS = 60
@@ -18,7 +19,9 @@ class FactsUnavailable(Refused):
 
 
 def context_for(turn: AgentTurn, item: AgentPlanItem, *, attempt: int) -> ToolContext:
-    return ToolContext(turn.session.public_key, str(turn.pk), item.idempotency_key, attempt)
+    context = ToolContext(turn.session.public_key, str(turn.pk), item.idempotency_key, attempt)
+    context.artifacts = SessionArtifacts(turn, context.labels)
+    return context
 
 
 def read_facts(
@@ -34,7 +37,7 @@ def read_facts(
         raise Retryable(f"The facts hook of {tool.name} took longer than {timeout:g} seconds.")
     if isinstance(ending.error, Retryable):
         raise ending.error
-    if isinstance(ending.error, ToolError):
+    if isinstance(ending.error, ToolError | ArtifactUnavailable):
         raise FactsUnavailable(message_of(ending.error), code="tool_error")
     if ending.error:
         raise FactsUnavailable(f"The facts hook of {tool.name} failed. {describe(ending.error)}")

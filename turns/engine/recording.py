@@ -51,7 +51,8 @@ class Recording:
     def give(self, item: AgentPlanItem, step: RecordedStep) -> None:
         item.recorded_as = step.ordinal
         status = ItemStatus(step.status if step.status in SETTLED else ItemStatus.FAILED)
-        result = Result(step.result_text or "null") if status == ItemStatus.COMMITTED else None
+        recorded = Result(step.result_text or "null", is_sensitive=step.is_sensitive)
+        result = recorded if status == ItemStatus.COMMITTED else None
         code = step.error_code
         if step.was_edited and item.arguments_text != step.arguments_text:
             item.arguments_text, code = step.arguments_text, code or EDITED
@@ -65,19 +66,27 @@ class Recording:
             outcomes.fail(self._turn, item, refusal.code, message_of(refusal))
             return
         item.summary = tool.title
-        unused = list(self._unused(item.tool))
-        same = (step for step in unused if item.arguments_text in _spellings(tool, step))
+        unused, text = list(self._unused(item.tool)), self._as_recorded(item.arguments_text)
+        same = (step for step in unused if text in _spellings(tool, step))
         alike = (step for step in unused if step.kind in IN_OWN_WORDS)
-        if found := next(same, None) or next(alike, None) or self._read_before(tool, item):
+        if found := next(same, None) or next(alike, None) or self._read_before(tool, text):
             self.give(item, found)
         elif not is_given_to_all(item.tool):
             status = ItemStatus.REJECTED if tool.writes else ItemStatus.FAILED
             self._settle(item, status, code=NOT_RECORDED, error=NO_RECORD)
 
-    def _read_before(self, tool: AnyTool, item: AgentPlanItem) -> RecordedStep | None:
+    def _as_recorded(self, text: str) -> str:
+        """With each of this replay's artifacts under the id that it had in the record."""
+        recorded = {step.ordinal: step.artifact_id for step in self.script.steps}
+        for item in self._items:
+            if item.artifact_id and (earlier := recorded.get(item.recorded_as or 0)):
+                text = text.replace(str(item.artifact_id), earlier)
+        return text
+
+    def _read_before(self, tool: AnyTool, text: str) -> RecordedStep | None:
         """A read that is made more often than it was recorded gets its last answer again."""
-        steps = [] if tool.writes else [s for s in self.script.steps if s.tool == item.tool]
-        return next((s for s in steps[::-1] if item.arguments_text in _spellings(tool, s)), None)
+        steps = [] if tool.writes else [s for s in self.script.steps if s.tool == tool.name]
+        return next((s for s in steps[::-1] if text in _spellings(tool, s)), None)
 
     def _unused(self, tool: str) -> Iterator[RecordedStep]:
         used = {item.recorded_as for item in self._items}

@@ -10,11 +10,15 @@ from pydantic_core import to_jsonable_python
 from tools.base.limits import limits
 from tools.base.secrets import scrub, vault
 from tools.base.text import describe, encodable, shorten
+from tools.declaration.modes import Flow
+from tools.declaration.registry import loaded_tools
 from tools.declaration.tool import AnyTool
 from turns.engine.events import digest
+from turns.engine.labels import add_labels
 from turns.models import AgentPlanItem, AgentTurn, Artifact
 
 PREVIEW_CHARACTERS = 4000
+NO_PREVIEW = '""'
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Result:
     code: str = ""
     problem: str = ""
     """Why `text` is not what the tool returned, or not what it declared."""
+    is_sensitive: bool = False
+    """By a record, whatever its tool declares today."""
 
 
 def to_result(value: object) -> Result:
@@ -40,16 +46,21 @@ def to_result(value: object) -> Result:
 def checked_result(tool: AnyTool, value: object) -> Result:
     result = to_result(value)
     if not result.problem and (mismatch := tool.result_type.mismatch(value, result.text)):
-        problem = f"The result does not have the type that {tool.name} declares. {mismatch}"
-        return Result(result.text, "unexpected_result", problem)
+        problem = f"The result does not have the type that {tool.name} declares."
+        detail = "" if tool.sensitive else f" {mismatch}"  # It can quote the result's keys.
+        return Result(result.text, "unexpected_result", problem + detail)
     return result
 
 
 def keep(turn: AgentTurn, item: AgentPlanItem, result: Result) -> None:
-    """Put the result on the item. A large one becomes an artifact, and leaves a preview."""
-    content = result.text.encode()
-    item.result_text = result.text
-    if len(content) > limits().inline_result_bytes:
+    """Put the result on the item. A large one becomes an artifact, and leaves a preview.
+
+    A sensitive one becomes an artifact whatever its size, and leaves none.
+    """
+    content, tool = result.text.encode(), loaded_tools.get(item.tool)
+    is_sensitive = result.is_sensitive or bool(tool and tool.sensitive)
+    item.result_text = NO_PREVIEW if is_sensitive else result.text
+    if is_sensitive or len(content) > limits().inline_result_bytes:
         item.artifact = Artifact.objects.create(
             turn=turn,
             name=f"{item.tool}-{item.ordinal}.json",
@@ -58,8 +69,20 @@ def keep(turn: AgentTurn, item: AgentPlanItem, result: Result) -> None:
             digest=digest(turn, result.text),
             content=content,
         )
-        readable = json.loads(result.text) if result.text.startswith('"') else result.text
-        item.result_text = as_json(shorten(readable, PREVIEW_CHARACTERS))
+    if is_sensitive:
+        add_labels(turn, [Flow.PRIVATE], item=item)  # In a replay, no gate has done so.
+    elif len(content) > limits().inline_result_bytes:
+        item.result_text = as_json(shorten(readable(result.text), PREVIEW_CHARACTERS))
+
+
+def is_withheld(item: AgentPlanItem) -> bool:
+    """Whether its result is sensitive, and so is only in its artifact."""
+    return item.artifact_id is not None and item.result_text == NO_PREVIEW
+
+
+def readable(text: str) -> str:
+    """Stored JSON as a model reads it: a string loses its quotes and escapes."""
+    return str(json.loads(text)) if text.startswith('"') else text
 
 
 def as_text(value: object) -> str:
@@ -73,6 +96,10 @@ def _lost(code: str, problem: str) -> Result:
 
 def as_json(plain: object) -> str:
     return json.dumps(plain, ensure_ascii=False, allow_nan=False)
+
+
+def size_of(plain: object) -> int:
+    return len(as_json(plain).encode())
 
 
 def _plain(value: Any, depth_left: int) -> Any:

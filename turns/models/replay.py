@@ -20,6 +20,9 @@ class RecordedStep(BaseModel):
     status: str
     result_text: str = ""
     """JSON, and whole."""
+    artifact_id: str = ""
+    """The id by which later calls named its result. A replay's copy has another."""
+    is_sensitive: bool = False
     error: str = ""
     error_code: str = ""
 

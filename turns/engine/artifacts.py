@@ -1,0 +1,96 @@
+"""`ctx.artifacts`. It reads on the tool's thread, so no transaction waits for a large one."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from tools.base.database import keep_trying
+from tools.base.errors import Invalid
+from tools.base.text import shorten, visible
+from tools.declaration.context import ArtifactUnavailable
+from tools.declaration.modes import Flow
+from tools.tables.decoding import decode
+from turns.engine.events import digest
+from turns.engine.results import readable
+from turns.models import AgentPlanItem, AgentTurn, Artifact, ArtifactRole, Replay
+
+
+class SessionArtifacts:
+    def __init__(self, turn: AgentTurn, labels: set[str]) -> None:
+        """`labels` are those of the call's result. What it reads adds to them."""
+        self._turn, self._labels = turn, labels
+
+    def text(self, artifact_id: UUID | str) -> str:
+        text, is_json = self._read(artifact_id)
+        return readable(text) if is_json else text
+
+    def value(self, artifact_id: UUID | str) -> Any:
+        text, is_json = self._read(artifact_id)
+        return json.loads(text) if is_json else text
+
+    def _read(self, artifact_id: UUID | str) -> tuple[str, bool]:
+        artifact = keep_trying(lambda: self._find(artifact_id))
+        if artifact.expired_at:
+            raise ArtifactUnavailable(
+                f"The artifact {artifact.pk} expired on {artifact.expired_at:%Y-%m-%d}, and its "
+                "content is no longer kept. Fetch the data again, or ask for the file again."
+            )
+        # The session has had a result's labels since its call. This tells reviewers the source.
+        if keep_trying(lambda: _is_untrusted(artifact)):
+            self._labels.add(Flow.UNTRUSTED.value)
+        if artifact.role == ArtifactRole.FILE:
+            return _text_of_file(artifact), False
+        text = bytes(artifact.content).decode(errors="replace")
+        if digest(self._turn, text) != artifact.digest:
+            raise _altered(artifact)
+        return text, True
+
+    def _find(self, artifact_id: UUID | str) -> Artifact:
+        own = Artifact.objects.filter(turn__session=self._turn.session_id)
+        key = _as_uuid(artifact_id)
+        found = own.exclude(role=ArtifactRole.PREVIEW).filter(pk=key).first()
+        if found := found or own.filter(pk=self._copy_of(key)).first():
+            return found
+        raise ArtifactUnavailable(
+            f"This session has no artifact '{visible(shorten(str(artifact_id), 64))}'. Copy the id "
+            "from the result or file that names it. A task's artifacts are its own."
+        )
+
+    def _copy_of(self, key: UUID | None) -> UUID | None:
+        """The replies that a replay keeps name artifacts by the ids that they had in the record."""
+        if not self._turn.is_replay:
+            return None
+        steps = Replay.objects.get(turn=self._turn.pk).script.steps
+        ordinals = [step.ordinal for step in steps if step.artifact_id == str(key)]
+        answered = self._turn.items.filter(recorded_as__in=ordinals)
+        return answered.values_list("artifact", flat=True).first()
+
+
+def _as_uuid(artifact_id: UUID | str) -> UUID | None:
+    try:
+        return UUID(str(artifact_id).strip())
+    except ValueError:
+        return None
+
+
+def _is_untrusted(artifact: Artifact) -> bool:
+    """Nobody knows who wrote a file."""
+    sources = AgentPlanItem.objects.filter(turn=artifact.turn_id, artifact=artifact.pk)
+    return artifact.role == ArtifactRole.FILE or sources.filter(is_untrusted=True).exists()
+
+
+def _text_of_file(artifact: Artifact) -> str:
+    if not artifact.is_intact:
+        raise _altered(artifact)
+    try:
+        if artifact.media_type != "application/pdf":  # One can be all ASCII, and still no text.
+            return decode(bytes(artifact.content))[0]
+    except Invalid:
+        pass
+    raise ArtifactUnavailable(
+        f"The file {visible(artifact.name)} is not text. Give it to a tool that takes a file."
+    )
+
+
+def _altered(artifact: Artifact) -> ArtifactUnavailable:
+    return ArtifactUnavailable(f"The artifact {artifact.pk} does not match its digest.")
