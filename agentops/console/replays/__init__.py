@@ -1,0 +1,1 @@
+"""Forking a turn, and reading its replay beside it."""

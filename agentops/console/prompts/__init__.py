@@ -1,0 +1,1 @@
+"""Exactly what a model was sent."""

@@ -1,0 +1,7 @@
+from agentops.console.prompts import views
+from agentops.console.screen import View
+
+ROUTES: list[tuple[str, View, str]] = [
+    ("prompts/<uuid:key>/", views.show, "sent_prompt"),
+    ("prompts/<uuid:key>/body.json", views.download, "sent_prompt_body"),
+]
