@@ -2,6 +2,7 @@ from django.apps import AppConfig
 from django.contrib.auth import signals as auth
 from django.db.models.signals import post_migrate
 
+from approvals.audit.blanks import ERASED_REQUEST
 from tools.base.database import protect
 
 
@@ -18,11 +19,11 @@ class ApprovalsConfig(AppConfig):
 
     def _protect_records(self, **_: object) -> None:
         in_hand = ("status", "closed_at", "team", "owner", "is_claimed", "remind_at")
-        protect(self.get_model("ApprovalRequest"), mutable=in_hand)
+        protect(self.get_model("ApprovalRequest"), mutable=in_hand, erasable=ERASED_REQUEST)
         protect(self.get_model("ApprovalStage"), mutable=("opened_at", "escalated_at", "met_at"))
         protect(self.get_model("Seat"))
         protect(self.get_model("RuleVersion"), mutable=("status", "decided_by"))
         protect(self.get_model("TrailEntry"))
         protect(self.get_model("Checkpoint"))
-        protect(self.get_model("ApprovalDecision"), erasable="reason")
+        protect(self.get_model("ApprovalDecision"), erasable={"reason": ""})
         protect(self.get_model("ApprovalGrant"), mutable=("used_at", "voided_at", "void_cause"))

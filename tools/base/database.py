@@ -6,7 +6,7 @@ admit one writer at a time.
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -137,24 +137,28 @@ def configure_for_workers(lease_seconds: float) -> None:
         options["options"] = f"{options.get('options', '')} {timeout}".strip()
 
 
-def protect(model: type[Model], *, mutable: tuple[str, ...] = (), erasable: str = "") -> None:
+def protect(
+    model: type[Model], *, mutable: tuple[str, ...] = (), erasable: Mapping[str, str] | None = None
+) -> None:
     """Install triggers that refuse to delete a row or to change it.
 
-    Fields in `mutable` may still change, and the `erasable` one may be blanked. This runs after
-    each `migrate`, because SQLite drops a table's triggers whenever a migration rebuilds it.
+    Fields in `mutable` may still change, and each `erasable` one may take its blank value and no
+    other. This runs after each `migrate`, because SQLite drops a table's triggers whenever a
+    migration rebuilds it.
     """
     table, quote = model._meta.db_table, connection.ops.quote_name
     if table not in connection.introspection.table_names():
         return
-    fields = [each for each in model._meta.concrete_fields if each.name not in (*mutable, erasable)]
+    blanks = erasable or {}
+    fields = [each for each in model._meta.concrete_fields if each.name not in (*mutable, *blanks)]
     frozen = ", ".join(quote(str(field.column)) for field in fields)
     _refusing_trigger(table, "delete", "DELETE")
     _refusing_trigger(table, "update", f"UPDATE OF {frozen}")
     if is_postgresql():
         _refusing_trigger(table, "truncate", "TRUNCATE", each="STATEMENT")
-    if erasable:
-        column = quote(erasable)
-        _refusing_trigger(table, "rewrite", f"UPDATE OF {column}", f"WHEN (NEW.{column} <> '')")
+    for name, blank in blanks.items():
+        is_other = f"WHEN (NEW.{quote(name)} <> '{blank}')"
+        _refusing_trigger(table, f"new_{name}", f"UPDATE OF {quote(name)}", is_other)
 
 
 def index_for_search(model: type[Model], *columns: str, where: str = "true") -> None:

@@ -16,6 +16,7 @@ from turns.actions.submit import REPLAY_SESSION, Submission, current_version, su
 from turns.engine.endings import request_cancel
 from turns.engine.locks import changing, lock_session
 from turns.models import AgentTurn, AgentVersion, SessionContext
+from turns.models.session import Erased
 
 
 class ApprovalPending(Conflict):
@@ -48,6 +49,8 @@ def find_session(session_id: UUID, user: User) -> SessionContext:
 
 def version_to_follow(session: SessionContext, user: User) -> AgentVersion:
     """What this person's follow-up would run. Raise Refused if they cannot send one."""
+    if session.erased_at:
+        raise Erased
     if session.owner_id != user.pk:
         message = _("Only %(owner)s can follow up in this conversation.")
         raise Forbidden(message % {"owner": session.owner}, code="not_your_session")
@@ -82,7 +85,8 @@ def follow_up(
     session = find_session(session_id, actor)
     version_to_follow(session, actor)
     with transaction.atomic():
-        lock_session(session.pk)
+        if lock_session(session.pk).erased_at:  # Or its key would start a new session unasked.
+            raise Erased
         # First, so that a second sending finds its turn before it finds the other one cancelled.
         submission = submit(
             session.agent.name,

@@ -12,11 +12,23 @@ from turns.engine.limits import TURN_LIMIT_CODES
 from turns.engine.locks import changing
 from turns.engine.scheduling import join_queue, wake
 from turns.engine.tasks.tending import TASK_FAILED, writes_under
-from turns.models import AgentPlanItem, AgentTurn, Event, ItemStatus, ReplacedTurn, TurnStatus
+from turns.models import (
+    AgentPlanItem,
+    AgentTurn,
+    Artifact,
+    ArtifactRole,
+    Event,
+    ItemStatus,
+    ReplacedTurn,
+    TurnStatus,
+)
+from turns.models.session import Erased
 
 
 def retry_refusal(turn: AgentTurn) -> Conflict | None:
     """Why this turn cannot be retried now, if it cannot."""
+    if turn.session.erased_at:
+        return Erased()
     if turn.status not in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR):
         message = _("Only a turn that failed or needs an operator can be retried.")
         return Conflict(message, code="not_retryable")
@@ -31,7 +43,14 @@ def retry_refusal(turn: AgentTurn) -> Conflict | None:
         return Conflict(message, code="outcome_unknown")
     if turn.error_code in (*TURN_LIMIT_CODES, "daily_budget"):
         return Conflict(_("The turn is at a limit. Raise that, and it goes on."), code="at_limit")
+    if _needed_artifacts(turn).exclude(expired_at=None).exists():
+        message = _("A file or result of this turn has expired. Start a new turn instead.")
+        return Conflict(message, code="artifact_expired")
     return None
+
+
+def _needed_artifacts(turn: AgentTurn) -> QuerySet[Artifact]:
+    return Artifact.objects.filter(turn__in=turn.family).exclude(role=ArtifactRole.PREVIEW)
 
 
 def items_to_reopen(turn: AgentTurn) -> QuerySet[AgentPlanItem]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from approvals.audit import chain
@@ -49,8 +49,11 @@ ENDINGS: dict[str, str] = {
 class Content:
     """Give it each event in order, then call `finish`. It holds one turn's steps, and no events."""
 
-    def __init__(self, turn: AgentTurn, salt: str) -> None:
+    def __init__(self, turn: AgentTurn, salt: str, expiries: Sequence[Data] = ()) -> None:
+        """`expiries` is the data of its events that say that an artifact expired."""
         self._turn, self._salt = turn, salt
+        self._expired = {each["artifact"] for each in expiries}
+        self._cut_short = {each["ordinal"] for each in expiries if "ordinal" in each}
         self._items = {item.ordinal: item for item in turn.items.all()}
         requests = ApprovalRequest.objects.filter(link__turn=turn)
         requests = requests.select_related("grant", "link", "preview")
@@ -129,9 +132,9 @@ class Content:
         elif event.type == Event.TURN_COMPLETED:
             yield self._is(turn.output_text, data["output_digest"]), "The output"
         elif event.type == Event.FILE_ATTACHED:
-            kept = turn.artifacts.filter(pk=data["artifact"])[0]
-            is_named = self._is(kept.file.model_dump_json(), data["file_digest"])
-            yield is_named and kept.is_intact, "The file"
+            yield self._has_file(data), "The file"
+        elif event.type == Event.ARTIFACT_EXPIRED:
+            yield self._has_expired(data), "What the artifact left"
         elif event.type == Event.SIGNAL_RECEIVED:
             sent = [(each.name, each.payload_text) for each in turn.signals.filter(seq=event.seq)]
             name, text = sent[0]
@@ -148,8 +151,7 @@ class Content:
             proposal = f"{item.tool}\n{item.proposed_text}"
             yield self._is(proposal, data["proposal_digest"]), f"The proposal of {step}"
         if event.type == Event.MODEL_STARTED:
-            sent = item.prompts.filter(attempt=data["attempt"]).select_related("base")[0]
-            yield self._is(fingerprint_of(sent), data["prompt_digest"]), f"The prompt of {step}"
+            yield self._has_prompt(item, data), f"The prompt of {step}"
         elif event.type == Event.TOOL_STARTED:
             self._started[ordinal] = data
             self._arguments[ordinal] = event.seq, data["arguments_digest"]
@@ -203,12 +205,37 @@ class Content:
         if data.get("granted") or event.type == Event.RULE_ALLOWED:
             self._granted.add(key)
             given = grant and (grant.action_hash, grant.rule)
-            yield given == (data["action_hash"], event.note), f"The grant of request {key}"
+            recorded = (data["action_hash"], self._rule_in(event, request))
+            yield given == recorded, f"The grant of request {key}"
+
+    def _rule_in(self, event: AgentEvent, request: ApprovalRequest) -> str:
+        return event.note
+
+    def _has_prompt(self, item: AgentPlanItem, data: Data) -> bool:
+        sent = item.prompts.filter(attempt=data["attempt"]).select_related("base")[0]
+        return self._is(fingerprint_of(sent), data["prompt_digest"])
+
+    def _has_file(self, data: Data) -> bool:
+        kept = self._turn.artifacts.filter(pk=data["artifact"])[0]
+        if data["artifact"] in self._expired:
+            return bool(kept.digest == data["file_digest"])
+        is_named = self._is(kept.file.model_dump_json(), data["file_digest"])
+        return is_named and kept.is_intact
+
+    def _has_expired(self, data: Data) -> bool:
+        gone = self._turn.artifacts.filter(pk=data["artifact"])[0]
+        if "ordinal" in data:
+            item = self._items[data["ordinal"]]
+            if item.artifact_id != gone.pk or not self._is(
+                item.result_text, data["remnant_digest"]
+            ):
+                return False
+        return bool(gone.expired_at) and not gone.content
 
     def _has_terms(self, request: ApprovalRequest, event: AgentEvent, data: Data) -> bool:
         if event.type == Event.RULE_ALLOWED:
-            terms = request.terms
-            return (terms.rules, terms.tracks) == (((event.note, data["rule_version"]),), ())
+            terms, rule = request.terms, (self._rule_in(event, request), data["rule_version"])
+            return (terms.rules, terms.tracks) == ((rule,), ())
         return self._is(request.terms_text, data["terms_digest"])
 
     def _has_preview(self, request: ApprovalRequest, data: Data) -> bool:
@@ -218,6 +245,7 @@ class Content:
         return self._is(request.preview.text, data.get("preview_digest")) and all(
             Artifact.objects.filter(pk=page["picture"], sha256=page["sha256"])[0].is_intact
             for page in pages
+            if page["picture"] not in self._expired
         )
 
     def _has_decision(self, key: str, event: AgentEvent, data: Data) -> bool:
@@ -233,6 +261,8 @@ class Content:
         )
 
     def _has_result(self, item: AgentPlanItem, wanted: str) -> bool:
+        if item.ordinal in self._cut_short:  # The event of its expiry binds what is left.
+            return True
         if item.artifact_id is None:
             return self._is(item.result_text, wanted)
         whole = bytes(Artifact.objects.filter(pk=item.artifact_id)[0].content).decode()

@@ -80,7 +80,11 @@ def _bundle(turn: AgentTurn, head: Head, checkpoint: Checkpoint) -> Iterator[Lin
     for item in in_order(turn.items.all(), "ordinal", page_size=10):
         line = {"kind": "item", **records.of_item(item)}
         if item.artifact_id:  # Not through the item, which would keep it in memory.
-            line["result"] = json.loads(bytes(Artifact.objects.get(pk=item.artifact_id).content))
+            whole = Artifact.objects.get(pk=item.artifact_id)
+            if whole.expired_at:
+                line["result_expired_at"] = whole.expired_at
+            else:
+                line["result"] = json.loads(bytes(whole.content))
         yield line
     yield from _approvals(turn)
     for signal in in_order(turn.signals.select_related("sender"), "seq", page_size=10):

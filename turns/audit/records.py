@@ -30,6 +30,7 @@ def of_turn(turn: AgentTurn) -> Record:
         "submitted_by": name(turn.submitted_by),
         "input": turn.input,
         "output": turn.output_text,
+        "erased_at": turn.session.erased_at,
     }
 
 

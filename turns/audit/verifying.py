@@ -20,7 +20,8 @@ from approvals.audit.lines import Line
 from approvals.models import Change, Checkpoint, RuleVersion, TrailEntry, TrailHead
 from approvals.models.trail import TRAIL
 from turns.audit.content import Content
-from turns.models import AgentEvent, AgentTurn, SessionContext
+from turns.audit.erased import ErasedContent
+from turns.models import AgentEvent, AgentTurn, Event, SessionContext
 
 Row = TypeVar("Row", bound=Model)
 
@@ -104,13 +105,21 @@ def _check_turn(turn_id: UUID, tally: Tally) -> Iterator[Fault]:
     salt = SessionContext.objects.filter(pk=turn.session_id).values_list("salt", flat=True).first()
     if salt is None:
         raise Fault.at(end.chain, 1, "The turn's session is missing.")
-    content = Content(turn, salt)
+    content = _content_of(turn, salt)
     for event in in_order(turn.events.all(), "seq"):
         end = checkpoints.extended(end, event.link, event.hash)
         tally.events += 1
         yield from content.check(event)
     _check_end(end, turn.last_seq, turn.last_hash)
     yield from content.finish(end.seq)
+
+
+def _content_of(turn: AgentTurn, salt: str) -> Content:
+    """Only an event excuses missing content. No mark on a row does."""
+    blankings = list(turn.events.filter(type__in=[Event.CONTENT_ERASED, Event.ARTIFACT_EXPIRED]))
+    if any(each.type == Event.CONTENT_ERASED for each in blankings):
+        return ErasedContent(turn, salt)
+    return Content(turn, salt, [each.data for each in blankings])
 
 
 def _check_trail(tally: Tally) -> Iterator[Fault]:

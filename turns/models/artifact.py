@@ -2,10 +2,12 @@ import hashlib
 import uuid
 
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from approvals.models import User
 from tools.base import clock
+from tools.base.errors import Conflict
 from tools.base.states import one_of
 from tools.declaration.files import File
 from turns.models.turn import AgentTurn
@@ -53,6 +55,18 @@ class Artifact(Stored):
 
     class Meta:
         constraints = [one_of("role", ArtifactRole, name="artifact_role_known")]
+        indexes = [
+            models.Index(
+                fields=["created_at"], condition=models.Q(expired_at=None), name="artifact_kept"
+            )
+        ]
+
+    def require_kept(self) -> None:
+        if self.expired_at and self.turn.session.erased_at:
+            raise Conflict(gettext("This file was erased with its conversation."), code="erased")
+        if self.expired_at:
+            message = gettext("This file has expired, and is no longer kept.")
+            raise Conflict(message, code="artifact_expired")
 
 
 class Upload(Stored):

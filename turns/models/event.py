@@ -26,6 +26,8 @@ class Event(models.TextChoices):
     OWNER_CHANGED = "owner_changed", _("Changed the owner")
     FILE_ATTACHED = "file_attached", _("Attached a file")
     WORKER_LOST = "worker_lost", _("The worker was lost")
+    ARTIFACT_EXPIRED = "artifact_expired", _("An artifact expired")
+    CONTENT_ERASED = "content_erased", _("Erased the content")
 
     MODEL_STARTED = "model_started", _("Asked the model")
     MODEL_COMPLETED = "model_completed", _("The model answered")

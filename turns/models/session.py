@@ -3,11 +3,20 @@ import uuid
 from contextlib import AbstractContextManager
 
 from django.db import models
+from django.utils.translation import gettext as _
 
 from approvals.models import User
 from tools.base import clock
+from tools.base.errors import Conflict
 from tools.base.secrets import new_wrapped_key, opened
 from turns.models.agent import Agent
+
+
+class Erased(Conflict):
+    code = "erased"
+
+    def __init__(self) -> None:
+        super().__init__(_("This conversation was erased, so nothing more can be done with it."))
 
 
 def new_salt() -> str:
@@ -40,12 +49,20 @@ class SessionContext(models.Model):
     erased_at = models.DateTimeField(
         null=True, blank=True, help_text="Since when it is closed, and its content blanked."
     )
+    erasure_id = models.UUIDField(
+        null=True, blank=True, db_index=True, help_text="The order that closed it."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "agent"], name="session_key_unique")]
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def reference(self) -> str:
+        """It names the session without its key, which may itself be content."""
+        return self.id.hex[:8].upper()
 
     @property
     def public_key(self) -> str:

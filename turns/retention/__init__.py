@@ -1,0 +1,1 @@
+"""Lifetimes, legal holds, and the erasure of content."""

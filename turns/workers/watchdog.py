@@ -25,6 +25,7 @@ from turns.jobs.queue import JOB_QUEUE, call_a_job_worker
 from turns.jobs.running import due_jobs, held_job_leases, revoke_job
 from turns.models import AgentTurn
 from turns.reports.figures.filling import Filler
+from turns.retention.planning import Sweeper
 from turns.workers import tasks
 from turns.workers.heartbeat import Heartbeat
 from turns.workers.supervision import Supervisor
@@ -41,6 +42,7 @@ class Watchdog:
         self._heartbeat = Heartbeat()
         self._signer = Signer()
         self._filler = Filler()
+        self._sweeper = Sweeper()
         self._stop_signals = 0
         self._busy: set[str] = set()
         self._head: tuple[object, float] = (None, 0)  # The next turn to run, and since when.
@@ -83,6 +85,7 @@ class Watchdog:
             )
             self._signer.sign_if_due()
             self._filler.fill_if_due()
+            self._sweeper.sweep_if_due()
         except UNAVAILABLE as error:
             logger.warning("The watchdog waits for the database: %s", error)
             reconnect()

@@ -16,6 +16,7 @@ class Download(Endpoint):
     @extend_schema(
         operation_id="get_artifact",
         summary="Download an artifact",
+        description="409 `artifact_expired` or `erased` if its content is no longer kept.",
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, id: UUID) -> HttpResponse:
@@ -23,6 +24,7 @@ class Download(Endpoint):
         artifact = Artifact.objects.filter(pk=id, turn__in=turns).first()
         if artifact is None:
             raise NotFound("There is no such artifact, or you may not see it.")
+        artifact.require_kept()
         headers = {
             "Content-Disposition": content_disposition_header(True, artifact.name),
             # A tool wrote this, so no browser may run it as one of our pages.

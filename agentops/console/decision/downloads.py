@@ -3,7 +3,7 @@
 import hashlib
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -13,11 +13,14 @@ from agentops.console.screen import SignedInRequest, screen
 from approvals.requests.visibility import visible_requests
 from tools.base.errors import Conflict, NotFound
 from tools.base.text import storable, visible
+from tools.declaration.files import File
 from turns.actions.lookups import find_request
+from turns.engine.events import digest
 from turns.models import AgentTurn, Artifact, ArtifactRole
 
 # A stranger may have written the content, so no browser may run it as one of our pages.
 INERT = {"Content-Security-Policy": SANDBOX}
+MOST_TRIED = 200
 
 
 @screen("GET")
@@ -42,11 +45,10 @@ def file(request: SignedInRequest, sha256: str) -> HttpResponse:
     files = Artifact.objects.filter(
         Q(turn__in=AgentTurn.objects.visible_to(request.user)) | Q(Exists(naming)),
         role=ArtifactRole.FILE,
-        sha256=sha256,
     )
     if name := storable(request.GET.get("name", "")):
         files = files.filter(name=name)
-    if (found := files.first()) is None:
+    if (found := files.filter(sha256=sha256).first() or _expired(files, sha256)) is None:
         raise NotFound(_("There is no such file, or you may not see it."))
     saved_as = {"Content-Disposition": content_disposition_header(True, visible(found.name))}
     return HttpResponse(
@@ -54,7 +56,19 @@ def file(request: SignedInRequest, sha256: str) -> HttpResponse:
     )
 
 
+def _expired(files: QuerySet[Artifact], sha256: str) -> Artifact | None:
+    """It has lost its hash, but its salted digest still tells which file it was."""
+    gone = files.filter(expired_at__isnull=False, turn__session__erased_at=None)
+    for each in gone.select_related("turn__session").order_by("-created_at")[:MOST_TRIED]:
+        fields = {"name": each.name, "media_type": each.media_type, "size": each.size}
+        file = File.model_construct(**fields, sha256=sha256)
+        if digest(each.turn, file.model_dump_json()) == each.digest:
+            return each
+    return None
+
+
 def _content(artifact: Artifact, sha256: str) -> bytes:
+    artifact.require_kept()
     content = bytes(artifact.content)
     if hashlib.sha256(content).hexdigest() != sha256:
         raise Conflict(_("The stored file no longer matches its digest. Tell an operator."))

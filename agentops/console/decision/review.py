@@ -60,6 +60,10 @@ class Review:
         return self.status == RequestStatus.PENDING
 
     @property
+    def is_erased(self) -> bool:
+        return self.turn.session.erased_at is not None
+
+    @property
     def consequence(self) -> str:
         """The summary, to follow "Approve:". An initial such as "SQL" keeps its capitals."""
         summary = self.request.summary
@@ -135,13 +139,28 @@ class Review:
     @cached_property
     def reasoning(self) -> str:
         """What the model said as it proposed the call."""
-        if self.item.proposed_by is None:
+        if self.item.proposed_by is None or self.is_erased:
             return ""
         return str(self.turn.items.get(ordinal=self.item.proposed_by).result["text"]).strip()
 
+    @cached_property
+    def _drawn(self) -> list[dict[str, Any]]:
+        return self.request.preview.parts if hasattr(self.request, "preview") else []
+
+    @cached_property
+    def pictures_expired(self) -> bool:
+        keys = [page["picture"] for part in self._drawn for page in part.get("pages", [])]
+        return self.turn.artifacts.filter(pk__in=keys).exclude(expired_at=None).exists()
+
+    @property
+    def result_expired(self) -> bool:
+        return (
+            self.turn.artifacts.filter(pk=self.item.artifact_id).exclude(expired_at=None).exists()
+        )
+
     @property
     def preview(self) -> list[dict[str, Any]]:
-        return self.request.preview.parts if hasattr(self.request, "preview") else []
+        return [part for part in self._drawn if not (self.pictures_expired and "pages" in part)]
 
     @cached_property
     def neighbours(self) -> Neighbours:

@@ -1,0 +1,1 @@
+"""Lifetimes, legal holds, and erasing a conversation or a person's content."""

@@ -44,6 +44,7 @@ def cards(request: SignedInRequest) -> StreamingHttpResponse:
 @screen("GET")
 def artifact(request: SignedInRequest, key: UUID, artifact_key: UUID) -> HttpResponse:
     found = get_object_or_404(find_turn(key, request.user).artifacts, pk=artifact_key)
+    found.require_kept()
     headers = {
         "Content-Disposition": content_disposition_header(True, found.name),
         # A tool or a person wrote this, so no browser may run it as one of our pages.

@@ -1,0 +1,41 @@
+"""The job: go on with erasures, then apply the lifetimes. Each round does a bounded share."""
+
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+
+from tools.base.database import UNAVAILABLE
+from turns.jobs.context import JobContext
+from turns.models import BackgroundJob, JobStatus
+from turns.models.retention import Erasure
+from turns.retention.erasing import steps_of
+from turns.retention.expiry import expire_artifacts, expire_memories, expire_sessions
+from turns.retention.planning import LANE, call_a_round
+
+logger = logging.getLogger(__name__)
+
+SHARE = 25
+"""Transactions of each kind of work in one round. Then turns and other jobs get the worker."""
+
+Work = Callable[[], Iterator[None]]
+
+
+def go_round(job: JobContext) -> None:
+    # What these jobs were called for was committed with them, so this round will see it.
+    BackgroundJob.objects.filter(lane=LANE).exclude(status=JobStatus.RUNNING).delete()
+    erasures = Erasure.objects.unfinished().order_by("created_at")
+    works: list[Work] = [partial(steps_of, each) for each in erasures]
+    has_more, faults = False, []
+    for work in [*works, expire_memories, expire_sessions, expire_artifacts]:
+        try:
+            has_more |= len(list(islice(work(), SHARE))) == SHARE
+        except UNAVAILABLE:
+            raise
+        except Exception as fault:  # One damaged record must not hold up the rest.
+            logger.exception("A part of retention's work failed.")
+            faults.append(fault)
+    if has_more:
+        call_a_round()
+    if faults:
+        raise faults[0]
