@@ -2,7 +2,7 @@
 
 from pydantic import SecretStr
 
-from tools.declaration.context import ToolContext
+from tools.declaration.context import ArtifactUnavailable, ToolContext
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.files import File
 from tools.declaration.retry import Retry
@@ -19,8 +19,10 @@ from turns.planners.playbook.errors import (
     TimedOut,
 )
 from turns.planners.playbook.run import Run
+from turns.toolkits.memory import forget, forget_shared, recall, remember, remember_shared
 
 __all__ = [
+    "ArtifactUnavailable",
     "DiffPreview",
     "File",
     "InvalidOutput",
@@ -40,6 +42,11 @@ __all__ = [
     "TimedOut",
     "ToolContext",
     "ToolError",
+    "forget",
+    "forget_shared",
     "playbook",
+    "recall",
+    "remember",
+    "remember_shared",
     "tool",
 ]

@@ -1,6 +1,7 @@
 """`ctx.artifacts`. It reads on the tool's thread, so no transaction waits for a large one."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
@@ -47,30 +48,25 @@ class SessionArtifacts:
 
     def _find(self, artifact_id: UUID | str) -> Artifact:
         own = Artifact.objects.filter(turn__session=self._turn.session_id)
-        key = _as_uuid(artifact_id)
-        found = own.exclude(role=ArtifactRole.PREVIEW).filter(pk=key).first()
-        if found := found or own.filter(pk=self._copy_of(key)).first():
-            return found
+        for key in self._meanings_of(artifact_id):
+            if found := own.exclude(role=ArtifactRole.PREVIEW).filter(pk=key).first():
+                return found
         raise ArtifactUnavailable(
             f"This session has no artifact '{visible(shorten(str(artifact_id), 64))}'. Copy the id "
             "from the result or file that names it. A task's artifacts are its own."
         )
 
-    def _copy_of(self, key: UUID | None) -> UUID | None:
-        """The replies that a replay keeps name artifacts by the ids that they had in the record."""
-        if not self._turn.is_replay:
-            return None
-        steps = Replay.objects.get(turn=self._turn.pk).script.steps
-        ordinals = [step.ordinal for step in steps if step.artifact_id == str(key)]
-        answered = self._turn.items.filter(recorded_as__in=ordinals)
-        return answered.values_list("artifact", flat=True).first()
-
-
-def _as_uuid(artifact_id: UUID | str) -> UUID | None:
-    try:
-        return UUID(str(artifact_id).strip())
-    except ValueError:
-        return None
+    def _meanings_of(self, artifact_id: UUID | str) -> Iterator[UUID]:
+        try:
+            key = UUID(str(artifact_id).strip())
+        except ValueError:
+            return
+        yield key
+        if self._turn.is_replay:  # The replies that it keeps name artifacts by their recorded ids.
+            steps = Replay.objects.get(turn=self._turn.pk).script.steps
+            ordinals = [step.ordinal for step in steps if step.artifact_id == str(key)]
+            answered = self._turn.items.filter(recorded_as__in=ordinals)
+            yield from filter(None, answered.values_list("artifact", flat=True))
 
 
 def _is_untrusted(artifact: Artifact) -> bool:
@@ -88,7 +84,8 @@ def _text_of_file(artifact: Artifact) -> str:
     except Invalid:
         pass
     raise ArtifactUnavailable(
-        f"The file {visible(artifact.name)} is not text. Give it to a tool that takes a file."
+        f"The file {visible(artifact.name)} is not text, or has control characters in it. "
+        "Give it to a tool that takes a file."
     )
 
 

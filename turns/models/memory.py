@@ -42,7 +42,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def visible_to(self, user: User) -> Self:
         """Their own, which nobody else sees, and the shared ones that they could have recalled.
 
-        An agent may act on private data without showing it, so that is for those who run the agent.
+        A recall leaves a record and a list does not, so only keepers can list what is private.
         """
         shared = Q(user=None) & in_teams_of(user, "agent__team")
         if not keeps_shared_memories(user):

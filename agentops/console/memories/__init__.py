@@ -1,0 +1,1 @@
+"""What agents remember: one's own memories, and the shared ones."""
