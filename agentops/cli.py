@@ -26,6 +26,7 @@ Usage: agentops COMMAND [options]
   up         Migrate the database, then run web and worker together
   web        Serve the console and the API
   worker     Run turns
+  run AGENT  Give an agent a task from a terminal or CI, and print its output
   adduser    Add a person, with roles
   rotate_keys  Put all secrets under a new encryption key
   export     Write a turn's signed audit bundle
@@ -92,7 +93,7 @@ def _run_without_home(arguments: list[str]) -> None:
     _run(arguments)
 
 
-def _load_settings() -> None:
+def _load_settings(status: int = 1) -> None:
     from django.conf import settings
 
     # Not a default: the variable may be left over from some other project.
@@ -100,11 +101,13 @@ def _load_settings() -> None:
     try:
         _ = settings.HOME
     except HomeError as error:
-        sys.exit(f"Error: {error}")
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(status)
 
 
 def _run(arguments: list[str]) -> None:
-    _load_settings()
+    # For `run`, 1 is a verdict on the agent, and must not also mean that the home is broken.
+    _load_settings(2 if arguments[0] == "run" else 1)
     try:
         execute_from_command_line(["agentops", *arguments])
     except HomeError as error:

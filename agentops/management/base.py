@@ -1,9 +1,11 @@
 """What our commands share."""
 
+import fcntl
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -33,6 +35,15 @@ def require_migrated() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         raise CommandError("The database is not up to date. Run `agentops migrate` first.")
+
+
+def migrate_if_new() -> None:
+    """An empty database has nothing to lose. To upgrade one in use is its admin's choice."""
+    with (settings.VAR / "migrating.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Several commands may find a home new at once.
+        if not connection.introspection.table_names():
+            call_command("migrate", interactive=False, verbosity=0)
+    require_migrated()
 
 
 def add_address_arguments(parser: ArgumentParser) -> None:
