@@ -1,0 +1,1 @@
+"""Evaluations: cases, their sets, and runs."""
