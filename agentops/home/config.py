@@ -16,7 +16,7 @@ from tools.base.text import is_hidden, visible
 from turns.engine.holds.settings import CircuitSettings
 from turns.notifications.settings import NotificationSettings
 from turns.providers.naming import model_fault
-from turns.providers.settings import ModelSettings, ProviderSettings
+from turns.providers.settings import DEFAULT_MODEL, OFFICIAL_URLS, ModelSettings, ProviderSettings
 from turns.retention.settings import RetentionSettings
 from turns.workers.settings import WorkerSettings
 
@@ -40,7 +40,7 @@ class WebSettings(SettingsTable):
 
 
 class Config(SettingsTable):
-    default_model: str = "anthropic/claude-sonnet-5-5"
+    default_model: str = DEFAULT_MODEL
     demo: bool = False
     providers: dict[str, ProviderSettings] = Field(default={}, validate_default=True)
     models: dict[str, ModelSettings] = {}
@@ -55,16 +55,29 @@ class Config(SettingsTable):
     """Checked once the tools that they name are loaded."""
     web: WebSettings = WebSettings()
 
+    @field_validator("providers", mode="before")
+    @classmethod
+    def _openai_speaks_its_own_api(cls, declared: object) -> object:
+        if isinstance(declared, dict) and isinstance(declared.get("openai"), dict):
+            return declared | {"openai": {"api": "openai"} | declared["openai"]}
+        return declared
+
     @field_validator("providers")
     @classmethod
     def _with_default(cls, declared: dict[str, ProviderSettings]) -> dict[str, ProviderSettings]:
+        for name, provider in declared.items():
+            if name != provider.api and not provider.base_url:  # Its key would go to a stranger.
+                raise ValueError(
+                    f"Set base_url in [providers.{visible(name)}]. For another account at "
+                    f"{provider.api} itself, that is {OFFICIAL_URLS[provider.api]}"
+                )
         return {"anthropic": ProviderSettings()} | declared
 
     @model_validator(mode="after")
     def _models_have_providers(self) -> Self:
         named = [("default_model", self.default_model), *(("models", key) for key in self.models)]
         for key, model in named:
-            if fault := model_fault(model, self.providers):
+            if fault := model_fault(model, self.providers, self.models):
                 raise ValueError(f"{key}: {fault}".rstrip("."))
         return self
 

@@ -55,6 +55,10 @@ class Reply:
     error: Failure | None = None
     hold: threading.Event | None = None
     """Send the content, and the end of the message only once this is set."""
+    model: str = ""
+    """Who answers. By default, the model that was asked for."""
+    verbatim: Sequence[dict[str, Any] | str] | None = None
+    """Send these events in place of all else, to stage a server's quirk. A string is sent raw."""
 
     def events(self, model: str) -> Iterator[dict[str, Any]]:
         usage = {
@@ -62,8 +66,9 @@ class Reply:
             "cache_read_input_tokens": self.cached_tokens,
             "output_tokens": 1,
         }
-        message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
-        yield {"type": "message_start", "message": {**message, "model": model, "usage": usage}}
+        message: Block = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
+        message |= {"model": self.model or model, "usage": usage}
+        yield {"type": "message_start", "message": message}
         for index, block in enumerate(self.blocks):
             start, deltas = _streamed(block)
             yield {"type": "content_block_start", "index": index, "content_block": start}

@@ -7,13 +7,18 @@ from typing import Any
 
 from django.conf import settings
 
-from turns.providers.access import access_to, why_unavailable
+from turns.providers.access import Access, access_to, why_unavailable
 from turns.providers.interface import ModelRequest, Reply
 
 
 async def complete(request: ModelRequest, on_text: Callable[[str], None]) -> Reply:
     reply: Reply = await _adapter(access_to(request.model).provider.api).complete(request, on_text)
     return reply
+
+
+async def fetch(access: Access, url: str, question: dict[str, Any] | None = None) -> Any:
+    """JSON from the provider's server: a GET, or a POST of the question. Raises ModelError."""
+    return await _adapter(access.provider.api).fetch(access, url, question)
 
 
 def body_of(request: ModelRequest, api: str) -> dict[str, Any]:
@@ -23,10 +28,14 @@ def body_of(request: ModelRequest, api: str) -> dict[str, Any]:
 
 
 def load_adapters() -> bool:
-    """Of the providers that have a key. Return whether there is one."""
+    """Of the providers that can be called. Return whether there is one."""
     usable = [each for name, each in settings.PROVIDERS.items() if not why_unavailable(f"{name}/")]
     for provider in usable:
         _adapter(provider.api)
+    if usable:
+        from turns.providers.connections import trusted_roots
+
+        trusted_roots()
     return bool(usable)
 
 

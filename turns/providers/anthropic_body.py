@@ -2,15 +2,18 @@
 
 from typing import Any
 
-from turns.providers.interface import ModelRequest
+from turns.providers.interface import Block, Message, ModelRequest
+from turns.providers.schemas import Grammar
 
 
 def body(request: ModelRequest) -> dict[str, Any]:
+    schema = Grammar(request.schema).schema
     options = {
         "system": request.system,
         "tools": request.tools,
-        "messages": request.messages,
+        "messages": list(map(_without_foreign_thinking, request.messages)),
         "thinking": request.thinking and {"type": request.thinking},
+        "output_config": schema and {"format": {"type": "json_schema", "schema": schema}},
     }
     return {
         "model": request.model.partition("/")[2],
@@ -19,3 +22,14 @@ def body(request: ModelRequest) -> dict[str, Any]:
         "stream": True,
         **{name: value for name, value in options.items() if value},
     }
+
+
+def _without_foreign_thinking(message: Message) -> Message:
+    """The service takes back only thinking that it signed."""
+    if not any(map(_is_unsigned, message["content"])):
+        return message
+    return {**message, "content": [each for each in message["content"] if not _is_unsigned(each)]}
+
+
+def _is_unsigned(block: Block) -> bool:
+    return block["type"] == "thinking" and "signature" not in block

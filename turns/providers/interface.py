@@ -35,13 +35,15 @@ class Usage:
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    is_estimated: bool = False
+    """The provider left out a count, so it was worked out from the size of the text."""
 
 
 @dataclass(frozen=True)
 class ProposedCall:
     tool: str
     arguments_text: str
-    """Exactly as the model wrote it, which may not be JSON."""
+    """As the model wrote it, which may not be JSON. An object quoted as a string is unquoted."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 from decimal import Decimal
 
-import genai_prices
-
 from turns.providers.access import model_settings
 from turns.providers.interface import Usage
+from turns.providers.listing import listing_of
 
 PLACES = Decimal("0.00000001")
 
@@ -22,11 +21,8 @@ def cost_of(model: str, usage: Usage) -> Decimal | None:
         total = usage.input_tokens * prices.input + usage.output_tokens * prices.output
         total += sum(count * (price - prices.input) for count, price in cached if price is not None)
         return (total / 1_000_000).quantize(PLACES)
-    provider, _, name = model.partition("/")
+    listed = listing_of(model)
     try:
-        price = genai_prices.calc_price(
-            genai_prices.Usage(**vars(usage)), name, provider_id=provider
-        )
+        return listed.price(usage).quantize(PLACES) if listed else None
     except (LookupError, ValueError):
         return None
-    return price.total_price.quantize(PLACES)

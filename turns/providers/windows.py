@@ -1,11 +1,9 @@
 """How much a model may be sent."""
 
-import functools
 from dataclasses import dataclass
 
-import genai_prices
-
 from turns.providers.access import model_settings
+from turns.providers.listing import listing_of
 
 LARGEST_BY_DEFAULT = 200_000
 """Every call pays for its whole prompt, so a larger window is something to opt in to."""
@@ -33,12 +31,7 @@ def window_of(model: str) -> Window:
     return Window(tokens, min(reserve, tokens * 9 // 10), chosen.keep_recent_messages)
 
 
-@functools.cache
 def listed_window(model: str) -> int | None:
     """According to the price list, which needs no request."""
-    provider, _, name = model.partition("/")
-    try:
-        listed = genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider)
-    except (LookupError, ValueError):
-        return None
-    return listed.model.context_window
+    listed = listing_of(model)
+    return listed.window if listed else None
