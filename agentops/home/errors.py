@@ -1,7 +1,11 @@
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from tools.base.errors import suggestion
 from tools.base.text import visible
+
+KnownKeys = dict[tuple[str, ...], list[str]]
+"""The keys of each table, by its path. In a path, a `*` stands for a name of the user's."""
 
 
 class HomeError(Exception):
@@ -9,26 +13,27 @@ class HomeError(Exception):
 
     def __init__(self, place: str, cause: str, line: int | None = None) -> None:
         super().__init__(f"{place}, line {line}: {cause}" if line else f"{place}: {cause}")
+        self.place, self.cause, self.line = place, cause, line
 
 
-def explain(error: ValidationError, known_keys: dict[tuple[str, ...], list[str]]) -> str:
-    """Pydantic's findings in our words. In `known_keys`, a `*` stands for a name of the user's."""
-    sentences = []
-    for fault in error.errors():
-        path = tuple(map(str, fault["loc"]))
-        key = visible(".".join(f'"{part}"' if "/" in part else part for part in path))
-        if fault["type"] == "extra_forbidden":
-            known = _keys_of(path[:-1], known_keys)
-            hint = suggestion(path[-1], known) or f" The keys here are: {', '.join(known)}."
-            sentences.append(f"{key} is not a known key.{hint}")
-        elif fault["type"] in ("model_type", "dict_type"):
-            sentences.append(f"{key} must be a table of keys.")
-        else:
-            message = fault["msg"].removeprefix("Value error, ")
-            sentences.append(f"{key}: {message}." if key else f"{message}.")
-    return " ".join(sentences)
+def explain(error: ValidationError, known_keys: KnownKeys) -> str:
+    """Pydantic's findings in our words."""
+    return " ".join(in_words(fault, known_keys) for fault in error.errors())
 
 
-def _keys_of(table: tuple[str, ...], known_keys: dict[tuple[str, ...], list[str]]) -> list[str]:
+def in_words(fault: ErrorDetails, known_keys: KnownKeys) -> str:
+    path = tuple(map(str, fault["loc"]))
+    key = visible(".".join(f'"{part}"' if "/" in part else part for part in path))
+    if fault["type"] == "extra_forbidden":
+        known = _keys_of(path[:-1], known_keys)
+        hint = suggestion(path[-1], known) or f" The keys here are: {', '.join(known)}."
+        return f"{key} is not a known key.{hint}"
+    if fault["type"] in ("model_type", "dict_type"):
+        return f"{key} must be a table of keys."
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{key}: {message}." if key else f"{message}."
+
+
+def _keys_of(table: tuple[str, ...], known_keys: KnownKeys) -> list[str]:
     starred = ((*table[:at], "*", *table[at + 1 :]) for at in range(1, len(table)))
     return next((known_keys[each] for each in (table, *starred) if each in known_keys), [])

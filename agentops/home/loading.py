@@ -1,12 +1,14 @@
 """Reading the whole home, and only then acting on it, so that a fault changes nothing."""
 
+import inspect
 import json
 from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
 
-from agentops.home.agents import read_agents
+from agentops.home import guidance
+from agentops.home.agents import read_agents, with_its_key
 from agentops.home.config import FILE
 from agentops.home.errors import HomeError
 from agentops.home.rules import read_rules
@@ -16,6 +18,7 @@ from approvals.rules.spec import RuleSpec
 from tools.base.errors import Invalid
 from tools.declaration.registry import loaded_tools
 from turns.actions.publish import AgentFile, Definition, publish_files
+from turns.actions.references import faults_of
 from turns.models import AgentKind
 from turns.planners.playbook.declaration import Playbook, loaded_playbooks
 from turns.toolkits.catalogue import OUR_TOOLS
@@ -39,9 +42,13 @@ def publish_home(agents: list[AgentFile], rules: list[RuleSpec]) -> None:
 
 def read_home(home: Path) -> list[AgentFile]:
     """Load the home's code and return its agents. The database is not touched."""
+    for fault in guidance.faults(home):  # First, or an agent would be blamed for its role.
+        raise fault
     toolkits = import_toolkits(home)
     tools = OUR_TOOLS | toolkits.tools  # A toolkit may replace one.
-    playbooks = [as_agent(each, toolkits.sources[each]) for each in toolkits.playbooks.values()]
+    playbooks = [
+        _checked(each, toolkits.sources[each], home) for each in toolkits.playbooks.values()
+    ]
     agents: dict[str, AgentFile] = {}
     for file in (*playbooks, *read_agents(home, tools)):
         if (first := agents.setdefault(file.name, file)) is not file:
@@ -52,6 +59,15 @@ def read_home(home: Path) -> list[AgentFile]:
     loaded_playbooks.clear()
     loaded_playbooks.update(toolkits.playbooks)
     return list(agents.values())
+
+
+def _checked(playbook: Playbook, source: str, home: Path) -> AgentFile:
+    file = as_agent(playbook, source)
+    for fault in faults_of(file.definition, (), guidance.HomeLibrary(home)):
+        code = inspect.unwrap(playbook.function).__code__
+        line = code.co_firstlineno if code.co_filename.endswith(source) else None
+        raise HomeError(source, f"The playbook {playbook.name}: {with_its_key(fault)}", line)
+    return file
 
 
 def as_agent(playbook: Playbook, source: str) -> AgentFile:

@@ -6,6 +6,7 @@ from pathlib import Path
 from agentops.home.errors import HomeError
 
 LARGEST_FILE = 2 * 1024 * 1024
+LITTER = (".", "_", "~", "#")
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 MARKS = [
     ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
@@ -36,16 +37,25 @@ def read_text(home: Path, name: str) -> str:
     return text
 
 
-def files_in(home: Path, folder: str, suffix: str) -> list[str]:
-    """The names, from the home, of a folder's files. Editors' and systems' litter is left out."""
+def entries_in(home: Path, folder: str) -> list[Path]:
+    """What a folder holds, without editors' and systems' litter."""
     try:
         paths = sorted((home / folder).iterdir())
     except FileNotFoundError:
         return []
     except OSError as error:
         raise HomeError(folder, f"Cannot list this folder: {error.strerror}.") from None
-    wanted = [path for path in paths if not path.name.startswith((".", "_", "~", "#"))]
+    return [path for path in paths if not path.name.startswith(LITTER)]
+
+
+def files_in(home: Path, folder: str, suffix: str) -> list[str]:
+    """The names, from the home, of a folder's files of one kind."""
+    wanted = entries_in(home, folder)
     for path in wanted:
-        if path.name.lower().endswith(f"{suffix}.txt"):  # Notepad's habit.
-            raise HomeError(f"{folder}/{path.name}", f"Rename it so that it ends in {suffix}.")
+        refuse_notepads_ending(f"{folder}/{path.name}", suffix)
     return [f"{folder}/{path.name}" for path in wanted if path.suffix.lower() == suffix]
+
+
+def refuse_notepads_ending(name: str, suffix: str) -> None:
+    if name.lower().endswith(f"{suffix}.txt"):
+        raise HomeError(name, f"Rename it so that it ends in {suffix}.")

@@ -7,13 +7,15 @@ from typing import Annotated, Any, Self
 
 from django.conf import settings
 from django.utils.translation import gettext as _
-from pydantic import AfterValidator, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from tools.base.errors import FieldError, Invalid
 from tools.base.limits import SettingsTable, TurnLimits
 from tools.base.text import shorten, visible
+from turns.actions.output_schema import Schema, as_schema
 from turns.actions.publish import Definition
+from turns.guidance.library import ALL_SKILLS
 from turns.models import AgentKind, AgentVersion
 from turns.planners.model.form import (
     MOST_FIELDS,
@@ -26,22 +28,27 @@ from turns.planners.model.form import (
 )
 
 Prose = Annotated[str, AfterValidator(tidy)]
+MOST_SKILLS = 500
 
 
 class Blueprint(SettingsTable):
     description: Prose = ""
     model: Line = ""
+    fallback_model: Line = ""
+    role: Line = ""
     tools: list[str] = []
+    skills: list[Line] = Field(default=[ALL_SKILLS], max_length=MOST_SKILLS)
     fields: list[FormField] = Field(default=[], max_length=MOST_FIELDS)
+    output_schema: Annotated[Schema | None, BeforeValidator(as_schema)] = None
     limits: TurnLimits = TurnLimits()
     owner: Line = Field(default="", max_length=150)
     team: Line = Field(default="", max_length=150)
     prompt: Prose = ""
 
-    @field_validator("tools", mode="before")
+    @field_validator("tools", "skills", mode="before")
     @classmethod
-    def _commas_will_do(cls, tools: Any) -> Any:
-        return tools.replace(",", " ").split() if isinstance(tools, str) else tools
+    def _commas_will_do(cls, names: Any) -> Any:
+        return names.replace(",", " ").split() if isinstance(names, str) else names
 
     @field_validator("fields")
     @classmethod
@@ -66,7 +73,11 @@ class Blueprint(SettingsTable):
         return cls(
             description=version.description,
             model=version.model,
+            fallback_model=version.fallback_model,
+            role=version.role,
             tools=version.tools,
+            skills=version.skills,
+            output_schema=version.output_schema,
             fields=fields_in(version.fields_text),
             limits=TurnLimits.model_validate_json(version.limits_text),
             owner=version.owner_name,
@@ -81,13 +92,17 @@ class Blueprint(SettingsTable):
 
     @property
     def definition(self) -> Definition:
-        fields = fields_text(self.fields)
+        fields, output = fields_text(self.fields), self.output_schema
         return Definition(
             kind=AgentKind.MODEL,
             description=self.description,
             prompt=self.prompt,
             model=self.model or settings.DEFAULT_MODEL,
+            fallback_model=self.fallback_model,
+            role=self.role,
             tools=list(dict.fromkeys(self.tools)),
+            skills=list(dict.fromkeys(self.skills)),
+            output_schema_text=json.dumps(output, ensure_ascii=False) if output else "",
             schema_text=json.dumps(parameters_of(fields).schema) if fields else "",
             fields_text=fields,
             limits_text=json.dumps(self._chosen_limits, separators=(",", ":")),

@@ -1,5 +1,6 @@
 """Bringing the agents in the database into line with their definitions."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -31,6 +32,10 @@ class Definition:
     role: str = ""
     skills: list[str] = field(default_factory=list)
     output_schema_text: str = ""
+
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        return json.loads(self.output_schema_text) if self.output_schema_text else None
 
 
 @dataclass(frozen=True)

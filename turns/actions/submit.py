@@ -18,13 +18,14 @@ from tools.base.text import is_storable, shorten, storable, visible
 from tools.declaration.parameters import within_limit
 from tools.declaration.schemas import map_secrets
 from turns.actions.lookups import check_idempotency_key
+from turns.actions.roles import check_role, put_role
 from turns.engine.events import digest
 from turns.engine.files import attach_files
-from turns.engine.locks import save_turn
+from turns.engine.locks import lock_session, save_turn
 from turns.engine.opening import record_submission
 from turns.engine.scheduling import join_queue
 from turns.engine.tasks.starting import TASK_SESSION
-from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, SessionContext
+from turns.models import Agent, AgentKind, AgentTurn, AgentVersion, Brief, SessionContext
 from turns.planners.model.form import normalize_form
 from turns.planners.playbook.declaration import loaded_playbooks
 
@@ -49,6 +50,8 @@ class _Asked:
     session_key: str
     message: str
     body: str
+    role: str = ""
+    session_role: str | None = None
 
 
 def submit(
@@ -62,22 +65,29 @@ def submit(
     unless_under_way: bool = False,
     proxy: User | None = None,
     in_background: bool = False,
+    role: str = "",
+    session_role: str | None = None,
 ) -> Submission:
     """Queue a turn. The same `idempotency_key` from the same caller returns the first turn.
 
     A `proxy` submits on the requester's behalf. Both must be allowed to, and neither may approve.
+    `role` is for this turn alone. `session_role` stays with the session, and "" removes it.
     """
     caller = proxy or requester
     require_role(caller, Role.STAFF, to=_("submit a task"))
     _check_session_key(session_key)
     _check_texts(message, idempotency_key)
-    asked = _Asked(storable(agent_name), session_key, message, canonical.dumps(input or {}))
+    roles = storable(role), session_role and storable(session_role)
+    asked = _Asked(storable(agent_name), session_key, message, canonical.dumps(input or {}), *roles)
     if earlier := _earlier(caller, requester, idempotency_key, asked):
         return earlier
     version = current_version(agent_name, caller)
     if proxy and not (requester.has_role(Role.STAFF) and _may_use(requester, version)):
         raise Invalid.field("on_behalf_of", _("Name a member of staff who may use this agent."))
+    check_role(role, field="role")
+    check_role(session_role or "", field="session_role")
     turn = new_turn(version, requester, caller, message, idempotency_key)
+    turn.brief_text = Brief(role=role).text
     turn.owner, turn.is_background = _owner(version) or requester, in_background
     return _queue(turn, asked, input or {}, unless_under_way)
 
@@ -189,6 +199,8 @@ def _store(
     record_submission(turn)
     attach_files(turn, turn.input_text, actor=turn.submitted_by)
     save_turn(turn)
+    if asked.session_role is not None:  # Last, as it takes the trail's lock.
+        put_role(lock_session(turn.session_id), asked.session_role, actor=turn.submitted_by)
 
 
 def _check_session_key(session_key: str) -> None:
@@ -232,7 +244,8 @@ def _fingerprint(turn: AgentTurn, asked: _Asked) -> str:
     """With secrets sealed first, so that a guess at one cannot be tested against it."""
     with turn.session.vault():
         body = map_secrets(turn.version.schema or {}, json.loads(asked.body), vault().seal)
-    return digest(turn, canonical.spell([asked.agent_name, asked.session_key, asked.message, body]))
+    parts = [asked.agent_name, asked.session_key, asked.message, body]
+    return digest(turn, canonical.spell([*parts, asked.role, asked.session_role]))
 
 
 def _earlier(caller: User, requester: User, key: str, asked: _Asked) -> Submission | None:

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from approvals.models import User
-from tools.base.errors import FieldError, Invalid, suggestion
+from tools.base.errors import FieldError, Invalid
 from tools.base.spellings.numbers import written
-from tools.base.text import is_hidden, shorten, visible
 from tools.declaration.registry import loaded_tools
 from turns.actions.blueprint import Blueprint
+from turns.actions.references import faults_of
+from turns.guidance.library import library
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 """Narrower than a file's, so that its export is read on any file system."""
@@ -26,10 +26,11 @@ def teams_of(user: User) -> QuerySet[Group]:
 
 
 def vetted(name: str, blueprint: Blueprint, actor: User) -> Blueprint:
-    """With its tools in the one order that a checklist can show. Raises Invalid."""
+    """With its tools and skills in the one order that a checklist can show. Raises Invalid."""
     if faults := [*_name_faults(name), *faults_in(blueprint, actor)]:
         raise Invalid(fields=faults)
-    return blueprint.model_copy(update={"tools": sorted(set(blueprint.tools))})
+    in_order = {"tools": sorted(set(blueprint.tools)), "skills": sorted(set(blueprint.skills))}
+    return blueprint.model_copy(update=in_order)
 
 
 def faults_in(blueprint: Blueprint, actor: User) -> Iterator[FieldError]:
@@ -39,11 +40,7 @@ def faults_in(blueprint: Blueprint, actor: User) -> Iterator[FieldError]:
     for key, most in LONGEST.items():
         if len(getattr(blueprint, key)) > most:
             yield FieldError((key,), _("Use at most %(n)s characters.") % {"n": written(most)})
-    if fault := _model_fault(blueprint.model or settings.DEFAULT_MODEL):
-        yield FieldError(("model",), fault)
-    for tool in [each for each in blueprint.tools if each not in loaded_tools][:20]:
-        fault = _("No toolkit declares the tool '%(tool)s'.") % {"tool": visible(shorten(tool, 64))}
-        yield FieldError(("tools",), fault + suggestion(tool, loaded_tools))
+    yield from faults_of(blueprint.definition, loaded_tools, library())
     if blueprint.team and not teams_of(actor).filter(name=blueprint.team).exists():
         yield FieldError(("team",), _("Choose a group that you are in, or none."))
     elif blueprint.owner and not _may_own(blueprint.owner, blueprint.team):
@@ -55,16 +52,6 @@ def _name_faults(name: str) -> Iterator[FieldError]:
     if not NAME.fullmatch(name):
         fault = _("Use up to 64 small letters (a to z), digits, _ or -, as in refund-desk.")
         yield FieldError(("name",), fault)
-
-
-def _model_fault(model: str) -> str:
-    provider, _slash, name = model.partition("/")
-    if not name or len(model) > 200 or any(each == " " or is_hidden(each) for each in model):
-        return _("Write it as provider/model, like anthropic/claude-sonnet-5-5.")
-    if provider not in settings.PROVIDERS:
-        names = {"provider": provider, "known": ", ".join(settings.PROVIDERS)}
-        return _("The provider '%(provider)s' is not configured. These are: %(known)s.") % names
-    return ""
 
 
 def _may_own(username: str, team: str) -> bool:

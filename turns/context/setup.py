@@ -1,16 +1,19 @@
 """The model, system prompt and tools of a call. None of it ever enters the history."""
 
 import json
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any
 
 from django.conf import settings
 
 from tools.declaration.registry import loaded_tools
 from turns.engine.permitted import ARTIFACT_TOOLS, SKILL_TOOLS, is_given_to_all
-from turns.guidance.library import Skill, library
-from turns.models import AgentTurn, AgentVersion, Brief
+from turns.guidance.library import GuidanceError, Library, Skill, library, skills_among
+from turns.models import AgentTurn, Brief
+
+logger = logging.getLogger(__name__)
 
 AS_A_TASK = (
     "You are doing one task for another agent. It will see only your last message, "
@@ -51,7 +54,7 @@ def set_up(turn: AgentTurn, call: Brief) -> Setup:
     by_call = [own.model, call.model] if turn.is_replay else [call.model, own.model]
     choices = [*by_call, *(role.model for role in reversed(roles)), version.model]
     model = next(filter(None, choices), settings.DEFAULT_MODEL)
-    skills = skills_of(version) if all(map(is_given_to_all, SKILL_TOOLS)) else []
+    skills = list(_skills(turn, shelf)) if all(map(is_given_to_all, SKILL_TOOLS)) else []
     layers = [
         version.prompt if own.prompt is None else own.prompt,
         AS_A_TASK if own.is_task and not own.playbook else "",
@@ -69,9 +72,13 @@ def set_up(turn: AgentTurn, call: Brief) -> Setup:
     )
 
 
-def skills_of(version: AgentVersion) -> list[Skill]:
-    found = library().skills() if version.skills else []
-    return [each for each in found if any(fnmatchcase(each.name, g) for g in version.skills)]
+def _skills(turn: AgentTurn, shelf: Library) -> Iterator[Skill]:
+    """Most agents have every skill, so one that is broken must not stop them all."""
+    for name in skills_among(turn.version.skills, shelf):
+        try:
+            yield shelf.skill(name)
+        except GuidanceError as error:
+            logger.warning("Turn %s goes on without a skill. %s", turn.pk, error)
 
 
 def _declared(name: str) -> dict[str, Any]:

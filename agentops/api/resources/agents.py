@@ -22,6 +22,7 @@ from approvals.people.tokens import require_scope
 from tools.base.errors import Invalid
 from tools.base.limits import TurnLimits
 from tools.base.text import storable
+from turns.actions.roles import UnusableRole
 from turns.actions.submit import current_version, submit
 from turns.models import Agent, AgentKind
 
@@ -52,17 +53,34 @@ class AgentSerializer(serializers.Serializer[Agent]):
 
 class AgentDetailSerializer(AgentSerializer):
     model = serializers.CharField(source="current_version.model")
+    fallback_model = serializers.CharField(source="current_version.fallback_model")
+    role = serializers.CharField(source="current_version.role")
+    skills = serializers.ListField(
+        child=serializers.CharField(), source="current_version.skills", help_text="Names, or globs."
+    )
     tools = serializers.ListField(child=serializers.CharField(), source="current_version.tools")
     schema = serializers.DictField(
         source="current_version.schema",
         allow_null=True,
         help_text="The JSON schema of `input`. Null if the agent takes a message.",
     )
+    output_schema = serializers.DictField(
+        source="current_version.output_schema",
+        allow_null=True,
+        help_text="The JSON schema of a turn's `output_text`. Null if that is prose.",
+    )
 
 
 class Submission(Body):
     message = Text(required=False, allow_blank=True, allow_null=True)
     input = Object(required=False, allow_null=True, help_text="It must fit the agent's schema.")
+    role = Text(required=False, allow_blank=True, allow_null=True, help_text="For this turn alone.")
+    session_role = Text(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="It stays with the session. An empty string removes it.",
+    )
     on_behalf_of = Text(
         required=False,
         allow_null=True,
@@ -119,7 +137,11 @@ class Submit(Endpoint):
                 message=body.get("message") or "",
                 input=body.get("input"),
                 idempotency_key=request.headers.get(KEY_HEADER, ""),
+                role=body.get("role") or "",
+                session_role=body.get("session_role"),
             )
+        except UnusableRole:  # A form may have a field named `role` too.
+            raise
         except Invalid:  # Only now is the agent's form worth a query.
             with faults_within("input", but=beside_input(self._schema(agent), body.get("input"))):
                 raise

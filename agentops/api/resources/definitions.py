@@ -67,6 +67,7 @@ class PromptLineSerializer(serializers.Serializer[Line]):
 class AgentDiffSerializer(serializers.Serializer[Comparison]):
     settings = ChangedSettingSerializer(many=True)
     prompt = serializers.ListField(child=PromptLineSerializer(many=True))
+    output_schema = serializers.ListField(child=PromptLineSerializer(many=True))
 
 
 class AgentNote(Body):

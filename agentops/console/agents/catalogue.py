@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from approvals.models import User
 from tools.declaration.modes import Flow, Mode
 from tools.declaration.registry import loaded_tools
 from tools.declaration.tool import AnyTool
+from turns.guidance.library import ALL_SKILLS, GuidanceError, is_glob, library, skills_among
 from turns.models import Agent, AgentKind, AgentVersion
 from turns.providers.access import why_unavailable
 
@@ -35,7 +38,24 @@ class Offer:
     @property
     def obstacle(self) -> str:
         """What would keep it from working, such as a missing model key."""
-        return why_unavailable(self.version.model) if self.version.kind == AgentKind.MODEL else ""
+        version = self.version
+        if version.kind != AgentKind.MODEL:
+            return ""
+        try:
+            model = library().role(version.role).model if version.role else ""
+        except GuidanceError:
+            return _("Its role, %(name)s, is missing or has a fault.") % {"name": version.role}
+        return why_unavailable(model or version.model)
+
+    @property
+    def skills(self) -> list[str]:
+        """Also those that it names and that are gone."""
+        named = [each for each in self.version.skills if not is_glob(each)]
+        return sorted({*named, *skills_among(self.version.skills, library())})
+
+    @property
+    def has_all_skills(self) -> bool:
+        return ALL_SKILLS in self.version.skills
 
     @property
     def tools(self) -> list[ToolLine]:

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agentops.console.rules.spelling import spell_duration
 from agentops.console.tools.parameters import parameters_in
+from turns.guidance.library import ALL_SKILLS
 from turns.models import AgentVersion
 from turns.planners.model.form import fields_in
 
@@ -53,10 +55,16 @@ class Comparison:
     settings: list[Difference]
     prompt: list[list[Line]]
     """Each run of changed lines, with those around it."""
+    output_schema: list[list[Line]]
 
 
 def compare(old: AgentVersion, new: AgentVersion) -> Comparison:
-    return Comparison(old, new, list(_settings(old, new)), _hunks(old.prompt, new.prompt))
+    schema = _hunks(spell_schema(old.output_schema), spell_schema(new.output_schema))
+    return Comparison(old, new, list(_settings(old, new)), _hunks(old.prompt, new.prompt), schema)
+
+
+def spell_schema(schema: dict[str, Any] | None) -> str:
+    return json.dumps(schema, indent=2, ensure_ascii=False) if schema else ""
 
 
 def _settings(old: AgentVersion, new: AgentVersion) -> Iterator[Difference]:
@@ -79,6 +87,9 @@ def _basics(version: AgentVersion) -> dict[str, str]:
         _("Kind"): version.get_kind_display(),
         _("Description"): version.description,
         _("Model"): version.model,
+        _("Fallback model"): version.fallback_model,
+        _("Role"): version.role,
+        _("Skills"): _("All") if version.skills == [ALL_SKILLS] else ", ".join(version.skills),
         _("Digest of its code"): version.code_digest[:16],
         _("Owner"): version.owner_name,
         _("Team"): version.team_name,

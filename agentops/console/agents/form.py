@@ -13,7 +13,8 @@ from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import Prose
 from agentops.console.agents.catalogue import ToolLine
-from agentops.console.agents.differences import LIMITS
+from agentops.console.agents.differences import LIMITS, spell_schema
+from agentops.console.agents.picking import SkillChoice, role_options, skill_choices
 from agentops.console.rules.spelling import read_duration, spell_duration
 from approvals.models import User
 from tools.base.errors import Invalid, Refused
@@ -22,6 +23,7 @@ from tools.base.spellings.numbers import current_format, read_number
 from tools.declaration.registry import loaded_tools
 from turns.actions.blueprint import Blueprint
 from turns.actions.vetting import teams_of
+from turns.guidance.library import ALL_SKILLS, is_glob
 from turns.planners.model.form import MOST_FIELDS, FieldType
 
 ROW_KEYS = ("name", "label", "help", "type", "required", "choices")
@@ -68,6 +70,30 @@ class Settings(forms.Form):
         rows=12,
     )
     model = _text(gettext_lazy("Model"), gettext_lazy("As provider/model."), list="models")
+    fallback_model = _text(
+        gettext_lazy("Fallback model"),
+        gettext_lazy("Optional. It answers during an outage."),
+        list="models",
+    )
+    role = forms.CharField(
+        label=gettext_lazy("Role"),
+        help_text=gettext_lazy("Its words follow the instructions, and its model comes first."),
+        required=False,
+    )
+    skills = forms.Field(
+        label=gettext_lazy("Skills"), required=False, widget=forms.MultipleHiddenInput
+    )
+    skill_globs = _text(
+        gettext_lazy("Also those that match"),
+        gettext_lazy("Globs, with commas between them."),
+        spellcheck="false",
+        placeholder="refund-*",
+    )
+    output_schema = _prose(
+        gettext_lazy("Output schema"),
+        gettext_lazy("A JSON Schema, as YAML or JSON. If empty, it answers in prose."),
+        rows=6,
+    )
     tools = forms.Field(
         label=gettext_lazy("Tools"), required=False, widget=forms.MultipleHiddenInput
     )
@@ -87,6 +113,8 @@ class Settings(forms.Form):
             teams.append((data["team"], data["team"]))  # Or it would silently become everyone's.
         self.fields["team"].widget = forms.Select(choices=[("", _("Everyone, by role")), *teams])
         self.fields["team"].help_text = _("Only a team's members use, review and operate it.")
+        self.fields["role"].widget = forms.Select(choices=role_options(data.get("role", "")))
+        self.fields["output_schema"].widget.attrs |= {"dir": "ltr", "spellcheck": "false"}
         for name, label in LIMITS.items():
             self.fields[name] = _text(
                 label, placeholder=_spell_limit(name, getattr(limits(), name))
@@ -123,6 +151,10 @@ class Editor:
         data = blueprint.written | more
         chosen = blueprint.limits.model_dump(exclude_unset=True)
         data |= {name: _spell_limit(name, value) for name, value in chosen.items()}
+        globs = [each for each in blueprint.skills if is_glob(each) and each != ALL_SKILLS]
+        data["skills"] = [each for each in blueprint.skills if each not in globs]
+        data["skill_globs"] = ", ".join(globs)
+        data["output_schema"] = spell_schema(blueprint.output_schema)
         rows = [row | {"choices": "\n".join(row["choices"])} for row in data["fields"]]
         return cls(data, rows, user)
 
@@ -134,7 +166,8 @@ class Editor:
         numbers = sorted({int(each[1]) for each in found if each})
         rows = [{key: typed.get(f"field{at}-{key}", "") for key in ROW_KEYS} for at in numbers]
         focus = _change_rows(rows, post.get("rows", ""))
-        data: dict[str, Any] = typed | {"tools": post.getlist("tools")} | fixed
+        ticked = {name: post.getlist(name) for name in ("tools", "skills")}
+        data: dict[str, Any] = typed | ticked | fixed
         editor = cls(data | {"based_on": post.get("replaces") or data.get("based_on")}, rows, user)
         if focus is not None and rows:
             editor.rows[focus].fields["name"].widget.attrs["autofocus"] = True
@@ -148,6 +181,7 @@ class Editor:
         self._sent_rows = [row for row in self.rows if row.written]
         keys = {key: typed.get(key) for key in Blueprint.model_fields}
         keys |= {"tools": typed["tools"] or [], "fields": [row.written for row in self._sent_rows]}
+        keys["skills"] = [*(typed["skills"] or []), *typed["skill_globs"].replace(",", " ").split()]
         others = {key: typed[key] for key in ("name", "based_on", "note")}
         return {"blueprint": Blueprint.read(keys), **others}
 
@@ -158,6 +192,9 @@ class Editor:
             match fault.path:
                 case ("fields", int(at), str(key), *_rest):
                     self._sent_rows[at].add_error(key, fault.message)
+                case ("output_schema", *inside) if inside:
+                    place = ".".join(map(str, inside))
+                    self.settings.add_error("output_schema", f"{place}: {fault.message}")
                 case ("limits", str(key)) | (str(key), *_) if key in self.settings.fields:
                     self.settings.add_error(key, fault.message)
                 case _:
@@ -187,6 +224,14 @@ class Editor:
         lines = {name: ToolLine.of(tool) for name, tool in loaded_tools.items()}
         names = sorted({*lines, *chosen})
         return [ToolChoice(name, name in chosen, lines.get(name)) for name in names]
+
+    @property
+    def skills(self) -> list[SkillChoice]:
+        return skill_choices(cast(list[str], self.settings.data["skills"]))
+
+    @property
+    def has_all_skills(self) -> bool:
+        return ALL_SKILLS in cast(list[str], self.settings.data["skills"])
 
 
 def _change_rows(rows: list[dict[str, Any]], button: str) -> int | None:

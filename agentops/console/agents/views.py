@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from agentops.console.agents.catalogue import Offer, offers
+from agentops.console.agents.differences import spell_schema
 from agentops.console.errors.views import status_of
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.tools.catalogue import reads_catalogue
@@ -40,6 +41,7 @@ def show(request: SignedInRequest, name: str) -> HttpResponse:
         "version": version,
         "offer": Offer(version.agent, version),
         "parameters": parameters_in(version.schema),
+        "output_schema": spell_schema(version.output_schema),
         "oversees": oversees,
         "reads_catalogue": reads_catalogue(request.user),
         "limits": version.limits,

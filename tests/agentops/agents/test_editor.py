@@ -56,7 +56,7 @@ def test_a_fault_is_shown_at_its_field_and_loses_nothing(engine, ada):
     for typed, place, message in [
         ({"name": "My desk"}, "id_name", "small letters"),
         ({"name": "support"}, "id_name", "is taken"),
-        ({"model": "openai/gpt"}, "id_model", "'openai' is not configured"),
+        ({"model": "openai/gpt"}, "id_model", "no [providers.openai]"),
         ({"model": "sonnet"}, "id_model", "provider/model"),
         ({"owner": "nobody"}, "id_owner", "active person"),
         ({"tools": ["get_ordr"]}, "id_tools", "Did you mean 'get_order'"),
@@ -128,7 +128,7 @@ def test_a_rollback_says_what_is_gone(engine, ada, settings):
     page = post(ada, f"{DESK}history/1/roll-back/", {"based_on": 2})
     assert (page.status, desk().history.count()) == (400, 2)
     assert "tool 'fax'" in page["problems"].text
-    assert "provider 'old'" in page["problems"].text
+    assert "no [providers.old]" in page["problems"].text
     assert "fax This tool no longer exists" in page.follow("Open it in the editor").text
 
 

@@ -41,6 +41,7 @@ def read_back(home, text):
 
 @settings(max_examples=30, deadline=None)
 @given(TEXT.filter(str.strip), TEXT, st.decimals("0.01", 999, places=4))
+@example("Hi", "no", 1)
 @example("---\r\nmodel: x\r\n---\r\nHi\x1a", "---", 1)
 def test_an_export_reads_back_as_the_same_definition(tmp_path_factory, prose, words, cost):
     choices = ["no", "007", "null", "1e3", "2030-01-31", "=", f"{words}."]
@@ -49,6 +50,11 @@ def test_an_export_reads_back_as_the_same_definition(tmp_path_factory, prose, wo
         prompt=prose,
         description=words,
         team=words,
+        skills=["*"] if len(words) % 2 else [],
+        output_schema={
+            "enum": [*choices, None, 1e-7, 10**30, True, "", "-0", "True"],
+            "title": words,
+        },
         fields=[field, {"name": "null", "required": False}],
         limits={"cost": cost, "deadline_seconds": 1e-7, "steps": 7},
     )
@@ -74,7 +80,7 @@ def test_a_wrong_field_names_its_file_and_cause(tmp_path):
         ("[{name: a, type: choice, choices: [x, x]}]", "'x' is listed twice"),
         ("[order_id]", "field 1 must be a table of keys"),
     ]:
-        with pytest.raises(HomeError, match=r"^agents/desk\.md: ") as fault:
+        with pytest.raises(HomeError, match=r"^agents/desk\.md, line 2: ") as fault:
             read_back(tmp_path, f"---\nfields: {fields}\n---\nHi")
         assert message in str(fault.value)
 
