@@ -7,7 +7,7 @@ from pathlib import Path
 from agentops.home.errors import HomeError
 
 GITIGNORE = Path(".gitignore")
-IGNORED = b"# The database, the secret key and artifacts.\nvar/\n"
+IGNORED = b"# The database, the secret key and artifacts.\nvar/\n__pycache__/\n"
 
 
 def write_home(home: Path, template: Path) -> list[Path]:

@@ -117,6 +117,8 @@ class Following:
 
     def _begin_to_stop(self) -> None:
         standing = standing_of(self._turn_id)
+        if not self._stop.signals:
+            self._display.say(_("Time is up."))
         # Someone who stops watching a request that is with its reviewers has not withdrawn it.
         if self._stop.is_by_hand and self._may_cancel and not standing.is_blocked:
             with suppress(Conflict):  # It has just ended.

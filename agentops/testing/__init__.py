@@ -1,4 +1,7 @@
-"""Real parts for tests: a scripted model server, a movable clock, faults and processes."""
+"""Real parts for tests: a scripted model server, a movable clock, faults and processes.
+
+Production imports this package, so only `fixtures` may import pytest.
+"""
 
 from agentops.testing.clock import MovableClock
 from agentops.testing.faults import Faults, Point

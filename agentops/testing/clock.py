@@ -14,15 +14,16 @@ class MovableClock:
         self.path = path
 
     def now(self) -> datetime:
-        return datetime.now(UTC) + self._offset()
+        return datetime.now(UTC) + self.offset
 
     def advance(self, **duration: float) -> None:
         """Move forward, as in `advance(hours=24)`."""
         draft = self.path.with_suffix(".new")
-        draft.write_text(str((self._offset() + timedelta(**duration)).total_seconds()))
+        draft.write_text(str((self.offset + timedelta(**duration)).total_seconds()))
         draft.replace(self.path)
 
-    def _offset(self) -> timedelta:
+    @property
+    def offset(self) -> timedelta:
         try:
             return timedelta(seconds=float(self.path.read_text()))
         except FileNotFoundError:

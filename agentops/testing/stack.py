@@ -21,7 +21,7 @@ T = TypeVar("T")
 PASSWORD = "correct horse battery staple"
 COMMAND = [sys.executable, "-P", "-m", "agentops"]
 # A stack must reach neither the caller's database nor the caller's model account.
-NOT_INHERITED = ("AGENTOPS_", "ANTHROPIC_", "DATABASE_URL", "DJANGO_")
+NOT_INHERITED = ("AGENTOPS_", "ANTHROPIC_", "DATABASE_URL", "DJANGO_", "OPENAI_")
 
 
 def wait_until(condition: Callable[[], T | None], what: str = "", *, seconds: float = 60) -> T:
@@ -39,7 +39,7 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def _with_loopback(hosts: str | None) -> str:
+def with_loopback(hosts: str | None) -> str:
     """Or the SDK would ask the caller's proxy for the scripted model."""
     return hosts if hosts == "*" else ",".join(filter(None, [hosts, "127.0.0.1"]))
 
@@ -60,7 +60,7 @@ class Stack:
             "AGENTOPS_HOME": str(home),
             "AGENTOPS_PASSWORD": PASSWORD,
             "PYTHONUNBUFFERED": "1",
-            "no_proxy": _with_loopback(os.environ.get("no_proxy") or os.environ.get("NO_PROXY")),
+            "no_proxy": with_loopback(os.environ.get("no_proxy") or os.environ.get("NO_PROXY")),
             clock.VARIABLE: str(self.clock.path),
             faults.VARIABLE: str(self.faults.folder),
             **(environment or {}),

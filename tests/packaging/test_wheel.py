@@ -78,4 +78,5 @@ def test_the_installed_demo_refunds_an_order_and_serves_its_pages(program, tmp_p
 def test_the_installed_init_writes_the_starter_home_and_no_bytecode(program, tmp_path):
     subprocess.run([program, "init", "home"], cwd=tmp_path, check=True, capture_output=True)
     written = sorted(each.name for each in (tmp_path / "home").rglob("*") if each.is_file())
-    assert written == [".gitignore", "agentops.toml", "assistant.md", "notices.py"]
+    expected = [".gitignore", "agentops.toml", "assistant.md", "notices.py", "test_notices.py"]
+    assert written == expected

@@ -14,6 +14,8 @@ from agentops.management.scaffold import GITIGNORE, write_home
 
 STARTER = Path(agentops.home.__file__).parent / "starter"
 NEXT_STEPS = """
+To test it, run `pytest` there. That needs: pip install 'agentops-console[testing]'
+
 Next, add two people, since nobody approves their own request, and start it:
 
   export AGENTOPS_HOME={home}
@@ -24,7 +26,7 @@ Next, add two people, since nobody approves their own request, and start it:
 
 
 class Command(ConsoleCommand):
-    help = "Write a starter home: settings, a toolkit with a playbook, and an agent."
+    help = "Write a starter home: settings, a toolkit with a playbook, an agent and tests."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", metavar="DIR", help="made if it is missing")
