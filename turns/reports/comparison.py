@@ -14,6 +14,7 @@ from tools.base.errors import NotFound
 from tools.base.limits import limits
 from tools.base.text import shorten
 from turns.actions.lookups import find_turn, require_operator
+from turns.engine.recording import NOT_RECORDED
 from turns.engine.results import NO_PREVIEW, PREVIEW_CHARACTERS, as_json, readable
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, Replay
 from turns.models.item import MODEL_CALLS
@@ -33,6 +34,8 @@ class Side:
     models: list[str]
     """Those that were really asked."""
     compactions: int
+    unrecorded: int
+    """Its steps that the record had no result for. They make its outcome say little."""
     cost_from_fork: Decimal | None
     """Of its own model calls that the replay did not keep. None if a price is unknown."""
 
@@ -44,6 +47,7 @@ class Side:
             turn,
             list(dict.fromkeys(each.model for each in calls)),
             sum(each.kind == ItemKind.COMPACTION for each in calls),
+            sum(each.error_code == NOT_RECORDED for each in items),
             None if None in costs else sum(filter(None, costs), Decimal(0)),
         )
 

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -80,6 +81,7 @@ class ComparedRunSerializer(serializers.Serializer[Side]):
     prompt = serializers.CharField()
     models = serializers.ListField(child=serializers.CharField(), help_text="Those really asked.")
     compactions = serializers.IntegerField()
+    unrecorded = serializers.IntegerField(help_text="Its steps that the record had no result for.")
     cost_from_fork = Cost()
 
 
@@ -108,8 +110,8 @@ class ReplayList(ListEndpoint):
     def get_queryset(self) -> QuerySet[AgentTurn]:
         return replays_of(find_source(self.kwargs["id"], self.user), self.user)
 
-    def list(self, request: Request, id: UUID) -> Response:  # type: ignore[override]
-        page = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
+    def list(self, request: Request, id: UUID) -> Response:
+        page: Any = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
         rows = ReplaySerializer(page, many=True, context=seen_by(self.user, page))
         return self.get_paginated_response(rows.data)
 

@@ -75,6 +75,6 @@ def _page(request: SignedInRequest, whole: Sequence[Any], size: int) -> "Page[An
 def _kept_from(record: PromptRecord) -> UUID | None:
     """The source's step, whose prompt a kept reply really answered."""
     item = record.item
-    source = item.turn.replay.source if item.recorded_as else None
-    steps = source.items.filter(ordinal=item.recorded_as) if source else None
-    return None if steps is None else steps.values_list("pk", flat=True).first()
+    if item.recorded_as is None or (source := item.turn.replay.source) is None:
+        return None
+    return source.items.filter(ordinal=item.recorded_as).values_list("pk", flat=True).first()

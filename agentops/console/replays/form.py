@@ -26,7 +26,7 @@ class ForkForm(ActionForm):
     )
     model = forms.CharField(
         label=gettext_lazy("Another model"),
-        help_text=gettext_lazy("As provider/model. Leave it empty for the usual one."),
+        help_text=gettext_lazy("As provider/model. Left empty, it is chosen as for this turn."),
         required=False,
         widget=forms.TextInput({"list": "models", "autocomplete": "off", "spellcheck": "false"}),
     )
@@ -82,7 +82,7 @@ class ForkForm(ActionForm):
         if version.is_trial:
             return _("The draft that was tried")
         names = {
-            (True, True): _("Version %(number)s: the original, and still current"),
+            (True, True): _("Version %(number)s: original and current"),
             (True, False): _("Version %(number)s: the original"),
             (False, True): _("Version %(number)s: current"),
             (False, False): _("Version %(number)s"),

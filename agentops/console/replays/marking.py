@@ -37,7 +37,7 @@ def marked_texts(before: str, after: str, *, room: int) -> tuple[Pieces, Pieces]
     if old == new:  # Or two secrets, which look alike and are not.
         whole = [(shorten(old, room), before != after)] if old else []
         return whole, whole
-    runs = list(_runs(WORD.findall(old), WORD.findall(new)))
+    runs = [part for run in _runs(WORD.findall(old), WORD.findall(new)) for part in _trimmed(*run)]
     return (
         _fitted([(text, differs) for text, _other, differs in runs if text], room),
         _fitted([(text, differs) for _other, text, differs in runs if text], room),
@@ -95,6 +95,15 @@ def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, str, bool]]:
     yield "".join(old[len(old) - end :]), "".join(old[len(old) - end :]), False
 
 
+def _trimmed(old: str, new: str, differs: bool) -> list[tuple[str, str, bool]]:
+    """A space that is struck through before a number would read as a minus sign."""
+    if differs and old[:1] == new[:1] == " ":
+        return [(" ", " ", False), (old[1:], new[1:], True)]
+    if differs and not new and old[:1] == " " and old.strip():
+        return [(" ", "", False), (old[1:], "", True)]
+    return [(old, new, differs)]
+
+
 def _shared(old: list[str], new: list[str]) -> int:
     return sum(1 for _ in takewhile(lambda each: each[0] == each[1], zip(old, new, strict=False)))
 
@@ -102,7 +111,8 @@ def _shared(old: list[str], new: list[str]) -> int:
 def _fitted(pieces: Pieces, room: int) -> Pieces:
     if sum(len(text) for text, _differs in pieces) <= room:
         return pieces
-    edge, fitted = room // 8, []
+    edge = room // 8
+    fitted: Pieces = []
     for text, differs in pieces:
         if room <= 0:
             return [*fitted, (GAP, False)]

@@ -14,7 +14,7 @@ STEP_ROOM, OUTPUT_ROOM = 600, 12_000
 """In characters: for one value of a step, and for a turn's output."""
 LOOKS = {
     Likeness.SAME: ("quiet", "="),
-    Likeness.CHANGED: ("waiting", "≠"),
+    Likeness.CHANGED: ("waiting", "~"),
     Likeness.ADDED: ("good", "+"),
     Likeness.MISSING: ("bad", "\N{MINUS SIGN}"),
     Likeness.AHEAD: ("quiet", "…"),

@@ -67,13 +67,13 @@ def test_the_page_folds_what_was_kept_and_marks_each_difference(engine, model, s
     assert "first difference is at step 3" in page["verdict"].text
     assert "open" not in page["kept"].attributes
     assert len(list(page["kept"].all("li"))) == 2
-    assert page["pair-3"].text.startswith("The runs first differ here ≠ Changed")
+    assert page["pair-3"].text.startswith("The runs first differ here ~ Changed")
     assert "<i>" not in page.html
     assert (marks(page["pair-4"], "del"), marks(page["pair-4"], "ins")) == (["5"], ["2"])
     assert "Not in the record" in page["pair-4"].text
     assert marks(page["outputs"], "ins") == ["2⟨U+200B⟩"]
     assert marks(page["definition"], "ins") == ["refund"]
-    assert "anthropic/other" in page["facts"].text
+    assert all(each in page["facts"].text for each in ("anthropic/other", "Left the record"))
     assert "300 in, 60 out 200 in, 40 out" in page["facts"].text
     assert "connection" not in page
     assert "gave the same output" in page.follow(sibling.reference)["verdict"].text
@@ -160,8 +160,8 @@ def test_a_difference_is_found_however_much_comes_before_it():
     same = "word " * 50_000
     old, new = marked_texts(f"{same}1.50 {same}", f"{same}1.05 {same}", room=600)
     assert [[text for text, differs in side if differs] for side in (old, new)] == [
-        [" 1.50"],
-        [" 1.05"],
+        ["1.50"],
+        ["1.05"],
     ]
     assert sum(len(text) for text, _differs in old) <= 600
     fields = {str(number): number for number in range(500)}
