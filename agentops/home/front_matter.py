@@ -20,6 +20,7 @@ FENCE = re.compile(r"^---[^\S\n]*$\n?", re.MULTILINE)
 OTHER_DASHES = re.compile(
     r"[\u2012-\u2015-]+\s*\n\s*(name|description|model|tools|fields|role|skills):"
 )
+NO_BREAK_SPACE = re.compile(r"^[\w-]+:\xa0", re.MULTILINE)
 MOST_FAULTS = 5
 HINTS = {
     "mapping values": " Quote text that holds a colon.",
@@ -139,6 +140,9 @@ def read_document(home: Path, source: str) -> Document:
     if (closing := FENCE.search(rest, opening.end())) is None:
         raise HomeError(source, "The front matter that begins here has no closing ---", first_line)
     front = rest[opening.end() : closing.start()]
+    if pasted := NO_BREAK_SPACE.search(front):
+        cause = "It has a no-break space (U+00A0) where YAML needs a plain one. Type that again."
+        raise HomeError(source, cause, _line_at(pasted.start(), front, first_line))
     try:
         root, keys = _parse(front)
     except (yaml.YAMLError, RecursionError) as error:

@@ -15,11 +15,12 @@ from referencing.jsonschema import DRAFT202012
 from tools.base import canonical
 from tools.base.errors import FieldError, Invalid, suggestion
 from tools.base.spellings.numbers import written
-from tools.base.text import shorten, visible
+from tools.base.text import describe, shorten, visible
 
 Schema = dict[str, Any]
 
 LONGEST = 100_000
+MOST_FAULTS = 20
 NOT_TEXT = re.compile(
     r"true|True|TRUE|false|False|FALSE|(?P<null>null|Null|NULL|~|)"
     r"|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?"
@@ -69,21 +70,21 @@ def json_of(root: yaml.Node) -> Any:
     return read(root)
 
 
-def schema_faults(schema: Schema) -> Iterator[FieldError]:
+def schema_faults(schema: Schema) -> list[FieldError]:
     """With paths from the schema's top."""
     try:
         Draft202012Validator.check_schema(schema)
-    except SchemaError as error:
-        yield _explain(error)
-        return
-    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
-    if faults := list(_faults_in(schema, resolver, dict(_places(schema, ())))):
-        yield from faults[:20]
-        return
-    try:
+        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+        if faults := list(_faults_in(schema, resolver, dict(_places(schema, ())))):
+            return faults[:MOST_FAULTS]
         list(Draft202012Validator(schema, registry=Registry()).iter_errors(None))
+    except SchemaError as error:
+        return [_explain(error)]
     except (RecursionError, Unresolvable):
-        yield FieldError((), _("Its references lead in a circle, or to nothing."))
+        return [FieldError((), _("Its references lead in a circle, or to nothing."))]
+    except Exception as error:  # The libraries let out what a pattern or an $id makes Python raise.
+        return [FieldError((), _("It cannot be used. %(cause)s") % {"cause": describe(error)})]
+    return []
 
 
 def _read(text: str) -> Any:

@@ -23,6 +23,7 @@ from tools.base.spellings.numbers import current_format, read_number
 from tools.declaration.registry import loaded_tools
 from turns.actions.blueprint import Blueprint
 from turns.actions.vetting import teams_of
+from turns.engine.permitted import is_given_to_all
 from turns.guidance.library import ALL_SKILLS, is_glob
 from turns.planners.model.form import MOST_FIELDS, FieldType
 
@@ -222,7 +223,7 @@ class Editor:
     def tools(self) -> list[ToolChoice]:
         chosen = cast(list[str], self.settings.data["tools"])
         lines = {name: ToolLine.of(tool) for name, tool in loaded_tools.items()}
-        names = sorted({*lines, *chosen})
+        names = sorted({*(name for name in lines if not is_given_to_all(name)), *chosen})
         return [ToolChoice(name, name in chosen, lines.get(name)) for name in names]
 
     @property

@@ -67,6 +67,7 @@ def test_a_broken_role_or_skill_stops_the_start_with_its_line(tmp_path):
             (ROLE, "---\n#\nmodel: !!bool x\n---", ", line 3: This is not valid YAML"),
             (ROLE, '---\ndescription: "a\u2028b"\nx: y\n---', ", line 3: x is not a known key"),
             (ROLE, "---\nmodel: " + "[" * 900 + "\n---", ", line 2: This is not valid YAML"),
+            (ROLE, "---\nmodel:\xa0a/b\n---", ", line 2: It has a no-break space"),
             (ROLE, "", ": It is empty"),
             ("roles/a b.md", "Hi", ": The file's name is the role's"),
             ("roles/a.md.txt", "Hi", ": Rename it"),
@@ -124,6 +125,7 @@ def test_a_wrong_key_of_an_agent_names_its_line(tmp_path):
         ("output_schema:\n  $ref: '#'", 3, "in a circle"),
         ("output_schema: &a {not: *a}", 3, "YAML"),
         ("output_schema: {anyOf: [&a {}, *a]}", 3, "in place of a YAML alias"),
+        ("output_schema: {pattern: 'a{99999999999999999999}'}", 3, "cannot be used"),
         ("output_schema: {maximum: 1e999}", 3, "finite"),
     ]:
         write(tmp_path, "agents/a.md", f"---\ndescription: x\n{keys}\n---\nHi")
