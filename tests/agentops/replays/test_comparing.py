@@ -10,13 +10,13 @@ from agentops.testing import Point, call, text
 from tests.agentops.api.caller import Caller
 from tests.agentops.console.pages import turn_path, visit
 from tests.agentops.replays.conftest import LOOK, REFUND, give_to_another_team
-from tools.base import clock
 from tools.base.secrets import MASK
 from turns.actions.cancel import cancel
 from turns.actions.replay import fork, start_replay
 from turns.context.scripts import script_of
-from turns.models import Agent, Brief, SessionContext
+from turns.models import Agent, Brief
 from turns.reports.comparison import compare
+from turns.retention.erasing import erase_session
 
 UUID = r"[0-9a-f-]{36}"
 OTHER = call("get_order", {"order_id": "2"})
@@ -57,7 +57,7 @@ def test_steps_stay_aligned_when_some_are_left_out_added_or_changed(engine, mode
         assert signs(turn) == expected
 
 
-def test_the_page_folds_what_was_kept_and_marks_each_difference(engine, model, source, olga):
+def test_the_page_folds_what_was_kept_and_marks_each_difference(engine, model, source, olga, ada):
     model.script([text("I will refund <i>part</i>."), SMALLER], "Refunded 2\u200b dollars.")
     prompt = source.version.prompt.replace("support", "refund")
     turn = fork(source.pk, actor=olga, from_ordinal=3, prompt=prompt, model="anthropic/other")
@@ -78,9 +78,10 @@ def test_the_page_folds_what_was_kept_and_marks_each_difference(engine, model, s
     assert "connection" not in page
     assert "gave the same output" in page.follow(sibling.reference)["verdict"].text
 
-    SessionContext.objects.filter(pk=source.session_id).update(erased_at=clock.now())
+    erase_session(source.session_id, actor=ada, reason="Asked for")
     page = shown(turn)
     assert ("was erased" in page.text, "Refunded" in page.text) == (True, False)
+    assert Caller(olga).get(f"turns/{turn.pk}/comparison").json()["steps"] == []
 
 
 def test_a_running_replay_is_followed_and_lacks_nothing_yet(engine, model, source, olga):

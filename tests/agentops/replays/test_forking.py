@@ -2,8 +2,8 @@ from agentops.testing import call
 from tests.agentops.api.caller import Caller, faulty_fields, problem
 from tests.agentops.console.pages import post, turn_path, visit
 from tests.agentops.replays.conftest import give_to_another_team
-from tools.base import clock
-from turns.models import Replay, SessionContext
+from turns.models import Replay
+from turns.retention.erasing import erase_session
 
 
 def test_the_form_says_what_will_happen_and_sending_it_twice_makes_one_replay(source, olga):
@@ -30,7 +30,7 @@ def test_another_version_brings_its_own_prompt_unless_that_was_edited(engine, mo
         assert model.requests[-1]["system"] == sent
 
 
-def test_a_fault_is_shown_at_its_field_and_nothing_typed_is_lost(source, olga):
+def test_a_fault_is_shown_at_its_field_and_nothing_typed_is_lost(source, olga, ada):
     form = visit(olga, turn_path(source, "fork"))
     faults = [
         ({"model": "antropic/x"}, "Did you mean 'anthropic'"),
@@ -43,7 +43,7 @@ def test_a_fault_is_shown_at_its_field_and_nothing_typed_is_lost(source, olga):
         page = form.press("Start", {"prompt": "<b>Mine</b>", **typed})
         assert (page.status, words in page.text) == (400, True)
         assert page.fields("Start")["prompt"] == "<b>Mine</b>"
-    SessionContext.objects.update(erased_at=clock.now())
+    erase_session(source.session_id, actor=ada, reason="Asked for")
     page = form.press("Start")
     assert (page.status, "was erased" in page["refusal"].text) == (409, True)
     assert not Replay.objects.exists()

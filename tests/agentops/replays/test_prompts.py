@@ -9,11 +9,11 @@ from agentops.testing import Failure, Reply, call, text, thinking
 from tests.agentops.api.caller import Caller, faulty_fields, problem
 from tests.agentops.console.pages import client_of, visit
 from tests.agentops.replays.conftest import LOOK
-from tools.base import clock as product_clock
 from tools.base.secrets import MASK
 from turns.actions.replay import fork
 from turns.actions.upload import upload
-from turns.models import SentPrompt, SessionContext
+from turns.models import SentPrompt
+from turns.retention.erasing import erase_session
 
 
 def path_of(item):
@@ -108,7 +108,7 @@ def test_a_change_to_any_row_that_a_prompt_is_made_of_is_noticed(source, olga):
     assert "mismatch" not in visit(olga, path_of(item))
 
 
-def test_it_says_why_a_prompt_is_not_kept(engine, source, olga):
+def test_it_says_why_a_prompt_is_not_kept(engine, source, olga, ada):
     replay = fork(source.pk, actor=olga, from_ordinal=6)
     engine.work()
     page = visit(olga, path_of(replay.items.last()))
@@ -116,7 +116,7 @@ def test_it_says_why_a_prompt_is_not_kept(engine, source, olga):
     item = source.items.last()
     assert page.follow("See what the original").path == path_of(item)
 
-    SessionContext.objects.update(erased_at=product_clock.now())
+    erase_session(source.session_id, actor=ada, reason="Asked for")
     page = visit(olga, path_of(item))
     assert ("was erased" in page["not-kept"].text, "mismatch" in page) == (True, False)
     assert visit(olga, f"{path_of(item)}body.json").status == 404
