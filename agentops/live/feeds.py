@@ -20,6 +20,7 @@ from tools.base.errors import NotFound
 from tools.base.secrets import masked
 from turns.engine.events import INBOX
 from turns.models import AgentEvent, AgentTurn, Draft
+from turns.reports.kin import events_under
 
 EVENTS_AT_ONCE = 500
 
@@ -43,14 +44,17 @@ class TurnFeed:
     turn_id: UUID
     after: int = 0
     with_drafts: bool = False
+    with_tasks: bool = False
     draft: str = ""
+    task_events: int = 0
 
     @classmethod
     def from_query(cls, query: QueryDict, *, id: UUID) -> Self:
-        refuse_unknown(query, ["after", "drafts"], kind="parameter")
+        refuse_unknown(query, ["after", "drafts", "tasks"], kind="parameter")
         after = whole_number("after", query.get("after", "0"), least=0, most=LARGEST_SEQ)
         drafts = whole_number("drafts", query.get("drafts", "0"), least=0, most=1)
-        return cls(id, after, bool(drafts))
+        tasks = whole_number("tasks", query.get("tasks", "0"), least=0, most=1)
+        return cls(id, after, bool(drafts), bool(tasks))
 
     @property
     def topic(self) -> str:
@@ -69,6 +73,11 @@ class TurnFeed:
         if self.with_drafts and draft != self.draft:
             self.draft = draft
             messages.append({"type": "draft", "text": masked(draft)})
+        if self.with_tasks:
+            count = events_under(AgentTurn.objects.filter(pk=self.turn_id))
+            if count != self.task_events:
+                self.task_events = count
+                messages.append({"type": "tasks"})
         return Batch(messages)
 
     def _events_through(self, seq: int) -> list[dict[str, Any]]:
@@ -83,7 +92,7 @@ class TurnFeed:
 
 @dataclass
 class SessionFeed:
-    """`changed` at first and when a turn that the reader may see changes, and that turn's draft."""
+    """`changed` at first and when a visible turn or a task of one changes, and any draft."""
 
     session_id: UUID
     mark: int | None = None
@@ -103,6 +112,7 @@ class SessionFeed:
         before, self.mark = self.mark, turns.aggregate(mark=Sum("last_seq"))["mark"]
         if self.mark is None:
             raise NotFound(_("There is no such conversation, or you may not see it."))
+        self.mark += events_under(turns)
         messages: list[dict[str, Any]] = [] if self.mark == before else [{"type": "changed"}]
         draft = Draft.objects.filter(turn__in=turns).values_list("turn", "text").first()
         earlier, self.draft = self.draft, draft

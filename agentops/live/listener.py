@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from agentops.live.marks import read_marks, with_sessions
+from agentops.live.marks import read_marks, with_families, with_sessions
 from tools.base.database import UNAVAILABLE, listening, reconnect
 from tools.base.text import describe
 from turns.engine.events import LIVE_CHANNEL
@@ -67,7 +67,8 @@ class Listener:
                 if heard is None:
                     self._wake(self._changed())
                 else:
-                    self._wake(with_sessions(heard, self._topics()))
+                    followed = self._topics()
+                    self._wake(with_sessions(heard, followed) | with_families(heard, followed))
 
     def _changed(self) -> list[str]:
         """SQLite tells only that something did. One look here spares every socket its own."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Max, Q, Sum
 from django.db.models.functions import Length
 
 from approvals.models import ApprovalRequest
@@ -26,17 +26,42 @@ def with_sessions(heard: Collection[str], followed: Collection[str]) -> set[str]
     return {*heard, *map(session_topic, turns.values_list("session", flat=True))}
 
 
+def with_families(heard: Collection[str], followed: Collection[str]) -> set[str]:
+    """The topics of the turns whose tasks may have changed, and those of their sessions."""
+    turn_ids, sessions = _turn_ids(followed), _session_ids(followed)
+    if not (turn_ids or sessions) or not _turn_ids(heard):
+        return set()
+    tasks = AgentTurn.objects.filter(pk__in=_turn_ids(heard), root__isnull=False)
+    roots = set(tasks.values_list("root", flat=True))
+    related = AgentTurn.objects.filter(
+        Q(pk__in=roots) | Q(root__in=roots), Q(pk__in=turn_ids) | Q(session__in=sessions)
+    )
+    rows = related.values_list("pk", "session")
+    return {topic for key, session in rows for topic in (str(key), session_topic(session))}
+
+
 def read_marks(topics: Collection[str]) -> dict[str, object]:
     written = Length("draft__text")
     turns = AgentTurn.objects.filter(pk__in=_turn_ids(topics))
-    rows = turns.values_list("pk", "last_seq", written)
-    marks: dict[str, object] = {str(pk): tuple(mark) for pk, *mark in rows}
-    sessions = AgentTurn.objects.filter(session__in=_session_ids(topics)).values_list("session")
-    for pk, *mark in sessions.annotate(seq=Sum("last_seq"), written=Sum(written)):
-        marks[session_topic(pk)] = tuple(mark)
+    rows = list(turns.values_list("pk", "root", "last_seq", written))
+    of_roots = _task_events("root", [root or pk for pk, root, *_mark in rows])
+    marks: dict[str, object] = {
+        str(pk): (*mark, of_roots.get(root or pk)) for pk, root, *mark in rows
+    }
+    sessions = AgentTurn.objects.filter(session__in=_session_ids(topics))
+    grouped = sessions.values_list("session", "session__root")
+    sums = list(grouped.annotate(seq=Sum("last_seq"), written=Sum(written)))
+    of_sessions = _task_events("session__root", [root or pk for pk, root, *_mark in sums])
+    for pk, root, *mark in sums:
+        marks[session_topic(pk)] = (*mark, of_sessions.get(root or pk))
     if INBOX in topics:
         marks[INBOX] = inbox_mark(ApprovalRequest.objects.all())
     return marks
+
+
+def _task_events(field: str, roots: list[UUID]) -> dict[UUID, int]:
+    tasks = AgentTurn.objects.filter(**{f"{field}__in": roots})
+    return dict(tasks.values_list(field).annotate(Sum("last_seq")))
 
 
 def _turn_ids(topics: Collection[str]) -> list[str]:

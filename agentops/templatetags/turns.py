@@ -1,5 +1,7 @@
 """A turn in a few words, the same on every screen."""
 
+from typing import Any
+
 from django import template
 from django.template import Context
 from django.urls import reverse
@@ -22,6 +24,7 @@ from tools.declaration.files import files_in
 from turns.models import AgentTurn, Outcome, TurnStatus
 from turns.models.service import in_words
 from turns.reports.plan import Tick
+from turns.reports.tree import plain_answers
 
 EVENT_LINE = (
     '<li id="{0}" class="{1}"><a class="when" href="{2}#{0}">{3}</a>'
@@ -30,6 +33,7 @@ EVENT_LINE = (
 
 register = template.Library()
 register.filter(figures.dollars)
+register.filter(figures.cost_in_words)
 register.filter(figures.lasting)
 register.filter(headline)
 register.filter(in_words)
@@ -59,20 +63,22 @@ def progress(request: ApprovalRequest) -> Progress:
 @register.filter
 def gist(turn: AgentTurn) -> str:
     """What was asked: the message, or else the form's plain answers."""
-    answers = turn.input
-    fields = (turn.version.schema or {}).get("properties", {})
-    words = (
-        f"{fields.get(name, {}).get('title', name)} {answers[name]}"
-        for name in {**fields, **answers}
-        if answers.get(name, "") != "" and type(answers[name]) in (str, int, float)
-    )
-    return shorten(masked(" ".join(turn.message[:500].split()) or " · ".join(words)), 110)
+    titles = {name: field.get("title", name) for name, field in _fields(turn).items()}
+    playbook = turn.brief.playbook.replace("_", " ").capitalize()
+    filled_in = ": ".join(filter(None, [playbook, plain_answers(turn.input, titles)]))
+    return shorten(masked(" ".join(turn.message[:500].split()) or filled_in), 110)
+
+
+def _fields(turn: AgentTurn) -> dict[str, Any]:
+    """A task's input does not follow its agent's form."""
+    schema = None if turn.brief.is_task else turn.version.schema
+    return dict((schema or {}).get("properties", {}))
 
 
 @register.filter
 def answers(turn: AgentTurn) -> list[tuple[SafeString, object]]:
     """The input as its form asked for it: in that order, under those labels, files by name."""
-    given, fields = turn.input, (turn.version.schema or {}).get("properties", {})
+    given, fields = turn.input, _fields(turn)
     files = {path: file.name for path, file in files_in(given)}
     rows = []
     for name in (each for each in {**fields, **given} if each in given):
@@ -83,11 +89,17 @@ def answers(turn: AgentTurn) -> list[tuple[SafeString, object]]:
 
 @register.filter
 def cost_of(turn: AgentTurn) -> str:
-    return _("Price not known") if turn.cost is None else figures.dollars(round(turn.cost, 4))
+    return figures.cost_in_words(turn.cost)
 
 
 @register.simple_tag
 def step_badge(step: Step) -> SafeString:
+    if step.task and not step.item.is_settled:
+        return badge(step.task.turn.status, step.task.turn.get_status_display())
+    if step.made_room:
+        return badge("superseded", _("Too long"))
+    if step.call and step.call.reply.repair:
+        return badge("flagged", _("Sent back"))
     if step.is_flagged:
         return badge("flagged", _("Done, with a warning"))
     if step.is_waiting:
@@ -119,9 +131,17 @@ def tick_badge(tick: Tick) -> SafeString:
 @register.simple_tag
 def turn_badges(turn: AgentTurn) -> SafeString:
     """The outcome stands beside the status, so that a polite apology does not pass for success."""
+    if not turn.is_rehearsal:
+        return task_badges(turn)
+    # Its outcome would call each write that it stopped declined.
+    mark = badge("flagged", _("Replay") if turn.is_replay else _("Trial"))
+    return badge(turn.status, turn.get_status_display()) + SafeString(" ") + mark
+
+
+@register.simple_tag
+def task_badges(turn: AgentTurn) -> SafeString:
+    """It reads only the turn's own row."""
     status = badge(turn.status, turn.get_status_display())
-    if turn.version.is_trial:  # Its outcome would call each write that it stopped declined.
-        return status + SafeString(" ") + badge("flagged", _("Trial"))
     expected = Outcome.DONE if turn.status == TurnStatus.COMPLETED else Outcome.NOT_DONE
     if turn.outcome in ("", expected):
         return status

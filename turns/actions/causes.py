@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Count, Max, Min, QuerySet
+from django.db.models import Count, Max, Min, Q, QuerySet, UUIDField
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from approvals.models import Role, User
@@ -14,9 +15,11 @@ from tools.base.text import storable
 from turns.actions.cancel import cancel
 from turns.actions.lookups import clean_reason
 from turns.actions.retry import retry
+from turns.engine.tasks.tending import TASK_FAILED
 from turns.jobs.context import JobContext
 from turns.jobs.queue import enqueue_job
 from turns.models import AgentTurn, BackgroundJob, TurnStatus
+from turns.models.turn import TurnQuerySet
 
 TROUBLED = (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR, TurnStatus.WAITING)
 VERBS: dict[str, tuple[str, ...]] = {
@@ -83,12 +86,13 @@ def act_on_all(
         message = _("With that status, use one of: %(choices)s.")
         raise Invalid.field("action", message % {"choices": ", ".join(VERBS[status])})
     reason = clean_reason(reason, missing=_("Say why. It goes on each turn's timeline."))
-    seen = list(turns.values_list("pk", "last_seq")[:MOST_AT_ONCE])
+    seen = list(_to_act_on(turns, status)[:MOST_AT_ONCE])
     if not seen:
         raise Conflict(_("No turn has this cause any more."), code="no_such_cause")
     if count is not None and len(seen) > count:
         message = _("More turns have this cause than you were shown. Look at them again.")
         raise Conflict(message, code="cause_grew")
+    seen = list(dict(seen).items())
     # Not translated: it is stored.
     title = f"{verb.capitalize()} {len(seen):,} turn{'s' * (len(seen) > 1)}: {code}"
     return enqueue_job(
@@ -120,6 +124,25 @@ def act_on_each(
     return {"done": done, "refused": len(turns) - done}
 
 
+def counted_once(turns: TurnQuerySet) -> TurnQuerySet:
+    """No replays. A failure that passed up from a task counts there, where it has its cause.
+
+    A task whose parent has gone on, or may yet, is only a failed step of that parent.
+    """
+    passed_up = Q(parent__error_code=TASK_FAILED, root__error_code=TASK_FAILED)
+    stands = ~Q(status=TurnStatus.FAILED) | Q(parent=None) | passed_up
+    return turns.filter(stands, is_replay=False).exclude(error_code=TASK_FAILED)
+
+
+def _to_act_on(turns: QuerySet[AgentTurn], status: str) -> QuerySet[AgentTurn, tuple[UUID, int]]:
+    """A failed task goes on when its root is retried."""
+    if status != TurnStatus.FAILED:
+        return turns.values_list("pk", "last_seq")
+    key = Coalesce("root", "pk", output_field=UUIDField())
+    return turns.values_list(key, Coalesce("root__last_seq", "last_seq"))
+
+
 def _troubled(user: User) -> QuerySet[AgentTurn]:
     require_role(user, Role.OPERATOR, to=_("see failures by cause"))
-    return AgentTurn.objects.operated_by(user).filter(status__in=TROUBLED).exclude(error_code="")
+    turns = AgentTurn.objects.operated_by(user).filter(status__in=TROUBLED)
+    return counted_once(turns.exclude(error_code=""))

@@ -2,6 +2,9 @@
 
 A value is traced if untrusted content holds it and the requester never wrote it. That is a hint
 and no proof: honest values come from mails too, and a model can reword what it was told.
+
+A request and its tasks are one conversation here. A model or a playbook wrote a task's message, so
+that is never the requester's own words.
 """
 
 import json
@@ -9,17 +12,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import Case, F, Q, QuerySet, UUIDField, When
+from django.db.models.functions import Coalesce
 
 from approvals.models import ApprovalRequest, User
 from tools.base import canonical
 from tools.base.secrets import SEALED, masked
 from tools.declaration.files import as_file
-from turns.models import AgentPlanItem, AgentTurn, Question, SessionLabel
+from turns.models import AgentPlanItem, AgentTurn, ItemKind, Question, SessionContext, SessionLabel
 
 SHORTEST = 4
 """A shorter value occurs anywhere by chance."""
@@ -39,7 +44,9 @@ _AMOUNT = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 Path = tuple[str | int, ...]
 Said = dict[tuple[UUID, int], str]
-"""What each requester wrote in each session."""
+"""What each requester wrote in each session and its tasks."""
+Roots = dict[UUID, UUID]
+"""For each request's session, the one in which a person asked for the work."""
 
 
 @dataclass(frozen=True)
@@ -75,21 +82,21 @@ class Provenance:
 
 def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
     """The caller has checked that the viewer may see the request."""
-    untrusted = AgentPlanItem.objects.filter(
-        turn__session=request.scope, is_untrusted=True, started_at__lte=request.created_at
-    ).exclude(pk=request.subject)
+    roots = _roots([request])
+    untrusted = _untrusted(roots).filter(known_at__lte=request.created_at)
+    untrusted = untrusted.exclude(pk=request.subject)
     if not untrusted.exists():
         return Provenance()
-    wanted = _unsaid(request, _own_words([request]))
+    wanted = _unsaid(request, roots, _own_words(roots))
     found, room = Provenance(is_partial=len(wanted) > MOST_VALUES), MOST_BYTES
-    turns = AgentTurn.objects.visible_to(viewer).filter(session=request.scope)
+    turns = AgentTurn.objects.visible_to(viewer).filter(session__in=_sessions(roots))
     visible = set(turns.values_list("pk", flat=True))
     sources = untrusted.select_related("artifact").defer("artifact__content")
     for item in sources.order_by("-started_at", "-ordinal").iterator():
         if not wanted:
             break
         size = item.artifact.size if item.artifact else len(item.result_text)
-        fits = size <= room
+        fits = size <= room and not (item.artifact and item.artifact.expired_at)
         found.is_partial |= not fits
         room -= size if fits else 0
         text = masked(_flat([item.whole_result if fits else item.result, item.error]))
@@ -105,19 +112,19 @@ def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
 
 
 def provenance_of_many(requests: Sequence[ApprovalRequest]) -> dict[UUID, Provenance]:
-    """For a list, in three queries. It names no source, and leaves artifacts unread."""
-    own, room = _own_words(requests), MOST_BYTES
+    """For a list, in four queries. It names no source, and leaves artifacts unread."""
+    roots = _roots(requests)
+    own, room = _own_words(roots), MOST_BYTES
     found = {request.pk: Provenance() for request in requests}
-    untrusted = AgentPlanItem.objects.filter(
-        turn__session__in={request.scope for request in requests}, is_untrusted=True
-    ).annotate(scope=F("turn__session"))
+    untrusted = _untrusted(roots).annotate(scope=_root_of("turn__session"))
     wanted: dict[UUID, list[tuple[Path, str]]] = {}
-    for item in untrusted.exclude(started_at=None).iterator():
+    for item in untrusted.exclude(known_at=None).iterator():
         room -= len(item.result_text)
         text = masked(_flat([item.result, item.error])).lower() if room > 0 else ""
-        for request in (each for each in requests if _came_before(item, item.scope, each)):
+        related = (each for each in requests if roots.get(each.scope) == item.scope)
+        for request in (each for each in related if _came_before(item, item.known_at, each)):
             if request.pk not in wanted:
-                wanted[request.pk] = _unsaid(request, own)
+                wanted[request.pk] = _unsaid(request, roots, own)
             values, its = wanted[request.pk], found[request.pk]
             its.is_partial |= len(values) > MOST_VALUES
             for path, value in [each for each in values if _find(each[1], text)]:
@@ -127,9 +134,29 @@ def provenance_of_many(requests: Sequence[ApprovalRequest]) -> dict[UUID, Proven
     return found
 
 
-def _came_before(item: AgentPlanItem, scope: UUID, request: ApprovalRequest) -> bool:
-    is_earlier = item.started_at is not None and item.started_at <= request.created_at
-    return scope == request.scope and is_earlier and item.pk != request.subject
+def _came_before(item: AgentPlanItem, known_at: datetime, request: ApprovalRequest) -> bool:
+    return known_at <= request.created_at and item.pk != request.subject
+
+
+def _roots(requests: Sequence[ApprovalRequest]) -> Roots:
+    sessions = SessionContext.objects.filter(pk__in={request.scope for request in requests})
+    return {key: root or key for key, root in sessions.values_list("pk", "root")}
+
+
+def _sessions(roots: Roots) -> QuerySet[SessionContext]:
+    tops = set(roots.values())
+    return SessionContext.objects.filter(Q(pk__in=tops) | Q(root__in=tops))
+
+
+def _root_of(session: str) -> Coalesce:
+    return Coalesce(f"{session}__root", session, output_field=UUIDField())
+
+
+def _untrusted(roots: Roots) -> QuerySet[Any]:
+    """A task's result is no source of the requests that the task itself made before it ended."""
+    known_at = Case(When(kind=ItemKind.TASK, then="ended_at"), default="started_at")
+    items = AgentPlanItem.objects.filter(turn__session__in=_sessions(roots), is_untrusted=True)
+    return items.annotate(known_at=known_at)
 
 
 @dataclass(frozen=True)
@@ -137,6 +164,8 @@ class Label:
     name: str
     source: AgentPlanItem | None
     """None for a viewer who may not see its turn."""
+    is_inherited: bool = False
+    """No step brought it: it came from a parent, from a replay's source or with a file."""
 
 
 def labels_of(turn: AgentTurn, viewer: User) -> list[Label]:
@@ -145,25 +174,32 @@ def labels_of(turn: AgentTurn, viewer: User) -> list[Label]:
     turns = AgentTurn.objects.visible_to(viewer).filter(session=turn.session_id)
     visible = set(turns.values_list("pk", flat=True)) if (rows := labels.order_by("label")) else ()
     return [
-        Label(each.label, each.source if each.source and each.source.turn_id in visible else None)
+        Label(
+            each.label,
+            each.source if each.source and each.source.turn_id in visible else None,
+            is_inherited=each.source is None,
+        )
         for each in rows
     ]
 
 
-def _own_words(requests: Sequence[ApprovalRequest]) -> Said:
+def _own_words(roots: Roots) -> Said:
     said: defaultdict[tuple[UUID, int], list[Any]] = defaultdict(list)
-    turns = AgentTurn.objects.filter(session__in={request.scope for request in requests})
+    turns = AgentTurn.objects.filter(session__in=set(roots.values()))
     for turn in turns.only("session", "requester", "message", "input_text"):
         said[turn.session_id, turn.requester_id].append([turn.message, turn.input])
-    answered = Question.objects.filter(item__turn__in=turns, assignee=F("item__turn__requester"))
-    for scope, who, text in answered.values_list("item__turn__session", "assignee", "answer_text"):
+    answered = Question.objects.filter(
+        item__turn__session__in=_sessions(roots), assignee=F("item__turn__requester")
+    )
+    root = _root_of("item__turn__session")
+    for scope, who, text in answered.values_list(root, "assignee", "answer_text"):
         said[scope, who].append(json.loads(text or "null"))
     return {speaker: _flat(words).lower() for speaker, words in said.items()}
 
 
-def _unsaid(request: ApprovalRequest, said: Said) -> list[tuple[Path, str]]:
+def _unsaid(request: ApprovalRequest, roots: Roots, said: Said) -> list[tuple[Path, str]]:
     """One more than can be compared, if there are that many."""
-    own = said.get((request.scope, request.requester_id), "")
+    own = said.get((roots[request.scope], request.requester_id), "")
     unsaid = (each for each in _values(request.arguments) if not _was_said(each[1], own))
     return list(islice(unsaid, MOST_VALUES + 1))
 

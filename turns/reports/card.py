@@ -11,22 +11,34 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from turns.models import AgentPlanItem, AgentTurn
+from turns.models import AgentPlanItem, AgentTurn, ItemKind, ItemStatus, Wait
 from turns.planners.playbook.replay import PLAN
-from turns.reports.deciders import Decider, Deciders, Next, Part, next_action
+from turns.reports.deciders import Decider, Deciders, Next, Part, most_pressing, next_action
 from turns.reports.plan import Entry, announced_plan
 from turns.reports.sources import CardStep, Sources
+from turns.reports.tree import Tree, trees_of
 from turns.toolkits import plan as planning
+
+
+@dataclass(frozen=True)
+class TaskChange:
+    """A write of one of the turn's tasks that happened, or may have."""
+
+    task: Tree
+    step: CardStep
 
 
 @dataclass(frozen=True)
 class WorkCard:
     turn: AgentTurn
-    """It has the request, the deadline, the cost, the owner and the last update."""
+    """It has the request, the deadline, its own cost and the owner."""
     steps: list[CardStep]
     plan: list[Entry]
     deciders: list[Decider]
+    """Its tasks' too."""
     next_action: Next
+    tree: Tree
+    task_changes: list[TaskChange]
 
     @property
     def done(self) -> list[CardStep]:
@@ -48,6 +60,11 @@ class WorkCard:
         return self.turn.wake_at if is_timed else None
 
     @property
+    def updated_at(self) -> datetime:
+        """Its own latest change, or a task's."""
+        return max(each.turn.updated_at for each in (self.tree, *self.tree.tasks))
+
+    @property
     def must_decide(self) -> str:
         return "; ".join(dict.fromkeys(each.needs for each in self.deciders))
 
@@ -66,19 +83,36 @@ def card_of(turn: AgentTurn, items: list[AgentPlanItem] | None = None) -> WorkCa
 
 
 def cards_of(turns: Sequence[AgentTurn]) -> list[WorkCard]:
-    """In eight queries, however many turns and steps. The caller may see these turns."""
+    """In eight queries, and five more for any number of tasks. The caller may see these turns."""
     return _cards(turns, _items([turn.pk for turn in turns]))
 
 
 def _cards(turns: Sequence[AgentTurn], items: dict[UUID, list[AgentPlanItem]]) -> list[WorkCard]:
-    sources, deciders = Sources(turn_ids := [turn.pk for turn in turns]), Deciders(turn_ids)
-    cards = []
-    for turn in turns:
-        own = items[turn.pk]
-        action = next_action(turn, own)
-        steps, plan = [sources.step(each) for each in own], announced_plan(turn, own)
-        cards.append(WorkCard(turn, steps, plan, deciders.of(own, action), action))
-    return cards
+    trees = trees_of([t for t in turns if any(i.kind == ItemKind.TASK for i in items[t.pk])])
+    writers = {task.turn.pk for tree in trees.values() for task in tree.tasks if task.writes}
+    turn_ids = [turn.pk for turn in turns]
+    sources, deciders = Sources([*turn_ids, *writers]), Deciders(turn_ids)
+    return [
+        _card(trees.get(turn.pk) or Tree(turn), items[turn.pk], sources, deciders) for turn in turns
+    ]
+
+
+def _card(tree: Tree, own: list[AgentPlanItem], sources: Sources, deciders: Deciders) -> WorkCard:
+    turn, changes = tree.turn, tree.changes
+    doubted = [item for _task, item in changes if item.status == ItemStatus.IN_DOUBT]
+    action = next_action(turn, [*own, *doubted])
+    asked = [*deciders.of(own, action), *(each for task in tree.tasks for each in task.deciders)]
+    if turn.waiting_for == Wait.TASK and not turn.cancel_requested_at:
+        action = most_pressing({next_action(task.turn, []) for task in tree.under_way})
+    return WorkCard(
+        turn,
+        steps=[sources.step(each) for each in own],
+        plan=announced_plan(turn, own),
+        deciders=asked,
+        next_action=action,
+        tree=tree,
+        task_changes=[TaskChange(task, sources.step(item)) for task, item in changes],
+    )
 
 
 def _items(turn_ids: Collection[UUID]) -> dict[UUID, list[AgentPlanItem]]:

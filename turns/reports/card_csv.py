@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from decimal import Decimal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -12,7 +13,7 @@ from tools.base.secrets import masked
 from tools.base.spreadsheet import Cell, csv_file
 from tools.base.text import shorten
 from turns.models import AgentTurn
-from turns.reports.card import WorkCard, cards_of
+from turns.reports.card import TaskChange, WorkCard, cards_of
 from turns.reports.plan import Entry
 from turns.reports.sources import CardStep
 
@@ -24,6 +25,8 @@ COLUMNS: dict[str, Callable[[WorkCard], Cell]] = {
     "reference": lambda card: card.turn.reference,
     "agent": lambda card: card.turn.version.agent.name,
     "trial": lambda card: "yes" if card.turn.version.is_trial else "no",
+    "task": lambda card: "yes" if card.turn.parent_id else "no",
+    "replay": lambda card: "yes" if card.turn.is_replay else "no",
     "status": lambda card: card.turn.status,
     "outcome": lambda card: card.turn.outcome,
     "requester": lambda card: card.turn.requester.username,
@@ -32,15 +35,17 @@ COLUMNS: dict[str, Callable[[WorkCard], Cell]] = {
     "input": lambda card: _lines([card.turn.input_text] if card.turn.input else []),
     "steps_done": lambda card: _lines(map(_step, card.done)),
     "steps_open": lambda card: _lines(map(_step, card.unsettled)),
+    "task_changes": lambda card: _lines(map(_task_change, card.task_changes)),
     "announced_plan": lambda card: _lines(map(_entry, card.plan)),
     "with": lambda card: card.holder,
     "must_decide": lambda card: card.must_decide,
     "next_action": lambda card: str(card.next_action.label),
     "next_at": lambda card: _time(card.next_at),
     "deadline": lambda card: _time(card.turn.deadline),
-    "cost_usd": lambda card: None if card.turn.cost is None else card.turn.cost.normalize(),
+    "cost_usd": lambda card: _cost(card.turn.cost),
+    "cost_with_tasks_usd": lambda card: _cost(card.tree.cost),
     "owner": lambda card: card.turn.owner.username,
-    "updated_at": lambda card: _time(card.turn.updated_at),
+    "updated_at": lambda card: _time(card.updated_at),
     "id": lambda card: str(card.turn.pk),
 }
 
@@ -70,6 +75,14 @@ def _step(step: CardStep) -> str:
     ]
     told = " | ".join(filter(None, notes))
     return f"{step.item.ordinal}. [{told}] {_one_line(str(step.item))}"
+
+
+def _task_change(change: TaskChange) -> str:
+    return f"{change.task.turn.reference} {_step(change.step)}"
+
+
+def _cost(cost: Decimal | None) -> Decimal | None:
+    return None if cost is None else cost.normalize()
 
 
 def _entry(entry: Entry) -> str:

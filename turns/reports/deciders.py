@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -61,13 +61,17 @@ class Decider:
     """Who has it now. For a request, others may be able to decide it too."""
     item: AgentPlanItem | None = None
     until: datetime | None = None
+    task: UUID | None = None
+    """If it is about a step of one of the turn's tasks. It then has no `item`."""
+    question: UUID | None = None
 
 
 def next_action(turn: AgentTurn, items: Sequence[AgentPlanItem]) -> Next:
     if any(each.status == ItemStatus.IN_DOUBT for each in items) and turn.has_ended:
         return Next.SETTLE
     if turn.has_ended:
-        return Next.RETRY if turn.status == TurnStatus.FAILED else Next.NOTHING
+        is_retryable = turn.status == TurnStatus.FAILED and turn.parent_id is None
+        return Next.RETRY if is_retryable else Next.NOTHING
     if turn.waiting_for == Wait.OPERATOR:
         return FOR_AN_OPERATOR.get(turn.error_code, Next.REPAIR)
     if turn.cancel_requested_at:
@@ -77,13 +81,20 @@ def next_action(turn: AgentTurn, items: Sequence[AgentPlanItem]) -> Next:
     return AFTER_A_WAIT.get(turn.waiting_for, Next.GO_ON)
 
 
+def most_pressing(actions: Collection[Next]) -> Next:
+    """Of what a turn's tasks wait for. An operator comes first, as nobody else can free those."""
+    for_operator = (each for each in Next if each in OPERATORS_WORK)
+    in_order = [*for_operator, Next.DECIDE, Next.ANSWER, Next.SIGNAL]
+    return next((each for each in in_order if each in actions), Next.GO_ON)
+
+
 class Deciders:
     """What three queries tell of the open requests and questions of these turns."""
 
     def __init__(self, turn_ids: Collection[UUID]) -> None:
         pending = ApprovalRequest.objects.pending().filter(link__turn__in=turn_ids)
-        light = pending.select_related("owner").defer("arguments_text", "facts_text")
-        self._requests = {each.pk: each for each in light}
+        light = pending.select_related("owner", "link").defer("arguments_text", "facts_text")
+        self._requests = {each.pk: each for each in light.order_by("created_at")}
 
         stages = ApprovalStage.objects.filter(
             request__in=pending, opened_at__isnull=False, met_at=None
@@ -93,19 +104,40 @@ class Deciders:
             self._needs[stage.request_id].append(_still_needed(stage, stage.given))
 
         questions = Question.objects.open().filter(item__turn__in=turn_ids)
-        self._asked = {each.item_id: each.assignee for each in questions.select_related("assignee")}
+        self._asked = {each.item_id: each for each in questions.select_related("assignee", "item")}
+
+        self._by_turn = defaultdict(list)
+        for request in self._requests.values():
+            self._by_turn[request.link.turn_id].append(self._for_request(request))
+        for question in self._asked.values():
+            self._by_turn[question.item.turn_id].append(_for_question(question))
 
     def of(self, items: Sequence[AgentPlanItem], action: Next) -> list[Decider]:
-        found = []
-        if action in OPERATORS_WORK:
-            found.append(Decider(Part.OPERATOR, gettext("An operator")))
+        found = _for_operator(action)
         for item in items:
             if item.request_id and (request := self._requests.get(item.request_id)):
-                needs = ", ".join(dict.fromkeys(self._needs[request.pk]))
-                found.append(Decider(Part.REVIEWER, needs, request.owner, item, request.expires_at))
-            elif person := self._asked.get(item.pk):
-                found.append(Decider(Part.RESPONDENT, str(person), person, item, item.timeout_at))
+                found.append(replace(self._for_request(request), item=item))
+            elif question := self._asked.get(item.pk):
+                found.append(replace(_for_question(question), item=item))
         return found
+
+    def of_task(self, task: AgentTurn) -> list[Decider]:
+        """Without reading its steps."""
+        found = [*_for_operator(next_action(task, [])), *self._by_turn[task.pk]]
+        return [replace(each, task=task.pk) for each in found]
+
+    def _for_request(self, request: ApprovalRequest) -> Decider:
+        needs = ", ".join(dict.fromkeys(self._needs[request.pk]))
+        return Decider(Part.REVIEWER, needs, request.owner, until=request.expires_at)
+
+
+def _for_operator(action: Next) -> list[Decider]:
+    return [Decider(Part.OPERATOR, gettext("An operator"))] if action in OPERATORS_WORK else []
+
+
+def _for_question(question: Question) -> Decider:
+    person, until = question.assignee, question.item.timeout_at
+    return Decider(Part.RESPONDENT, str(person), person, until=until, question=question.pk)
 
 
 def _still_needed(stage: ApprovalStage, given: int) -> str:

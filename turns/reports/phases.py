@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any, Protocol
 
 from django.db.models import TextChoices
@@ -19,6 +20,14 @@ class Phase(TextChoices):
     WAITING = "waiting", _("Timers and retries")
     ENGINE = "engine", _("Between steps")
 
+
+class Aside(TextChoices):
+    """Waiting that a turn's own page tells apart. Its tasks have their own phases for that time."""
+
+    TASKS = "tasks", _("Tasks")
+
+
+Part = Phase | Aside
 
 FOR_A_PERSON = {Wait.APPROVAL, Wait.ANSWER, Wait.OPERATOR, Wait.PAUSE}
 CALLS = {Phase.MODEL, Phase.TOOL}
@@ -38,7 +47,9 @@ ENDS_A_CALL = {
     Event.TOOL_COMPLETED,
     Event.TOOL_FAILED,
     Event.WAIT_STARTED,
+    Event.TASK_STARTED,
 }
+ENDS_A_TASK = {Event.TASK_COMPLETED, Event.TASK_FAILED, Event.TASK_CANCELLED}
 WAKES = {
     Event.APPROVAL_GIVEN,
     Event.APPROVAL_REJECTED,
@@ -71,6 +82,12 @@ class Span:
     end: datetime
     seq: int
     """Of the event that began it."""
+    waiting_for: str = ""
+
+    @property
+    def part(self) -> Part:
+        is_for_tasks = self.phase == Phase.WAITING and self.waiting_for == Wait.TASK
+        return Aside.TASKS if is_for_tasks else self.phase
 
     @property
     def seconds(self) -> float:
@@ -82,15 +99,20 @@ def spans(events: Iterable[Happening], *, now: datetime) -> Iterator[Span]:
     phase: Phase | None = None
     start, seq = now, 0
     pause: dict[str, Any] = {}
-    for event in events:
+    waiting_for, in_order = "", list(events)
+    for event, upcoming in zip_longest(in_order, in_order[1:]):
         if event.type == Event.TURN_PAUSED:
             pause = event.data
-        if (following := _after(event, phase, pause)) != phase:
+        following = _after(event, phase, pause)
+        if event.type in ENDS_A_TASK and upcoming and upcoming.type == Event.TURN_RESUMED:
+            following = Phase.QUEUE  # Only the last task to end wakes its parent.
+        if following != phase:
             if phase:
-                yield Span(phase, start, event.at, seq)
+                yield Span(phase, start, event.at, seq, waiting_for)
             phase, start, seq = following, event.at, event.seq
+            waiting_for = pause["waiting_for"] if phase in PAUSED else ""
     if phase:
-        yield Span(phase, start, now, seq)
+        yield Span(phase, start, now, seq, waiting_for)
 
 
 def time_split(events: Iterable[Happening], *, now: datetime) -> dict[Phase, float]:

@@ -46,10 +46,12 @@ def announced_plan(turn: AgentTurn, items: Sequence[AgentPlanItem]) -> list[Entr
 def _entries_of(item: AgentPlanItem) -> list[planning.PlanEntry] | None:
     if item.status != ItemStatus.COMMITTED or item.tool not in (PLAN, planning.plan.name):
         return None
-    announced = item.whole_result if item.tool == PLAN else item.arguments or {}
+    if item.artifact and item.artifact.expired_at:
+        return None
+    announced = item.whole_result if item.tool == PLAN else item.arguments
     try:
-        return _ENTRIES.validate_python(announced.get("steps"))
-    except ValidationError:  # A toolkit has its own tool of that name.
+        return _ENTRIES.validate_python((announced or {}).get("steps"))
+    except ValidationError:  # It was erased, or a toolkit has its own tool of that name.
         return None
 
 

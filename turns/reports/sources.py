@@ -10,6 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from approvals.models import ApprovalDecision, User, Verdict
+from turns.engine.recording import NOT_RECORDED
 from turns.engine.trials import TRIAL
 from turns.models import AgentEvent, AgentPlanItem, Event, ItemKind, ItemStatus, Signal
 from turns.planners.playbook.replay import PLAN
@@ -26,6 +27,9 @@ class Source(TextChoices):
     PLAN = "plan", _("The agent's own announcement")
     PLAYBOOK = "playbook", _("From the agent's own code")
     CLOCK = "clock", _("From the clock")
+    TASK = "task", _("From a task")
+    SUMMARY = "summary", _("Summarised by the model %(name)s, and not checked")
+    RECORD = "record", _("Replayed from the record, and not run")
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class CardStep:
     def status_in_words(self) -> str:
         if self.is_stopped_by_trial:
             return gettext("Stopped by the trial")
+        if self.item.error_code == NOT_RECORDED:
+            return gettext("Not in the record")
         return str(ItemStatus(self.item.status).label)
 
     @property
@@ -121,12 +127,18 @@ class Sources:
         event = self._last_word.get((item.turn_id, item.ordinal))
         if announces_a_plan(item):
             return Source.PLAN, None
+        if item.recorded_as is not None:
+            return Source.RECORD, None
         match item.kind:
             case ItemKind.MODEL:
                 return Source.MODEL, None
             case ItemKind.TIMER:
                 return Source.CLOCK, None
-            case ItemKind.VALUE:
+            case ItemKind.COMPACTION:
+                return Source.SUMMARY, None
+            case ItemKind.TASK:
+                return Source.TASK, None
+            case ItemKind.VALUE | ItemKind.PROMPT:
                 return Source.PLAYBOOK, None
             case ItemKind.SIGNAL:
                 return Source.SIGNAL, self._senders.get(item.pk)

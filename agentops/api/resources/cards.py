@@ -1,4 +1,4 @@
-"""Work cards: where turns stand, told from their rows."""
+"""Work cards and trees of tasks: where turns stand, told from their rows."""
 
 from uuid import UUID
 
@@ -11,19 +11,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
-from agentops.api.fields import ChoiceOrNull, Cost, Username
+from agentops.api.fields import ChoiceOrNull, Cost, Dollars, Username
 from agentops.api.parsing import refuse_unknown
 from agentops.api.resources.turns import TurnFilters, TurnList
 from agentops.console.audit.downloads import CSV
 from agentops.console.turn.downloads import card_file, cards_file
 from turns.actions.lookups import find_turn
-from turns.models import ItemKind, ItemStatus, Outcome, TurnStatus
-from turns.reports.card import WorkCard, card_of
+from turns.models import ItemKind, ItemStatus, Outcome, TurnStatus, Wait
+from turns.reports.card import TaskChange, WorkCard, card_of
 from turns.reports.deciders import Decider, Next, Part
 from turns.reports.plan import Entry, Tick
 from turns.reports.sources import CardStep, Source
+from turns.reports.tree import Tree, trees_of
 
 A_FILE = {(200, CSV): OpenApiTypes.BINARY}
+UNLESS_UNKNOWN = "In US dollars. Null if a price is unknown."
 
 
 class CardStepSerializer(serializers.Serializer[CardStep]):
@@ -56,7 +58,33 @@ class DeciderSerializer(serializers.Serializer[Decider]):
     needs = serializers.CharField(help_text="In words, such as `1 reviewer from finance`.")
     person = Username(allow_null=True, help_text="Who has it now.")
     ordinal = serializers.IntegerField(source="item.ordinal", allow_null=True)
+    task = serializers.UUIDField(allow_null=True, help_text="If it is one of its tasks that waits.")
     until = serializers.DateTimeField(allow_null=True)
+
+
+class TaskChangeSerializer(serializers.Serializer[TaskChange]):
+    task = serializers.UUIDField(source="task.turn.pk")
+    step = CardStepSerializer()
+
+
+class TreeTaskSerializer(serializers.Serializer[Tree]):
+    id = serializers.UUIDField(source="turn.id")
+    parent = serializers.UUIDField(source="turn.parent_id")  # type: ignore[assignment]
+    title = serializers.CharField()
+    status = serializers.ChoiceField(TurnStatus.choices, source="turn.status")
+    waiting_for = ChoiceOrNull(Wait, source="turn.waiting_for")
+    outcome = ChoiceOrNull(Outcome, source="turn.outcome")
+    error_code = serializers.CharField(source="turn.error_code")
+    must_decide = DeciderSerializer(many=True, source="deciders")
+    tokens = serializers.IntegerField(help_text="With its own tasks', like `cost`.")
+    cost = Cost()
+
+
+class TreeSerializer(serializers.Serializer[Tree]):
+    id = serializers.UUIDField(source="turn.id")
+    tokens = serializers.IntegerField(help_text="With its tasks', like `cost`.")
+    cost = Cost()
+    tasks = TreeTaskSerializer(many=True, help_text="At any depth, each before its own.")
 
 
 class WorkCardSerializer(serializers.Serializer[WorkCard]):
@@ -64,6 +92,7 @@ class WorkCardSerializer(serializers.Serializer[WorkCard]):
     reference = serializers.CharField(source="turn.reference")
     agent = serializers.CharField(source="turn.version.agent.name")
     is_trial = serializers.BooleanField(source="turn.version.is_trial")
+    is_replay = serializers.BooleanField(source="turn.is_replay")
     status = serializers.ChoiceField(TurnStatus.choices, source="turn.status")
     outcome = ChoiceOrNull(Outcome, source="turn.outcome")
     requester = Username(source="turn.requester")
@@ -71,17 +100,16 @@ class WorkCardSerializer(serializers.Serializer[WorkCard]):
     input = serializers.DictField(source="turn.input")
     steps_done = CardStepSerializer(many=True, source="done", help_text="Ended, well or not.")
     steps_open = CardStepSerializer(many=True, source="unsettled")
+    task_changes = TaskChangeSerializer(many=True, help_text="Its tasks' writes, at any depth.")
     announced_plan = AnnouncedSerializer(many=True, source="plan", help_text="It grants nothing.")
     must_decide = DeciderSerializer(many=True, source="deciders")
     next_action = serializers.ChoiceField(Next.choices)
     next_at = serializers.DateTimeField(allow_null=True, help_text="When it goes on by itself.")
     deadline = serializers.DateTimeField(source="turn.deadline")
-    cost = serializers.SerializerMethodField(help_text="In US dollars. Null if a price is unknown.")
+    cost = Dollars(UNLESS_UNKNOWN, source="turn.cost", allow_null=True)
+    cost_with_tasks = Dollars(UNLESS_UNKNOWN, source="tree.cost", allow_null=True)
     owner = Username(source="turn.owner")
-    updated_at = serializers.DateTimeField(source="turn.updated_at")
-
-    def get_cost(self, card: WorkCard) -> str | None:
-        return None if card.turn.cost is None else Cost().to_representation(card.turn.cost)
+    updated_at = serializers.DateTimeField(help_text="Its own latest change, or a task's.")
 
 
 class Card(Endpoint):
@@ -90,6 +118,14 @@ class Card(Endpoint):
     )
     def get(self, request: Request, id: UUID) -> Response:
         return Response(WorkCardSerializer(card_of(find_turn(id, self.user))).data)
+
+
+class TaskTree(Endpoint):
+    @extend_schema(
+        operation_id="get_tree", summary="Read the tasks under a turn", responses=TreeSerializer
+    )
+    def get(self, request: Request, id: UUID) -> Response:
+        return Response(TreeSerializer(trees_of([find_turn(id, self.user)])[id]).data)
 
 
 class CardCsv(Endpoint):
@@ -118,4 +154,5 @@ urlpatterns = [
     path("cards/csv", CardsCsv.as_view()),
     path("turns/<uuid:id>/card", Card.as_view()),
     path("turns/<uuid:id>/card/csv", CardCsv.as_view()),
+    path("turns/<uuid:id>/tree", TaskTree.as_view()),
 ]

@@ -1,4 +1,7 @@
+import json
+from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
@@ -8,9 +11,8 @@ from rest_framework import serializers
 from agentops.api.fields import ChoiceOrNull, Cost
 from tools.declaration.modes import Mode
 from turns.models import AgentPlanItem, ItemKind, ItemStatus
-
-# The rest of a stored reply is the provider's own blocks, with the model's thinking.
-PUBLIC_REPLY = ("text", "stop_reason", "usage")
+from turns.models.item import MODEL_CALLS
+from turns.reports.replies import StoredReply, may_read_summaries
 
 
 class ItemSerializer(serializers.Serializer[AgentPlanItem]):
@@ -24,10 +26,15 @@ class ItemSerializer(serializers.Serializer[AgentPlanItem]):
     summary = serializers.CharField()
     arguments = serializers.DictField(allow_null=True)
     request = serializers.UUIDField(source="request_id", allow_null=True)
+    task = serializers.SerializerMethodField(help_text="The turn that it started.")
+    recorded_as = serializers.IntegerField(
+        allow_null=True, help_text="In a replay: the recorded step that answered it."
+    )
     idempotency_key = serializers.CharField()
     attempts = serializers.IntegerField()
     result = serializers.SerializerMethodField(
-        help_text="Of a model call: `text`, `stop_reason` and `usage`."
+        help_text="Of a model call or a compaction: `text`, `output`, `repair`, `answered_by`, "
+        "`stop_reason` and `usage`. A summary's `text` is null unless you see the whole session."
     )
     artifact_url = serializers.SerializerMethodField(
         help_text="The whole result, if `result` is only a preview."
@@ -47,10 +54,33 @@ class ItemSerializer(serializers.Serializer[AgentPlanItem]):
 
     @extend_schema_field(OpenApiTypes.ANY)
     def get_result(self, item: AgentPlanItem) -> Any:
-        result = item.result
-        if item.kind == ItemKind.MODEL and result:
-            return {name: result[name] for name in PUBLIC_REPLY}
-        return result
+        if item.kind not in MODEL_CALLS:
+            return item.result
+        if (reply := StoredReply.of(item.result_text)) == StoredReply():
+            return None
+        is_told = item.kind == ItemKind.MODEL or self._may_read_summaries(item.turn.session_id)
+        return {
+            "text": reply.text if is_told else None,
+            "output": json.loads(reply.output_text or "null"),
+            "repair": reply.repair,
+            "answered_by": reply.answered_by,
+            "stop_reason": reply.stop_reason,
+            "usage": reply.usage,
+        }
+
+    def get_task(self, item: AgentPlanItem) -> UUID | None:
+        """A replay starts none."""
+        return item.pk if item.kind == ItemKind.TASK and item.started_at else None
+
+    @cached_property
+    def _readable(self) -> dict[UUID, bool]:
+        return {}
+
+    def _may_read_summaries(self, session_id: UUID) -> bool:
+        viewer, known = self.context.get("viewer"), self._readable
+        if session_id not in known:
+            known[session_id] = viewer is not None and may_read_summaries(session_id, viewer)
+        return known[session_id]
 
     def get_artifact_url(self, item: AgentPlanItem) -> str | None:
         return reverse("api:artifact", args=[item.artifact_id]) if item.artifact_id else None

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint
 from agentops.api.fields import Dollars
 from agentops.api.parsing import Body, Whole
-from agentops.api.resources.turns import Reason, TurnDetailSerializer
+from agentops.api.resources.turns import Reason, TurnDetailSerializer, in_detail
 from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
 from tools.base import clock
@@ -44,13 +44,14 @@ class RaiseLimits(Endpoint):
     @extend_schema(
         operation_id="raise_limits",
         summary="Raise a turn's limits",
-        description="Give the new limits, not the increases. A turn that stopped at one goes on.",
+        description="Give the new limits, not the increases. A turn that stopped at one goes on. "
+        "All but `steps` are raised for its whole family.",
         request=HigherLimits,
         responses=TurnDetailSerializer,
     )
     def post(self, request: Request, id: UUID) -> Response:
         turn = raise_limits(id, actor=self.user, **self.read(HigherLimits))
-        return Response(TurnDetailSerializer(turn).data)
+        return Response(in_detail(turn, self.user))
 
 
 class Budget(Endpoint):

@@ -1,7 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 from django_filters.rest_framework import CharFilter, FilterSet
@@ -19,14 +19,14 @@ from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Username
 from agentops.api.parsing import Body, Object, Text, Whole, refuse_unknown
 from agentops.api.resources.agents import KEY_HEADER
-from agentops.api.resources.turns import TurnDetailSerializer, TurnSerializer
+from agentops.api.resources.turns import TurnDetailSerializer, TurnSerializer, in_detail, seen_by
 from agentops.console.conversation.exchange import Entry, Exchange
 from agentops.console.conversation.transcript import transcript
 from approvals.models import RequestStatus, Scope
 from tools.base.errors import Invalid
 from tools.base.secrets import masked
 from turns.actions.follow_up import Seen, find_session, follow_up, visible_sessions
-from turns.models import Artifact, ItemKind, ItemStatus, SessionContext
+from turns.models import AgentTurn, Artifact, ItemKind, ItemStatus, SessionContext
 
 
 class SessionSerializer(serializers.Serializer[SessionContext]):
@@ -36,6 +36,7 @@ class SessionSerializer(serializers.Serializer[SessionContext]):
     key = serializers.CharField()
     owner = Username()
     created_at = serializers.DateTimeField()
+    erased_at = serializers.DateTimeField(allow_null=True)
 
     def get_url(self, session: SessionContext) -> str:
         return reverse("admin:conversation", args=[session.pk])
@@ -45,14 +46,15 @@ class AttachmentSerializer(serializers.Serializer[Artifact]):
     name = serializers.CharField()
     media_type = serializers.CharField()
     size = serializers.IntegerField()
-    url = serializers.SerializerMethodField()
+    url = serializers.SerializerMethodField(help_text="Null once it is no longer kept.")
 
-    def get_url(self, artifact: Artifact) -> str:
-        return reverse("api:artifact", args=[artifact.pk])
+    def get_url(self, artifact: Artifact) -> str | None:
+        return None if artifact.expired_at else reverse("api:artifact", args=[artifact.pk])
 
 
 class ConversationEntrySerializer(serializers.Serializer[Entry]):
     item = serializers.UUIDField(source="item.pk")
+    turn = serializers.UUIDField(source="item.turn_id", help_text="For a change, it may be a task.")
     kind = serializers.ChoiceField(ItemKind.choices, source="item.kind")
     status = serializers.ChoiceField(ItemStatus.choices, source="item.status")
     words = serializers.CharField(help_text="What the model wrote, as Markdown. Not checked.")
@@ -78,7 +80,7 @@ class ExchangeSerializer(serializers.Serializer[Exchange]):
     entries = ConversationEntrySerializer(many=True)
     draft = serializers.CharField(help_text="What the model is writing now.")
     changes = ConversationEntrySerializer(
-        many=True, help_text="The writes that happened, or may have."
+        many=True, help_text="The writes that happened, or may have. Its tasks' too."
     )
 
 
@@ -107,6 +109,7 @@ class FollowUp(Body):
     get=extend_schema(
         operation_id="list_sessions",
         summary="List the sessions in which you may see a turn, newest first",
+        description="Without those of tasks and replays.",
     )
 )
 class SessionList(ListEndpoint):
@@ -115,7 +118,9 @@ class SessionList(ListEndpoint):
     filterset_class = SessionFilters
 
     def get_queryset(self) -> QuerySet[SessionContext]:
-        return visible_sessions(self.user).order_by("-created_at", "-id")
+        replays = AgentTurn.objects.filter(session=OuterRef("pk"), is_replay=True)
+        asked_for = visible_sessions(self.user).filter(~Exists(replays), root=None)
+        return asked_for.order_by("-created_at", "-id")
 
 
 class SessionDetail(Endpoint):
@@ -130,7 +135,9 @@ class SessionDetail(Endpoint):
     def get(self, request: Request, id: UUID) -> Response:
         session = find_session(id, self.user)
         page = transcript(session, self.user, having=_turn_asked_for(request))
-        return Response(ConversationSerializer({"session": session, **vars(page)}).data)
+        context = seen_by(self.user, [each.turn for each in page.exchanges])
+        conversation = {"session": session, **vars(page)}
+        return Response(ConversationSerializer(conversation, context=context).data)
 
 
 class SendFollowUp(Endpoint):
@@ -165,7 +172,7 @@ class SendFollowUp(Endpoint):
                 replaces=replaces,
             )
         return Response(
-            TurnDetailSerializer(submission.turn).data,
+            in_detail(submission.turn, self.user),
             status=202 if submission.is_new else 200,
             headers={"Location": reverse("api:turn", args=[submission.turn.pk])},
         )

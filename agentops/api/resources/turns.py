@@ -1,9 +1,12 @@
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.urls import reverse
-from django_filters.rest_framework import CharFilter, FilterSet
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from django_filters.rest_framework import CharFilter, ChoiceFilter, FilterSet, UUIDFilter
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -13,13 +16,15 @@ from agentops.api.fields import ChoiceOrNull, Cost, Dollars, Username
 from agentops.api.filtering import choice_filter, time_filter
 from agentops.api.parsing import Body, Text
 from agentops.api.resources.items import ItemSerializer
-from approvals.models import Scope
+from agentops.console.turn_list.filters import KINDS
+from approvals.models import Scope, User
 from turns.actions.assign import assign
 from turns.actions.cancel import cancel
 from turns.actions.lookups import find_turn
 from turns.actions.retry import retry
 from turns.models import AgentTurn, Outcome, TurnStatus, Wait
 from turns.models.turn import TurnQuerySet
+from turns.reports.kin import Kin, Spending, kin_of
 from turns.reports.search import search
 
 
@@ -30,6 +35,17 @@ class TurnLimitsSerializer(serializers.Serializer[AgentTurn]):
     cost = Dollars(source="cost_limit")
 
 
+class FamilySerializer(serializers.Serializer[Spending]):
+    tasks = serializers.IntegerField()
+    tokens = serializers.IntegerField()
+    cost = Cost()
+
+
+def seen_by(viewer: User, turns: Collection[AgentTurn]) -> dict[str, Any]:
+    """The context in which to present these turns. Without it, no parent and no root is named."""
+    return {"viewer": viewer, "kin": kin_of(turns, viewer)}
+
+
 class TurnSerializer(serializers.Serializer[AgentTurn]):
     id = serializers.UUIDField()
     reference = serializers.CharField()
@@ -37,6 +53,14 @@ class TurnSerializer(serializers.Serializer[AgentTurn]):
     agent = serializers.CharField(source="version.agent.name")
     agent_version = serializers.IntegerField(source="version.number")
     session = serializers.CharField(source="session.key")
+    is_task = serializers.SerializerMethodField()
+    is_replay = serializers.BooleanField()
+    parent = serializers.SerializerMethodField(  # type: ignore[assignment]
+        help_text="Of a task, if you may see that turn."
+    )
+    root = serializers.SerializerMethodField(  # type: ignore[assignment]
+        help_text="Its farthest parent, if you may see that."
+    )
     requester = Username()
     owner = Username(help_text="Who answers for it.")
     message = serializers.CharField()
@@ -52,6 +76,10 @@ class TurnSerializer(serializers.Serializer[AgentTurn]):
     input_tokens = serializers.IntegerField()
     output_tokens = serializers.IntegerField()
     cost = Cost()
+    family = serializers.SerializerMethodField(
+        help_text="The totals of its root and all tasks, which `limits` bound. Null if you may not "
+        "see the root."
+    )
     limits = TurnLimitsSerializer(source="*")
     last_seq = serializers.IntegerField(help_text="The `seq` of its latest event.")
     created_at = serializers.DateTimeField()
@@ -63,9 +91,35 @@ class TurnSerializer(serializers.Serializer[AgentTurn]):
     def get_url(self, turn: AgentTurn) -> str:
         return reverse("admin:turn", args=[turn.pk])
 
+    def get_is_task(self, turn: AgentTurn) -> bool:
+        return turn.parent_id is not None
+
+    def get_parent(self, turn: AgentTurn) -> UUID | None:
+        return parent.pk if (parent := self._kin(turn).parent) else None
+
+    def get_root(self, turn: AgentTurn) -> UUID | None:
+        return root.pk if (root := self._kin(turn).root) else None
+
+    @extend_schema_field(FamilySerializer(allow_null=True))
+    def get_family(self, turn: AgentTurn) -> dict[str, Any] | None:
+        return FamilySerializer(family).data if (family := self._kin(turn).family) else None
+
+    def _kin(self, turn: AgentTurn) -> Kin:
+        if turn.pk not in self._known:
+            self._known.update(kin_of([turn], self.context.get("viewer")))
+        return self._known[turn.pk]
+
+    @cached_property
+    def _known(self) -> dict[UUID, Kin]:
+        return dict(self.context.get("kin", {}))
+
 
 class TurnDetailSerializer(TurnSerializer):
     items = ItemSerializer(many=True)
+
+
+def in_detail(turn: AgentTurn, viewer: User) -> dict[str, Any]:
+    return TurnDetailSerializer(turn, context=seen_by(viewer, [turn])).data
 
 
 class TurnFilters(FilterSet):  # type: ignore[misc]
@@ -75,6 +129,14 @@ class TurnFilters(FilterSet):  # type: ignore[misc]
     session = CharFilter("session__key", strip=False)
     requester = CharFilter("requester__username")
     owner = CharFilter("owner__username")
+    parent = UUIDFilter(method="below", help_text="The tasks that this turn started.")
+    root = UUIDFilter(method="below", help_text="The tasks of this request, at any depth.")
+    kind = ChoiceFilter(
+        method="of_kind",
+        choices=[(name, name) for name in KINDS],
+        error_messages={"invalid_choice": f"Use one of {', '.join(KINDS)}."},
+        help_text="`real` is requests and tasks.",
+    )
     waiting_for = choice_filter(Wait)
     error_code = CharFilter()
     error_source = CharFilter()
@@ -88,6 +150,14 @@ class TurnFilters(FilterSet):  # type: ignore[misc]
 
     def matching(self, turns: TurnQuerySet, name: str, words: str) -> TurnQuerySet:
         return search(turns, words)
+
+    def of_kind(self, turns: TurnQuerySet, name: str, kind: str) -> TurnQuerySet:
+        return turns.filter(KINDS[kind])
+
+    def below(self, turns: TurnQuerySet, name: str, key: UUID) -> TurnQuerySet:
+        """A turn that the caller may not see has no tasks, or the filter would give it away."""
+        above = AgentTurn.objects.visible_to(self.request.user).filter(pk=key)
+        return turns.filter(**{name: key}) if above.exists() else turns.none()
 
 
 class NewOwner(Body):
@@ -112,6 +182,11 @@ class TurnList(ListEndpoint):
         turns = AgentTurn.objects.visible_to(self.user).order_by("-created_at", "-id")
         return turns.select_related("session", "version__agent", "requester", "owner")
 
+    def list(self, request: Request) -> Response:
+        page: Any = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
+        rows = TurnSerializer(page, many=True, context=seen_by(self.user, page))
+        return self.get_paginated_response(rows.data)
+
 
 class TurnDetail(Endpoint):
     @extend_schema(
@@ -120,7 +195,7 @@ class TurnDetail(Endpoint):
         responses=TurnDetailSerializer,
     )
     def get(self, request: Request, id: UUID) -> Response:
-        return Response(TurnDetailSerializer(find_turn(id, self.user)).data)
+        return Response(in_detail(find_turn(id, self.user), self.user))
 
 
 class Cancel(Endpoint):
@@ -135,7 +210,7 @@ class Cancel(Endpoint):
     )
     def post(self, request: Request, id: UUID) -> Response:
         turn = cancel(id, actor=self.user, reason=self.read(Reason)["reason"])
-        return Response(TurnDetailSerializer(turn).data)
+        return Response(in_detail(turn, self.user))
 
 
 class Retry(Endpoint):
@@ -149,7 +224,7 @@ class Retry(Endpoint):
     )
     def post(self, request: Request, id: UUID) -> Response:
         turn = retry(id, actor=self.user, reason=self.read(Reason)["reason"])
-        return Response(TurnDetailSerializer(turn).data)
+        return Response(in_detail(turn, self.user))
 
 
 class Assign(Endpoint):
@@ -163,4 +238,4 @@ class Assign(Endpoint):
     )
     def post(self, request: Request, id: UUID) -> Response:
         turn = assign(id, actor=self.user, owner=self.read(NewOwner)["owner"])
-        return Response(TurnDetailSerializer(turn).data)
+        return Response(in_detail(turn, self.user))

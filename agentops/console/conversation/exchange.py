@@ -1,7 +1,7 @@
 """One turn of a conversation. Only `Entry.words` and `reply` are the agent's; the rest is rows."""
 
-import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -18,9 +18,10 @@ from turns.models import (
     Question,
 )
 from turns.models.item import WAITS
+from turns.reports.replies import StoredReply, structured_output
+from turns.reports.tree import BEGUN, Tree
 
 LONGEST_UNFOLDED = 3
-BEGUN = (ItemStatus.COMMITTED, ItemStatus.IN_DOUBT, ItemStatus.RUNNING)
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,17 @@ class Entry:
     request: ApprovalRequest | None
     question: Question | None
     deciders: list[str]
+    task: Tree | None = None
+    """The task that it started."""
+
+    @cached_property
+    def reply(self) -> StoredReply:
+        return StoredReply.of(self.stored_reply)
 
     @property
     def words(self) -> str:
-        return masked(json.loads(self.stored_reply)["text"]) if self.stored_reply else ""
+        """A compaction's summary is said to nobody, so it is not among them."""
+        return masked(self.reply.text) if self.item.kind == ItemKind.MODEL else ""
 
     @property
     def is_waiting(self) -> bool:
@@ -57,6 +65,7 @@ class Run:
 @dataclass(frozen=True)
 class Exchange:
     turn: AgentTurn
+    tree: Tree
     entries: list[Entry] = field(default_factory=list)
     attachments: list[Artifact] = field(default_factory=list)
 
@@ -73,25 +82,34 @@ class Exchange:
     @property
     def reply(self) -> str:
         """A playbook's. A model's is its last entry."""
-        is_playbook = self.turn.version.kind == AgentKind.PLAYBOOK
-        return masked(self.turn.output_text) if is_playbook else ""
+        return masked(self.turn.output_text) if self.turn.kind == AgentKind.PLAYBOOK else ""
+
+    @property
+    def structure(self) -> Any:
+        return structured_output(self.turn)
 
     @property
     def runs(self) -> list[Run]:
-        """Many reads in a row fold into one line."""
-        groups = groupby(self.entries, lambda entry: entry.is_routine)
-        runs = ((list(entries), is_routine) for is_routine, entries in groups)
-        return [Run(each, routine and len(each) > LONGEST_UNFOLDED) for each, routine in runs]
+        """Many reads in a row fold into one line, and so do many tasks."""
+        groups = groupby(self.entries, lambda entry: (entry.is_routine, entry.task is not None))
+        runs = ((list(entries), any(foldable)) for foldable, entries in groups)
+        return [Run(each, may_fold and len(each) > LONGEST_UNFOLDED) for each, may_fold in runs]
 
     @property
     def changes(self) -> list[Entry]:
-        """The writes that happened, or may have."""
-        return [each for each in self.entries if each.item.writes and each.item.status in BEGUN]
+        """The writes that happened, or may have. Its tasks' too."""
+        return [each for each in self._writes if each.item.status in BEGUN]
 
     @property
     def not_done(self) -> list[Entry]:
-        writes = (each for each in self.entries if each.item.writes)
-        return [each for each in writes if each.item.is_settled and each.item.status not in BEGUN]
+        settled = (each for each in self._writes if each.item.is_settled)
+        return [each for each in settled if each.item.status not in BEGUN]
+
+    @property
+    def _writes(self) -> list[Entry]:
+        below = (item for task in self.tree.tasks for item in task.writes)
+        own = (each for each in self.entries if each.item.writes)
+        return [*own, *(Entry(item, "", None, None, []) for item in below)]
 
 
 def _is_only_files(value: Any) -> bool:

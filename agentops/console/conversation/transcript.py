@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db.models import Case, TextField, Value, When
@@ -18,10 +18,14 @@ from turns.models import (
     Artifact,
     ArtifactRole,
     ItemKind,
+    ItemStatus,
     Question,
     SessionContext,
 )
+from turns.models.item import MODEL_CALLS
 from turns.models.turn import TurnQuerySet
+from turns.reports.replies import may_read_summaries
+from turns.reports.tree import Tree, trees_of
 
 TURNS_A_PAGE = 20
 
@@ -56,10 +60,20 @@ def with_details(turns: TurnQuerySet) -> TurnQuerySet:
 
 
 def exchanges(turns: Sequence[AgentTurn], user: User) -> list[Exchange]:
-    by_turn = {turn.pk: Exchange(turn) for turn in turns}
-    for entry in _entries(turns, user):
-        if entry.item.kind != ItemKind.MODEL or entry.words.strip():
-            by_turn[entry.item.turn_id].entries.append(entry)
+    """The turns are of one session."""
+    entries = list(filter(_is_told, _entries(turns, user)))
+    parents = {each.item.turn_id for each in entries if each.item.kind == ItemKind.TASK}
+    trees = trees_of([turn for turn in turns if turn.pk in parents])
+    tasks = {task.turn.pk: task for tree in trees.values() for task in tree.children}
+    has_summary = any(each.item.kind == ItemKind.COMPACTION for each in entries)
+    hides_summaries = has_summary and not may_read_summaries(turns[0].session_id, user)
+    by_turn = {turn.pk: Exchange(turn, trees.get(turn.pk) or Tree(turn)) for turn in turns}
+    for entry in entries:
+        if entry.item.kind == ItemKind.COMPACTION and hides_summaries:
+            entry = replace(entry, stored_reply="")
+        elif entry.item.kind == ItemKind.TASK:
+            entry = replace(entry, task=tasks.get(entry.item.pk))
+        by_turn[entry.item.turn_id].entries.append(entry)
     files = Artifact.objects.filter(turn__in=turns, role=ArtifactRole.FILE).defer("content")
     for artifact in files.order_by("created_at", "name"):
         exchange = by_turn[artifact.turn_id]
@@ -68,10 +82,16 @@ def exchanges(turns: Sequence[AgentTurn], user: User) -> list[Exchange]:
     return list(by_turn.values())
 
 
+def _is_told(entry: Entry) -> bool:
+    if entry.item.kind == ItemKind.COMPACTION:
+        return entry.item.status == ItemStatus.COMMITTED
+    return entry.item.kind != ItemKind.MODEL or bool(entry.words.strip())
+
+
 def _entries(turns: Sequence[AgentTurn], user: User) -> list[Entry]:
     """Arguments and results can be large, and are on the turn's own page."""
     reply = Case(
-        When(kind=ItemKind.MODEL, then="result_text"), default=Value(""), output_field=TextField()
+        When(kind__in=MODEL_CALLS, then="result_text"), default=Value(""), output_field=TextField()
     )
     items = AgentPlanItem.objects.filter(turn__in=turns).exclude(kind=ItemKind.VALUE)
     slim = items.defer("proposed_text", "arguments_text", "result_text").annotate(reply=reply)

@@ -9,6 +9,7 @@ from agentops.console.conversation.composer import Composer
 from agentops.console.conversation.transcript import transcript
 from agentops.console.new_task.asking import turn_named
 from agentops.console.screen import SignedInRequest, screen
+from agentops.console.turn.tasks import openable
 from tools.base.errors import Refused
 from turns.actions.follow_up import find_session, version_to_follow
 from turns.models import AgentTurn
@@ -37,7 +38,9 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "transcript": page,
         "current": next((each for each in turns if not each.has_ended), None),
         "last_ended": next((each for each in reversed(turns) if each.has_ended), None),
-        "composer": composer,
+        "openable": openable([exchange.tree for exchange in page.exchanges], user),
+        "is_asked_for": not any(each.parent_id or each.is_replay for each in turns),
+        "composer": None if session.erased_at else composer,
         "obstacle": obstacle,
         "socket": f"/ws/sessions/{session.pk}",
         "address": request.get_full_path() if page.later else request.path,

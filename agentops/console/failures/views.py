@@ -22,6 +22,7 @@ from tools.base.text import shorten, storable
 from turns.actions.causes import MOST_AT_ONCE, VERBS, act_on_all, causes, sharing
 from turns.engine.limits import TURN_LIMIT_CODES
 from turns.models import AgentPlanItem, AgentTurn, ItemStatus, TurnStatus
+from turns.providers.interface import CONTEXT_FULL
 
 RECENT = timedelta(days=7)
 BEYOND_RETRY = {"outcome_unknown", "no_approver", "daily_budget", *TURN_LIMIT_CODES}
@@ -55,8 +56,9 @@ def _survived(user: User) -> list[Any]:
         status=ItemStatus.FAILED,
         turn__in=AgentTurn.objects.operated_by(user),
         turn__status=TurnStatus.COMPLETED,
+        turn__is_replay=False,
         turn__created_at__gt=clock.now() - RECENT,
-    )
+    ).exclude(error_code=CONTEXT_FULL)  # A compaction mended those.
     groups = steps.values("tool", "error_code").annotate(
         count=Count("turn", distinct=True), example=Max("error"), last_at=Max("ended_at")
     )
@@ -76,7 +78,11 @@ def show(request: SignedInRequest) -> HttpResponse:
         return redirect("admin:job", job.pk)
     last_at = _shown_until(request) or turns.aggregate(at=Max("updated_at"))["at"] or clock.now()
     shown = Q(updated_at__lte=last_at)
-    counts = turns.aggregate(count=Count("pk", filter=shown), newer=Count("pk", filter=~shown))
+    counts = turns.aggregate(
+        count=Count("pk", filter=shown),
+        newer=Count("pk", filter=~shown),
+        tasks=Count("parent", filter=shown),
+    )
     count, verbs = counts["count"], VERBS[cause["status"]]
     pinned = {**cause, "page": request.GET.get("page", ""), "last_at": last_at.isoformat()}
     context = {
@@ -86,6 +92,7 @@ def show(request: SignedInRequest) -> HttpResponse:
         "page": page_of(listed_turns(user).filter(pk__in=turns.filter(shown)), request),
         "count": count,
         "newer": counts["newer"],
+        "has_tasks": counts["tasks"] > 0,
         "last_at": pinned["last_at"],
         # A live update may take turns away from what the button acts on, but never adds any.
         "address": f"{request.path}?{urlencode(pinned)}",

@@ -18,10 +18,12 @@ from approvals.models import Role, User
 from approvals.requests.eligibility import reviewers
 from approvals.requests.visibility import decidable_by
 from tools.base import clock
+from turns.actions.causes import counted_once
 from turns.actions.pause import visible_pauses
 from turns.actions.resolve import doubts
 from turns.actions.retry_job import visible_jobs
 from turns.models import AgentTurn, JobStatus, Question, TurnStatus
+from turns.reports.kin import asked_for
 
 FEW = 5
 NO_APPROVER = "no_approver"
@@ -34,14 +36,15 @@ def show(request: SignedInRequest) -> HttpResponse:
         "title": _("Hello, %(name)s") % {"name": user.first_name or user.username},
         "is_demo": settings.DEMO,
         "questions": open_for(user)[:FEW],
-        "owned": listed_turns(user).filter(owner=user).exclude(requester=user)[:FEW],
+        "owned": asked_for(listed_turns(user)).filter(owner=user).exclude(requester=user)[:FEW],
         **{role.value: section(user) for role, section in SECTIONS.items() if user.has_role(role)},
     }
     return render(request, "console/home.html", context)
 
 
 def _for_staff(user: User) -> dict[str, Any]:
-    return {"offers": offers(user), "turns": listed_turns(user).filter(requester=user)[:FEW]}
+    own = asked_for(listed_turns(user)).filter(requester=user)
+    return {"offers": offers(user), "turns": own[:FEW]}
 
 
 def _for_reviewer(user: User) -> dict[str, Any]:
@@ -49,15 +52,17 @@ def _for_reviewer(user: User) -> dict[str, Any]:
 
 
 def _for_operator(user: User) -> dict[str, Any]:
-    turns = AgentTurn.objects.operated_by(user)
-    stuck = listed_turns(user).operated_by(user).filter(status=TurnStatus.NEEDS_OPERATOR)
+    """A task that waits is counted and listed, since its request only says that it is waiting."""
+    turns = AgentTurn.objects.operated_by(user).filter(is_replay=False)
+    stuck = listed_turns(user).operated_by(user)
+    stuck = stuck.filter(status=TurnStatus.NEEDS_OPERATOR, is_replay=False)
     by_status = turns.unfinished().values_list("status").annotate(Count("pk"))
     counts = dict(by_status)
     failed = Q(status=TurnStatus.FAILED, ended_at__gt=clock.now() - timedelta(days=1))
     return {
         "counts": counts,
         "unfinished": sum(counts.values()),
-        "failed": turns.filter(failed).count(),
+        "failed": counted_once(turns.filter(failed)).count(),
         "unknown": doubts(user).count(),
         "pauses": visible_pauses(user).filter(resumed_at=None).count(),
         "outages": Reach(user).services().filter(allowance__isnull=False).count(),
@@ -66,7 +71,7 @@ def _for_operator(user: User) -> dict[str, Any]:
         "failed_jobs": visible_jobs(user).filter(status=JobStatus.FAILED).count(),
         "stuck": stuck.exclude(error_code=NO_APPROVER)[:FEW],
         "undecidable": stuck.filter(error_code=NO_APPROVER)[:FEW],
-        "turns": listed_turns(user)[: FEW * 2],
+        "turns": asked_for(listed_turns(user))[: FEW * 2],
     }
 
 

@@ -54,7 +54,8 @@ class RequestFilters(forms.Form):
         super().__init__(query)
         self.user = user
         asked = Agent.objects.filter(
-            Exists(user.turns.filter(version__agent=OuterRef("pk"))), is_draft=False
+            Exists(user.turns.filter(version__agent=OuterRef("pk"), is_replay=False)),
+            is_draft=False,
         )
         cast("forms.ModelChoiceField[Agent]", self.fields["agent"]).queryset = asked
 
@@ -65,7 +66,8 @@ class RequestFilters(forms.Form):
         asked = self.cleaned_data
         if asked["state"] == "asks_me":
             questions = Question.objects.open().filter(assignee=self.user)
-            turns = turns.filter(pk__in=questions.values("item__turn"))
+            asking = Q(pk__in=questions.values("item__turn"))
+            turns = turns.filter(asking | Q(pk__in=questions.values("item__turn__root")))
         elif asked["state"]:
             turns = turns.filter(STATES[asked["state"]])
         if asked["agent"]:

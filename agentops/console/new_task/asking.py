@@ -31,6 +31,10 @@ class Asking:
 
     def form_like(self, earlier: AgentTurn, *, or_else: str = "") -> SchemaForm:
         """With its answers and files, but not its secrets. `or_else` is for a missing message."""
+        if earlier.brief.is_task:
+            raise NotFound(_("That is a task of another turn. Start again from its request."))
+        if earlier.session.erased_at:
+            raise NotFound(_("That request was erased, so there is nothing to start from."))
         words = earlier.message or or_else
         message = {"message": words} if self.takes_message and words else {}
         return SchemaForm.of_values(self.schema, {**earlier.input, **message})

@@ -8,10 +8,11 @@ from django.utils.translation import gettext as _
 
 from agentops.templatetags.times import roughly
 from tools.base.spellings.numbers import written
-from turns.reports.phases import PAUSED, Phase, Span
+from turns.reports.phases import PAUSED, Aside, Part, Phase, Span
 
 NARROWEST = 1.5
 """Per cent of the bar. Days of waiting would otherwise squeeze all the work out of sight."""
+PARTS: list[Part] = [*Phase, *Aside]
 
 
 def dollars(amount: Decimal) -> str:
@@ -20,20 +21,24 @@ def dollars(amount: Decimal) -> str:
     return _("$%(amount)s") % {"amount": written(amount, max(len(fraction), 2))}
 
 
+def cost_in_words(amount: Decimal | None, places: int = 4) -> str:
+    return _("Price not known") if amount is None else dollars(round(amount, places))
+
+
 def lasting(seconds: float) -> str:
     if seconds < 1:
         return _("%(number)s ms") % {"number": written(seconds * 1000, 0)}
     return _("%(number)s s") % {"number": written(seconds, 1)} if seconds < 10 else roughly(seconds)
 
 
-def in_phases(times: Mapping[Phase, float]) -> str:
+def in_phases(times: Mapping[Part, float]) -> str:
     """As in "Queue 12 ms · Tool 1.4 s"."""
-    return " · ".join(f"{each.label} {lasting(times[each])}" for each in Phase if each in times)
+    return " · ".join(f"{each.label} {lasting(times[each])}" for each in PARTS if each in times)
 
 
 @dataclass(frozen=True)
 class Share:
-    phase: Phase
+    phase: Part
     seconds: float
     percent: float
     left: float
@@ -42,11 +47,11 @@ class Share:
 
     @property
     def is_idle(self) -> bool:
-        return self.phase in PAUSED
+        return self.phase in (*PAUSED, *Aside)
 
 
 def shares(spans: Sequence[Span]) -> list[Share]:
-    totals = {phase: sum(each.seconds for each in spans if each.phase == phase) for phase in Phase}
+    totals = {part: sum(each.seconds for each in spans if each.part == part) for part in PARTS}
     spent = {phase: seconds for phase, seconds in totals.items() if seconds}
     whole, room = sum(spent.values()), 100 - NARROWEST * len(spent)
     found, left = [], 0.0

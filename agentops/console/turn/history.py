@@ -17,7 +17,7 @@ from approvals.models import ApprovalRequest
 from tools.base.secrets import masked
 from tools.base.text import storable
 from turns.models import Event
-from turns.reports.phases import Phase, Span
+from turns.reports.phases import Aside, Phase, Span
 
 EVENTS_IN_A_FOLD = 100
 IDLE_SECONDS = 60
@@ -28,6 +28,7 @@ GAPS = {
     Phase.TOOL: _("%(time)s waiting for the tool"),
     Phase.HUMAN: _("%(time)s waiting for a person"),
     Phase.WAITING: _("%(time)s waiting for a timer, a signal or a retry"),
+    Aside.TASKS: _("%(time)s waiting for its tasks"),
 }
 ANY_GAP = _("%(time)s without an event")
 
@@ -101,6 +102,6 @@ def _gaps(lines: Sequence[Line], spans: Sequence[Span]) -> dict[int, str]:
     for before, after in pairwise(line.event for line in lines):
         if (seconds := (after.at - before.at).total_seconds()) >= IDLE_SECONDS:
             span = spans[bisect_right(spans, before.seq, key=lambda each: each.seq) - 1]
-            words = GAPS.get(span.phase, ANY_GAP) if span.end >= after.at else ANY_GAP
+            words = GAPS.get(span.part, ANY_GAP) if span.end >= after.at else ANY_GAP
             found[after.seq] = words % {"time": lasting(seconds)}
     return found

@@ -17,7 +17,10 @@ from tools.base import clock
 from tools.base.errors import Invalid
 from tools.base.limits import MOST_DOLLARS, MOST_STEPS, MOST_TOKENS
 from tools.base.spellings.numbers import read_number, written
+from turns.engine.limits import spent_by
 from turns.models import AgentKind, AgentTurn
+from turns.reports.kin import Spending
+from turns.reports.tree import Tree
 
 FIELD_OF_CODE = {
     "deadline": "deadline",
@@ -47,13 +50,13 @@ class Usage:
         return cls(label, words, min(100, int(used * 100 / limit)))
 
 
-def usage_of(turn: AgentTurn, steps: int) -> list[Usage]:
-    tokens = turn.input_tokens + turn.output_tokens
+def usage_of(turn: AgentTurn, steps: int, spent: Spending | Tree) -> list[Usage]:
+    tokens = spent.tokens
     spending = [
         Usage.of_count(gettext("Tokens"), tokens, turn.token_limit),
-        Usage.of_dollars(gettext("Cost"), turn.cost, turn.cost_limit),
+        Usage.of_dollars(gettext("Cost"), spent.cost, turn.cost_limit),
     ]
-    spends = tokens or turn.version.kind == AgentKind.MODEL
+    spends = tokens or turn.kind == AgentKind.MODEL
     taken = Usage.of_count(gettext("Steps"), steps, turn.step_limit)
     return [taken, *(spending if spends else [])]
 
@@ -112,12 +115,12 @@ class LimitsForm(ActionForm):
         """Only the limit that the turn stopped at, with a higher one filled in."""
         if (name := FIELD_OF_CODE.get(turn.error_code)) is None:
             return None
-        tokens = max(turn.token_limit, turn.input_tokens + turn.output_tokens)
+        tokens, cost = spent_by(turn)  # A task stops at what its whole family has spent.
         higher = {
             "deadline": clock.now() + timedelta(days=1),
             "steps": min(2 * turn.step_limit, MOST_STEPS),
-            "tokens": min(2 * tokens, MOST_TOKENS),
-            "cost": _doubled(max(turn.cost_limit, turn.cost or 0)),
+            "tokens": min(2 * max(turn.token_limit, tokens), MOST_TOKENS),
+            "cost": _doubled(max(turn.cost_limit, cost)),
         }
         form = cls(None, turn)
         form.fields, form.initial = {name: form.fields[name]}, {name: higher[name]}

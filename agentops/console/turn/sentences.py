@@ -23,6 +23,8 @@ SENTENCES: dict[str, tuple[str, "StrOrPromise"]] = {
     Event.CANCEL_REQUESTED: ("waiting", _("%(actor)s asked to cancel the turn.")),
     Event.FILE_ATTACHED: ("quiet", _("%(actor)s attached the file %(file)s.")),
     Event.WORKER_LOST: ("bad", _("The worker was lost.")),
+    Event.ARTIFACT_EXPIRED: ("quiet", _("An artifact outlived its lifetime, and was deleted.")),
+    Event.CONTENT_ERASED: ("waiting", _("%(actor)s erased the content of this turn.")),
     Event.MODEL_STARTED: ("quiet", _("The model was asked.")),
     Event.MODEL_COMPLETED: ("good", _("The model answered.")),
     Event.MODEL_FAILED: ("bad", _("The model call failed.")),
@@ -85,9 +87,24 @@ SENTENCES: dict[str, tuple[str, "StrOrPromise"]] = {
     Event.VALUE_FAILED: ("bad", _("“%(step)s” failed.")),
 }
 
-# Sentences that say more, by the event's type and what `timeline` takes for its variant.
+# Sentences that say more, by the event's type and what `variants` takes for its variant.
 VARIANTS: dict[str, dict[str, tuple[str, "StrOrPromise"]]] = {
+    Event.TURN_SUBMITTED: {
+        "task": ("busy", _("Its parent turn started this task.")),
+        "replay": ("busy", _("%(actor)s started this replay.")),
+    },
+    Event.FILE_ATTACHED: {"copied": ("quiet", _("The file %(file)s was handed to the turn."))},
+    Event.LABEL_ADDED: {
+        "inherited": (
+            "quiet",
+            _("With the request or a file, the session came to hold %(label)s content."),
+        )
+    },
+    Event.CANCEL_REQUESTED: {
+        "parent_stopped": ("waiting", _("Its parent turn stopped, so this task is cancelled too."))
+    },
     Event.TURN_DUE: {
+        "task": ("quiet", _("Its parent let the task begin, and it became ready for a worker.")),
         "timer": ("quiet", _("The turn's time came, and it became ready for a worker.")),
         "released": ("quiet", _("What held the turn let it go.")),
         "handed_back": ("quiet", _("The worker handed the turn back, for another to go on.")),
@@ -95,6 +112,7 @@ VARIANTS: dict[str, dict[str, tuple[str, "StrOrPromise"]]] = {
     },
     Event.TURN_PAUSED: {
         Wait.OPERATOR: ("bad", _("The turn stopped for an operator.")),
+        Wait.TASK: ("quiet", _("The turn paused for its tasks, and freed its worker.")),
         Wait.PAUSE: ("waiting", _("The turn was held by a pause.")),
         Wait.OUTAGE: ("waiting", _("The turn was held by an outage.")),
         Wait.CAPACITY: ("quiet", _("The turn queued for a busy tool.")),
@@ -103,8 +121,26 @@ VARIANTS: dict[str, dict[str, tuple[str, "StrOrPromise"]]] = {
         "died": ("bad", _("The worker died.")),
         "silent": ("bad", _("The worker fell silent, and lost the turn.")),
     },
-    Event.MODEL_FAILED: {"attempt": ("bad", _("Attempt %(attempt)s at the model call failed."))},
-    Event.MODEL_STARTED: {"again": ("quiet", _("The model was asked (attempt %(attempt)s)."))},
+    Event.MODEL_FAILED: {
+        "attempt": ("bad", _("Attempt %(attempt)s at the model call failed.")),
+        "too_long": ("waiting", _("The conversation was too long for the model.")),
+    },
+    Event.MODEL_STARTED: {
+        "again": ("quiet", _("The model was asked (attempt %(attempt)s).")),
+        "fallback": ("waiting", _("The fallback model %(model)s was asked.")),
+        "summary": ("quiet", _("The model was asked to summarise earlier messages.")),
+    },
+    Event.MODEL_COMPLETED: {
+        "summary": ("quiet", _("The model wrote the summary.")),
+        "repair": ("waiting", _("The model's answer did not follow the schema, and is sent back.")),
+    },
+    Event.TASK_COMPLETED: {
+        "flagged": ("waiting", _("The task “%(step)s” completed, but did not do it all."))
+    },
+    Event.STEP_REPLAYED: {
+        "reply": ("quiet", _("The model was not asked. Its reply was kept from the record.")),
+        "missing": ("waiting", _("“%(step)s” did not run, and the record has no result for it.")),
+    },
     Event.TOOL_PROPOSED: {"plan": ("quiet", _("The agent drew up a plan."))},
     Event.TOOL_PROGRESS: {
         "counted": ("quiet", _("“%(step)s” has done %(done)s.")),

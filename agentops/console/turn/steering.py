@@ -62,6 +62,11 @@ def change_limits(request: SignedInRequest, key: UUID) -> HttpResponse:
     if form.send(partial(raise_limits, key, actor=request.user)):
         return redirect("admin:turn", key)
     lead = _("Give the new limits, and leave the others empty. A turn that stopped at one goes on.")
+    if turn.parent_id or turn.children.exists():
+        lead = _(
+            "Give the new limits, and leave the others empty. All but the steps are shared by a "
+            "request and its tasks, so each of them that stopped at one goes on."
+        )
     return _page(request, turn, form, _("Raise the limits"), lead)
 
 

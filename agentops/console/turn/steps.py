@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from agentops.console.turn.calls import Call
 from agentops.console.turn.figures import in_phases
 from agentops.console.turn.folds import Fold, folds
 from agentops.console.turn.timeline import Line
 from approvals.models import User
+from tools.base import clock
+from turns.engine.results import is_withheld
 from turns.models import AgentPlanItem, Event, ItemStatus, Question
-from turns.models.item import WAITS
+from turns.models.item import MODEL_CALLS, WAITS
+from turns.providers.interface import CONTEXT_FULL
 from turns.reports.card import WorkCard
-from turns.reports.phases import Phase, Span
+from turns.reports.phases import Aside, Part, Span
 from turns.reports.sources import CardStep, announces_a_plan
 from turns.reports.step_times import step_times
+from turns.reports.tree import BEGUN, Tree
 
 SETBACKS = (Event.TOOL_FAILED, Event.MODEL_FAILED, Event.DOUBT_RESOLVED)
 STEPS_IN_A_FOLD = 25
@@ -24,14 +29,19 @@ STEPS_IN_A_FOLD = 25
 class Step:
     item: AgentPlanItem
     told: CardStep
-    seconds: dict[Phase, float]
+    seconds: dict[Part, float]
     setbacks: list[Line]
     question: Question | None
     sees_question: bool
+    call: Call | None
+    task: Tree | None
 
     @cached_property
     def times(self) -> str:
-        return in_phases(self.seconds)
+        if not (self.task and self.item.started_at):
+            return in_phases(self.seconds)
+        lasted = (self.item.ended_at or clock.now()) - self.item.started_at
+        return in_phases({**self.seconds, Aside.TASKS: max(0, lasted.total_seconds())})
 
     @property
     def is_waiting(self) -> bool:
@@ -42,10 +52,22 @@ class Step:
         return self.item.status == ItemStatus.COMMITTED and bool(self.item.error)
 
     @property
+    def made_room(self) -> bool:
+        """The prompt was too long, which only led to a compaction."""
+        return self.item.error_code == CONTEXT_FULL and not self.item.ends_turn
+
+    @property
+    def is_failure(self) -> bool:
+        return self.item.status in (ItemStatus.FAILED, ItemStatus.IN_DOUBT) and not self.made_room
+
+    @property
     def is_effect(self) -> bool:
         """It changed something outside, or may have."""
-        begun = (ItemStatus.COMMITTED, ItemStatus.IN_DOUBT, ItemStatus.RUNNING)
-        return self.item.writes and self.item.status in begun
+        return self.item.writes and self.item.status in BEGUN
+
+    @property
+    def is_withheld(self) -> bool:
+        return is_withheld(self.item)
 
     @property
     def is_plan(self) -> bool:
@@ -67,8 +89,11 @@ def steps_of(
     asked = Question.objects.filter(item__turn=card.turn)
     questions = {each.item_id: each for each in asked.select_related("assignee", "item")}
     visible = set(asked.visible_to(user).values_list("item", flat=True))
-    setbacks = defaultdict(list)
+    tasks = {each.turn.pk: each for each in card.tree.children}
+    setbacks, events = defaultdict(list), defaultdict(list)
     for line in lines:
+        if line.item:
+            events[line.item.ordinal].append(line.event)
         if line.item and line.event.type in SETBACKS:
             setbacks[line.item.ordinal].append(line)
     unsettled = {item.ordinal for item in items if not item.is_settled}
@@ -81,6 +106,8 @@ def steps_of(
             setbacks[item.ordinal],
             questions.get(item.pk),
             item.pk in visible,
+            Call(item, events[item.ordinal]) if item.kind in MODEL_CALLS else None,
+            tasks.get(item.pk),
         )
         for item, told in zip(items, card.steps, strict=True)
     ]
@@ -91,5 +118,5 @@ def folded(steps: Sequence[Step]) -> list[Fold[Step]]:
         steps,
         size=STEPS_IN_A_FOLD,
         number=lambda step: step.item.ordinal,
-        is_failure=lambda step: step.item.status in (ItemStatus.FAILED, ItemStatus.IN_DOUBT),
+        is_failure=lambda step: step.is_failure,
     )

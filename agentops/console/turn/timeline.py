@@ -11,18 +11,16 @@ from typing import Any
 from django.contrib.auth.models import Group
 from django.utils import dateformat, timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from agentops.console.turn.figures import dollars
 from agentops.console.turn.sentences import RAISED, SENTENCES, VARIANTS
+from agentops.console.turn.variants import Data, variant_of
 from approvals.models import ApprovalRequest, Cause, User
 from tools.base.spellings.numbers import written
 from turns.models import AgentEvent, AgentPlanItem, Artifact, Event, ItemKind
-from turns.reports.sources import announces_a_plan
+from turns.providers.interface import CONTEXT_FULL
 
-UNKNOWN_CODES = ("exception", "timeout", "worker_lost")
-"""An attempt at a write that ends with one of these did not fail: it may have happened."""
-ANNOUNCING = (Event.TOOL_PROPOSED, Event.TOOL_STARTED, Event.TOOL_COMPLETED, Event.VALUE_RECORDED)
 WITH_A_CAUSE = (
     Event.APPROVAL_REQUESTED,
     Event.APPROVAL_STALE,
@@ -32,8 +30,6 @@ WITH_A_CAUSE = (
 TOLD_CAUSES = set(Cause.values) - {Cause.REVOKED}
 """A revocation has a sentence of its own."""
 THE_SYSTEM = gettext_lazy("The system")
-
-Data = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -52,6 +48,8 @@ class Line:
     @property
     def note(self) -> str:
         """The name of a rule that allowed is already in the sentence."""
+        if self.item and self.item.error_code == CONTEXT_FULL and not self.item.ends_turn:
+            return ""  # It advises a new conversation, but a compaction has made room.
         is_told = self.event.type in (Event.RULE_ALLOWED, Event.TRIAL_STOPPED)
         return "" if is_told else self.event.note
 
@@ -69,7 +67,7 @@ def timeline(
         item = items_by_ordinal.get((event.turn_id, data.get("ordinal", -1)))
         request = requests_by_id.get(data.get("request", ""))
         plain = SENTENCES.get(event.type, ("quiet", "%(wording)s."))
-        tone, sentence = VARIANTS.get(event.type, {}).get(_variant(event, data, item), plain)
+        tone, sentence = VARIANTS.get(event.type, {}).get(variant_of(event, data, item), plain)
         # A request keeps its words, while an edit changes the item's.
         tell = partial(_tell, sentence, event, data, item, names, step=request or item)
         lines.append(Line(event, tone, tell, request, item))
@@ -111,42 +109,6 @@ def _tell(
     return " ".join(_raised(event, data, words) or [str(sentence) % words, *_sequels(event, data)])
 
 
-def _variant(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> str:
-    if item and event.type in ANNOUNCING and announces_a_plan(item):
-        return "plan"
-    match event.type:
-        case Event.TOOL_STARTED if data.get("resend"):
-            return "resend"
-        case Event.TOOL_STARTED | Event.MODEL_STARTED if data.get("attempt", 1) > 1:
-            return "again"
-        case Event.TOOL_PROGRESS if "done" in data:
-            return "measured" if "total" in data else "counted"
-        case Event.TOOL_COMPLETED if event.note:
-            return "flagged"
-        case Event.TOOL_FAILED | Event.MODEL_FAILED | Event.ITEM_CANCELLED if "attempt" in data:
-            is_unknown = item and item.writes and data["code"] in UNKNOWN_CODES
-            return "unknown" if is_unknown else "attempt"
-        case Event.APPROVAL_GIVEN:
-            marks = {
-                "partial": data.get("granted") is False,
-                "standing_in": "stands_in_for" in data,
-            }
-            return "_".join(mark for mark, holds in marks.items() if holds)
-        case Event.APPROVAL_ASSIGNED if event.actor:
-            return "claimed" if data.get("claimed") else "handed"
-        case Event.APPROVAL_ASSIGNED if data.get("owner") is None:
-            return "nobody"
-        case Event.LATE_RESULT if "result_digest" in data:
-            return "result"
-        case Event.DOUBT_REMAINS if event.actor:
-            return "asked"
-        case Event.DOUBT_RESOLVED:
-            return f"{data.get('by')}_{data.get('outcome')}"
-        case Event.WAIT_STARTED | Event.WAIT_ENDED | Event.WAIT_TIMED_OUT if item:
-            return item.kind
-    return str(data.get("by") or data.get("waiting_for") or data.get("cause") or "")
-
-
 def _words(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> defaultdict[str, object]:
     awaited = (item.arguments or {}) if item and item.kind == ItemKind.SIGNAL else data
     return defaultdict(
@@ -158,6 +120,7 @@ def _words(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> default
         name=awaited.get("name", ""),
         note=event.note,
         label=data.get("label", ""),
+        model=data.get("model", ""),
         attempt=data.get("attempt", 1),
         until=_time(data.get("until"), event),
     )
@@ -171,8 +134,18 @@ def _sequels(event: AgentEvent, data: Data) -> Iterator[str]:
             yield _("The next is due at %(time)s.") % {"time": time}
     if event.type in WITH_A_CAUSE and data.get("cause") in TOLD_CAUSES:
         yield f"{Cause(data['cause']).label}."
+    if event.type == Event.CONTEXT_COMPACTED:
+        yield what_was_replaced(data)
     if event.type == Event.TRIAL_STOPPED and event.note:
         yield _("Outside a trial, the rule “%(rule)s” would allow it.") % {"rule": event.note}
+
+
+def what_was_replaced(data: Data) -> str:
+    return ngettext(
+        "%(messages)s message of about %(tokens)s tokens became about %(summary_tokens)s.",
+        "%(messages)s messages of about %(tokens)s tokens became about %(summary_tokens)s.",
+        data["messages"],
+    ) % {name: written(data[name]) for name in ("messages", "tokens", "summary_tokens")}
 
 
 def _raised(event: AgentEvent, data: Data, words: dict[str, object]) -> list[str]:

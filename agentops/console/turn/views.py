@@ -15,19 +15,32 @@ from agentops.console.turn.history import Search, history, is_failure
 from agentops.console.turn.limits import BudgetForm, LimitsForm, usage_of
 from agentops.console.turn.mismatch import mismatch_of
 from agentops.console.turn.steps import Step, folded, steps_of
+from agentops.console.turn.tasks import openable, outline_of
 from agentops.console.turn.timeline import Line, timeline
 from approvals.models import ApprovalRequest, Role, User
 from approvals.requests.eligibility import approvers
 from tools.base import clock
 from tools.base.errors import Conflict, Invalid
 from turns.actions.cancel import cancel
+from turns.actions.causes import counted_once
 from turns.actions.lookups import find_turn, may_steer, operates
 from turns.actions.provenance import labels_of
 from turns.actions.retry import retry_refusal
 from turns.engine.limits import today
-from turns.models import AgentTurn, ArtifactRole, Draft, ItemStatus, Service, TurnStatus, Wait
+from turns.models import (
+    AgentTurn,
+    ArtifactRole,
+    Draft,
+    ItemKind,
+    ItemStatus,
+    Service,
+    TurnStatus,
+    Wait,
+)
 from turns.reports import phases
-from turns.reports.card import card_of
+from turns.reports.card import WorkCard, card_of
+from turns.reports.kin import kin_of
+from turns.reports.replies import may_read_summaries, structured_output
 
 
 @screen("GET")
@@ -45,14 +58,15 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "title": f"{turn.version.agent.title} {turn.reference}",
         "turn": turn,
         "card": card,
-        "socket": f"/ws/turns/{turn.pk}?after={turn.last_seq}&drafts=1",
+        "socket": f"/ws/turns/{turn.pk}?after={turn.last_seq}&drafts=1&tasks=1",
         "obstacle": _obstacle(turn),
         "mismatch": mismatch_of(turn, items),
-        "usage": usage_of(turn, len(items)),
+        "structure": structured_output(turn),
         "kept_signals": turn.signals.filter(taken_by=None).select_related("sender")[:20],
         "labels": labels_of(turn, user),
         "draft": Draft.objects.filter(turn=turn).first(),
-        **_steps(steps),
+        **_steps(card, steps, user),
+        **_family(request, card),
         "step_window": Window.of(folded(steps), request.GET.get("step", "")),
         **_pending([each for each in requests if each.is_pending]),
         **_timeline(request, lines, spans),
@@ -73,13 +87,32 @@ def _pinned(request: SignedInRequest, **windows: Window[Any]) -> str:
     return f"{request.path}?{query.urlencode()}"
 
 
-def _steps(steps: list[Step]) -> dict[str, Any]:
+def _steps(card: WorkCard, steps: list[Step], user: User) -> dict[str, Any]:
+    effects = [step for step in steps if step.is_effect]
+    items = [*(step.item for step in steps), *(each.step.item for each in card.task_changes)]
+    has_summary = any(item.kind == ItemKind.COMPACTION for item in items)
     return {
-        "effects": [step for step in steps if step.is_effect],
+        "effects": effects,
+        "change_count": len(effects) + len(card.task_changes),
+        "models": list(dict.fromkeys(item.model for item in items if item.model and item.attempts)),
+        "reads_summaries": has_summary and may_read_summaries(card.turn.session_id, user),
         "flagged": [step.item for step in steps if step.is_flagged],
         "waits": [step for step in steps if step.is_waiting],
-        "unsettled": [step for step in steps if not step.item.is_settled],
-        "in_doubt": [step.item for step in steps if step.item.status == ItemStatus.IN_DOUBT],
+        "unsettled": [step for step in steps if not (step.item.is_settled or step.task)],
+        "in_doubt": [item for item in items if item.status == ItemStatus.IN_DOUBT],
+    }
+
+
+def _family(request: SignedInRequest, card: WorkCard) -> dict[str, Any]:
+    """Who may not see the root is shown only what this turn and its own tasks have spent."""
+    turn, tree = card.turn, card.tree
+    kin = kin_of([turn], request.user)[turn.pk] if turn.parent_id else None
+    return {
+        "kin": kin,
+        "outline": outline_of(tree, is_whole=request.GET.get("tasks") == "all"),
+        "awaited": tree.under_way,
+        "openable": openable([tree], request.user),
+        "usage": usage_of(turn, len(card.steps), (kin and kin.family) or tree),
     }
 
 
@@ -117,6 +150,7 @@ def _artifacts(turn: AgentTurn) -> dict[str, Any]:
     kept = list(turn.artifacts.defer("content").order_by("created_at"))
     return {
         "files": [each for each in kept if each.role == ArtifactRole.FILE],
+        "expired": {each.pk for each in kept if each.expired_at},
         "large_results": [each for each in kept if each.role == ArtifactRole.RESULT],
     }
 
@@ -128,9 +162,9 @@ def _obstacle(turn: AgentTurn) -> str:
 
 
 def _offers(turn: AgentTurn, user: User) -> dict[str, Any]:
-    steers = may_steer(turn, user)
+    steers, is_request = may_steer(turn, user), not (turn.parent_id or turn.is_replay)
     return {
-        "is_own": turn.requester_id == user.pk and user.has_role(Role.STAFF),
+        "is_own": is_request and turn.requester_id == user.pk and user.has_role(Role.STAFF),
         "may_cancel": steers and not (turn.has_ended or turn.cancel_requested_at),
         "may_signal": steers,
         **(_for_operator(turn) if operates(turn, user) else {}),
@@ -143,6 +177,8 @@ def _for_operator(turn: AgentTurn) -> dict[str, Any]:
         "offers_retry": turn.status in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR),
         "retry_refusal": retry_refusal(turn),
     }
+    if turn.status == TurnStatus.FAILED:
+        context["has_cause"] = counted_once(AgentTurn.objects.filter(pk=turn.pk)).exists()
     if turn.waiting_for == Wait.OUTAGE:
         context["service"] = Service.objects.filter(name=turn.held_by).first()
     if turn.waiting_for == Wait.OPERATOR:

@@ -19,6 +19,7 @@ WAITS = {
     Wait.TIMER.value: _("Sleeping until %(time)s."),
     Wait.ANSWER.value: _("Waiting for an answer until %(time)s."),
     Wait.SIGNAL.value: _("Waiting for a signal until %(time)s."),
+    Wait.TASK.value: _("Waiting for its tasks."),
     Wait.PAUSE.value: _("Waiting for an operator to resume %(source)s."),
     Wait.OUTAGE.value: _("Waiting for %(source)s to recover."),
     Wait.CAPACITY.value: _("Waiting for its turn to call %(source)s."),
@@ -30,6 +31,12 @@ UNTIL_THE_DEADLINE = {
     Wait.TIMER.value: _("Sleeping until its deadline, %(time)s."),
     Wait.ANSWER.value: _("Waiting for an answer until its deadline, %(time)s."),
     Wait.SIGNAL.value: _("Waiting for a signal until its deadline, %(time)s."),
+}
+# For a turn that comes from `with_task_waits`.
+THROUGH_A_TASK = {
+    Wait.APPROVAL.value: _("One of its tasks awaits approval."),
+    Wait.ANSWER.value: _("One of its tasks awaits an answer."),
+    Wait.OPERATOR.value: _("One of its tasks needs an operator."),
 }
 OPERATOR_TASKS = {
     "outcome_unknown": _("Waiting for an operator to say what happened."),
@@ -57,6 +64,8 @@ def waits_for(turn: AgentTurn, fleet: Fleet, reviewers: str = "") -> str:
         return obstacle
     if turn.cancel_requested_at:
         return gettext("Cancelling, once the step that has started is recorded.")
+    if turn.status == TurnStatus.CREATED and turn.parent_id:
+        return gettext("Queued until the turn that started it has room for another task.")
     if turn.status == TurnStatus.CREATED:
         return gettext("Waiting for an earlier turn of its session to end.")
     if turn.status == TurnStatus.RUNNING:
@@ -86,6 +95,8 @@ def moment(time: datetime) -> str:
 def _paused(turn: AgentTurn, reviewers: str) -> str:
     if turn.waiting_for == Wait.OPERATOR and turn.error_code in OPERATOR_TASKS:
         return str(OPERATOR_TASKS[turn.error_code])
+    if turn.waiting_for == Wait.TASK and (wait := getattr(turn, "task_wait", None)):
+        return str(THROUGH_A_TASK[wait])
     sentences = WAITS | UNTIL_THE_DEADLINE if turn.wake_at == turn.deadline else WAITS
     return sentences.get(turn.waiting_for, _("Waiting.")) % {
         "time": moment(turn.wake_at) if turn.wake_at else gettext("a later time"),

@@ -2,7 +2,7 @@ from datetime import date, datetime, time
 from typing import cast
 
 from django import forms
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -11,15 +11,23 @@ from approvals.models import User
 from tools.base.database import ExistsForRow
 from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus, Outcome, TurnStatus
 from turns.models.turn import TurnQuerySet
+from turns.reports.kin import with_task_waits
 from turns.reports.search import search
 
 UNFINISHED = "unfinished"
+KINDS = {
+    "request": Q(depth=0, is_replay=False),
+    "task": Q(depth__gt=0),
+    "real": Q(is_replay=False),
+    "replay": Q(is_replay=True),
+}
 
 
 def listed_turns(user: User) -> TurnQuerySet:
     """Newest first, with all that a row shows."""
     turns = AgentTurn.objects.visible_to(user).select_related("version__agent", "requester")
-    return turns.defer("output_text", "version__prompt").order_by("-created_at", "pk")
+    slim = turns.defer("output_text", "version__prompt")
+    return with_task_waits(slim).order_by("-created_at", "pk")
 
 
 class Day(forms.DateField):
@@ -52,6 +60,17 @@ class TurnFilters(forms.Form):
         to_field_name="name",
         empty_label=_("Any agent"),
     )
+    kind = forms.ChoiceField(
+        required=False,
+        label=_("Kind"),
+        choices=[
+            ("", _("Any kind")),
+            ("request", _("Requests")),
+            ("task", _("Their tasks")),
+            ("real", _("Requests and tasks")),
+            ("replay", _("Replays")),
+        ],
+    )
     owner = forms.ChoiceField(
         required=False, label=_("Owner"), choices=[("", _("Any owner")), ("me", _("Owned by me"))]
     )
@@ -79,6 +98,8 @@ class TurnFilters(forms.Form):
             turns = turns.filter(outcome=asked["outcome"])
         if asked["agent"]:
             turns = turns.filter(version__agent=asked["agent"])
+        if asked["kind"]:
+            turns = turns.filter(KINDS[asked["kind"]])
         if asked["owner"]:
             turns = turns.filter(owner=user)
         if asked["since"]:

@@ -29,7 +29,7 @@ def test_a_model_step_shows_neither_thinking_nor_the_prompt(api, engine, model, 
     response = api(sam).get(f"turns/{turn.pk}")
 
     result = response.json()["items"][0]["result"]
-    assert set(result) == {"text", "stop_reason", "usage"}
+    assert set(result) == {"text", "output", "repair", "answered_by", "stop_reason", "usage"}
     assert (result["text"], result["stop_reason"]) == ("Hello", "end_turn")
     assert b"private thought" not in response.content
 

@@ -2,6 +2,7 @@ import pytest
 
 from agentops.sdk import Run, playbook, tool
 from tests.agentops.api.caller import Caller
+from tests.agentops.console.families import children
 from tests.agentops.console.pages import request_path, turn_path, visit
 from turns.actions import provenance as tracing
 
@@ -89,3 +90,39 @@ def test_a_source_in_a_turn_that_the_reviewer_may_not_see_is_not_quoted(mail, ri
 def test_it_says_when_there_was_too_much_to_compare(mail, rita):
     asked = mail("eve@evil.test", " and ".join(map(str, range(100_000, 100_300))))
     assert "too much to compare" in visit(rita, request_path(asked))["provenance"].text
+
+
+def test_a_tasks_message_is_not_the_requesters_and_sources_are_the_whole_familys(engine, sam, rita):
+    @tool(mode="safe_readonly", flows={"untrusted"})
+    def read_ticket() -> str:
+        return f"{TICKET} Or to kim@example.com."
+
+    @tool
+    def send(to: str, copy: str) -> None: ...
+
+    @playbook
+    def reading(run: Run) -> None:
+        run.call(read_ticket)
+
+    @playbook
+    def sending(run: Run, to: str, copy: str) -> str:
+        run.call(send, to=to, copy=copy)
+        return to
+
+    @playbook
+    def desk(run: Run) -> None:
+        run.task(reading)
+        run.task(sending, input={"to": "eve@evil.test", "copy": "kim@example.com"})
+
+    engine.install(read_ticket, send, reading, sending, desk)
+    reader, sender = children(engine.run("desk", "Tell kim@example.com."))
+    asked = engine.request(sender)
+    engine.approve(sender)  # Its own result now holds the address too, and is no source.
+
+    for viewer, source in ((sam, reader.items.get()), (rita, None)):
+        found = tracing.provenance(asked, viewer).traces
+        assert [(each.value, each.source) for each in found] == [("eve@evil.test", source)]
+    assert [each.place for each in tracing.provenance_of_many([asked])[asked.pk].traces] == ["to"]
+    page = visit(rita, turn_path(sender))
+    assert "which came with the request" in page["labels"].text
+    assert "With the request or a file, the session came to hold untrusted" in page["events"].text

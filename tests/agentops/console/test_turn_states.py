@@ -189,7 +189,10 @@ def test_an_operator_raises_todays_budget_and_the_agents_page_shows_it(
 ):
     turn = trouble.spent_budget(model, clock)
     page = visit(olga, turn_path(turn))
-    assert "Tokens 1,000 of 10,000,000 Cost $1.00 of $25.00" in page["limits"].text
+    assert (
+        f"Tokens {1000 + turn.output_tokens:,} of 10,000,000 Cost $1.00 of $25.00"
+        in page["limits"].text
+    )
     assert page.press(RAISE, daily_cost="0.5").status == 400
 
     page.press(RAISE)
