@@ -44,6 +44,9 @@ class _Reader:
             cause = " ".join(filter(None, [error.context, error.problem]))
             line = error.problem_mark.line + 1 if error.problem_mark else None
             hint = "Indent with spaces, and quote text that holds a colon."
+            if odd := re.search(r"(^ *|:)\xa0", text, re.MULTILINE):  # As from a web page.
+                line = text.count("\n", 0, odd.end()) + 1
+                hint = "Replace the no-break space in this line with a plain one."
             raise HomeError(self.file, f"This is not valid YAML: {cause}. {hint}", line) from None
         except yaml.reader.ReaderError as error:
             cause = f"YAML allows U+{error.character:04X} only as an escape, in double quotes."

@@ -115,6 +115,9 @@ def _give_up(result: EvalResult, finding: str) -> None:
 def _start(result: EvalResult) -> None:
     run, case = result.run, result.case
     source = case.source_turn
+    if source and source.session.erased_at:  # The erasure has yet to reach the case.
+        _give_up(result, "The turn that this case copies is being erased.")
+        return
     for _path, file in files_in(json.loads(case.input_text)):
         if source is None or stored_file(source.session, file) is None:
             _give_up(result, f"The case needs the file {file.name}, which only its turn held.")

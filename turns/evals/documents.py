@@ -75,6 +75,8 @@ class Document(Part):
 
     def columns(self, version: AgentVersion) -> dict[str, str]:
         """Raises Invalid, with the path of each fault."""
+        if not (self.message.strip() or self.input or version.schema):
+            raise Invalid.field("message", "Say what the agent should do.")
         with _within("expect"):
             expected = Expectations.read(self.expect)
         with _within("brief"):

@@ -117,6 +117,7 @@ def explain(fault: ErrorDetails, known_keys: list[str]) -> FieldError:
         "missing": _("This key is missing."),
         "model_type": _("Give keys and their values here."),
         "dict_type": _("Give keys and their values here."),
+        "string_type": _("Give a text here."),
         "list_type": _("Give a list here."),
         "decimal_parsing": _("Give a number, like 0.05."),
         "int_parsing": _("Give a whole number."),

@@ -44,6 +44,7 @@ def test_a_rejection_forbids_that_call_and_expects_the_revised_one(engine, model
     assert evaluated(engine, case, olga).verdict == "passed"
 
 
+@pytest.mark.slow
 def test_a_rules_denial_is_no_correction(engine, olga):
     engine.rules({"tool": "refund_order", "effect": "deny"})
     turn = engine.run("refund", order_id="1", amount=5)
@@ -82,6 +83,7 @@ def test_what_is_unfinished_erased_or_a_replay_cannot_be_saved(engine, olga, pla
     with pytest.raises(Conflict, match="is a replay"):
         save_case(replay.pk, actor=olga)
     SessionContext.objects.filter(pk=turn.session_id).update(erased_at=clock.now())
+    assert evaluated(engine, EvalCase.objects.get(), olga).replay is None
     with pytest.raises(Conflict, match="erased"):
         save_case(turn.pk, actor=olga, name="again")
 
@@ -97,6 +99,7 @@ def test_saving_twice_makes_one_case_and_a_name_is_taken_once(olga, played):
     assert (entry.subject, "kim" in entry.detail_text) == (str(case.pk), False)
 
 
+@pytest.mark.slow
 def test_a_change_from_an_old_revision_is_refused(case, olga):
     change_case(case.pk, actor=olga, revision=1, expectations=Expectations(most_steps=3))
     with pytest.raises(Conflict):

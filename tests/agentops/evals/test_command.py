@@ -98,6 +98,7 @@ def test_junit_is_well_formed_whatever_the_model_says(engine, home, model, monke
     assert ElementTree.parse(report).getroot().get("errors") == "2"
 
 
+@pytest.mark.slow
 def test_bad_options_exit_2_and_run_nothing(engine, home):
     assert evaluate()[0] == 2
     write(home, "refund/main/small.yaml", SMALL)
@@ -126,6 +127,7 @@ def test_a_bad_file_names_its_line_and_cause(engine, home):
         ("{order_id: 007}", "{order: 007}", "line 10: record.arguments.order: There is no such"),
         ("amount: 5.00}\nexpect", "amount: -1}\nexpect", "line 1: input.amount: Input should be"),
         ("customer: no", "customer: \x07", "line 11: YAML allows U+0007 only"),
+        ("input: ", "input:\xa0", "no-break space"),
         (SMALL, "- a list", "line 1: Give keys"),
         (SMALL, "", "line 1: It is empty"),
         (SMALL, "a: &a [*a]", "nested too deeply"),
@@ -174,6 +176,7 @@ def test_a_file_holds_no_secret_and_never_brings_back_what_was_erased(engine, ho
     assert not EvalCase.objects.exists()
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_is_cancelled(engine, home, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt

@@ -1,3 +1,5 @@
+import pytest
+
 from agentops.sdk import tool
 from agentops.testing import call
 from tests.agentops.evals.running import LOOK, refund
@@ -16,6 +18,7 @@ def check(turn, table):
     """Each row has expectations, and words of their one finding, or None if they hold."""
     for expected, words in table:
         findings = judge(turn, Expectations.read({"other_calls": "any", **expected})).findings
+        findings = [each for each in findings if not each.startswith("The record has no")]
         assert [words in each for each in findings] == ([] if words is None else [True]), (
             expected,
             findings,
@@ -52,8 +55,11 @@ def test_calls_are_judged_by_arguments_order_and_what_else_was_called(engine, mo
             ({"most_cost": "0.00000001"}, "may cost at most $0.00000001"),
         ],
     )
+    hinted = judge(turn, Expectations.read({"calls": [refunds(amount=9)], "most_steps": 1}))
+    assert hinted.findings[-1].startswith('The record has no result for refund_order(amount="9"')
 
 
+@pytest.mark.slow
 def test_a_refused_call_meets_no_expectation_and_is_still_forbidden(engine, model, source, olga):
     model.script(call("send_mail", {"to": "a", "body": "b"}), "Sorry.")
     check(
@@ -65,6 +71,7 @@ def test_a_refused_call_meets_no_expectation_and_is_still_forbidden(engine, mode
     )
 
 
+@pytest.mark.slow
 def test_paths_reach_into_arguments_and_json_output(engine, model, source, olga):
     @tool
     def mail(to: list[str]) -> None:

@@ -44,6 +44,7 @@ def test_a_known_failure_is_excused_only_until_it_has_passed(engine, model, case
     assert regressions == [False, False, True, True]
 
 
+@pytest.mark.slow
 def test_the_change_in_cost_leaves_out_new_cases(engine, model, case, source, olga):
     model.script(Reply([text("No.")], output_tokens=20))
     first = evaluated(engine, case, olga)
@@ -83,6 +84,7 @@ def test_a_replay_that_cannot_run_is_an_error_and_is_not_left_waiting(
     assert "paused" in error(evaluated(engine, case, olga))
 
 
+@pytest.mark.slow
 def test_the_fallback_models_answer_is_not_taken_for_the_models(engine, model, case, olga):
     models = {
         "model": "anthropic/claude-sonnet-5-5",
@@ -108,6 +110,7 @@ def test_new_code_that_breaks_regresses_and_old_code_cannot_be_run(engine, olga,
         start_run(case.set_id, actor=olga, version=1)
 
 
+@pytest.mark.slow
 def test_a_draft_runs_for_its_author_alone_and_is_no_baseline(engine, model, olga, ada):
     save_agent("desk", Blueprint(prompt="Help."), actor=ada, based_on=0)
     model.script("Hi.", "Hi.", "Hi.")

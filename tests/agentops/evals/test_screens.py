@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.template.loader import render_to_string
 from django.test import RequestFactory
@@ -31,6 +32,7 @@ def test_an_offer_becomes_a_case_that_is_run_and_read(engine, olga):
     assert "has since been removed" in visit(olga, page.path).text
 
 
+@pytest.mark.slow
 def test_rows_are_added_moved_and_removed_and_an_error_loses_nothing(case, olga):
     page = visit(olga, f"/admin/evals/cases/{case.pk}/").press("Move up")
     page = page.press("Remove argument 2").press("Add a check").press("Add a forbidden call")
@@ -53,6 +55,7 @@ def test_rows_are_added_moved_and_removed_and_an_error_loses_nothing(case, olga)
         assert post(olga, page.path, odd).status in (200, 400)
 
 
+@pytest.mark.slow
 def test_a_colleagues_change_is_not_replaced_unseen(case, olga):
     page = visit(olga, f"/admin/evals/cases/{case.pk}/")
     change_case(case.pk, actor=olga, revision=1, expectations=Expectations())
