@@ -66,9 +66,7 @@ class Report:
         if turn.cancel_requested_at:
             return _("Turn %(turn)s is being cancelled, and has a step to settle first.") % names
         if self.result == Result.TIMEOUT:
-            return (
-                _("Turn %(turn)s is unfinished, and not cancelled: a worker would go on.") % names
-            )
+            return _("Turn %(turn)s is unfinished, not cancelled: a worker would go on.") % names
         return _("Stopped following. Turn %(turn)s is not cancelled: a worker would go on.") % names
 
     @property

@@ -327,6 +327,20 @@ def test_a_signal_lets_the_write_finish_and_starts_no_other(run, home, number, s
     assert stamps(home) == ["free-1", "free-2"][: 1 + (status == "planned")]
 
 
+def test_ctrl_c_interrupts_a_model_that_is_still_writing(run, model):
+    never = threading.Event()
+
+    def press_ctrl_c(request):
+        os.kill(os.getpid(), signal.SIGINT)
+        return Reply([text("And so on")], hold=never)
+
+    model.otherwise = press_ctrl_c
+    ran = run("crier", "Go", "--json")
+    never.set()
+    assert (ran.code, ran.json["status"]) == (130, "cancelled")
+    assert AgentTurn.objects.get().items.get().status == "cancelled"
+
+
 def test_ctrl_c_leaves_a_request_with_its_reviewers(run, engine, monkeypatch):
     when_it_idles(monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
     ran = run(*REFUND, "--wait")
