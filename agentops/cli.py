@@ -27,8 +27,11 @@ Usage: agentops COMMAND [options]
   web        Serve the console and the API
   worker     Run turns
   run AGENT  Give an agent a task from a terminal or CI, and print its output
+  eval       Run saved cases against an agent, and compare with the last run
+  doctor     Check settings, database, workers, tools and providers
   adduser    Add a person, with roles
   rotate_keys  Put all secrets under a new encryption key
+  erase      Erase the content of a session or a person
   export     Write a turn's signed audit bundle
   verify     Check the audit record in the database, or a bundle
   heads      Write the signed heads of all chains, to keep elsewhere
