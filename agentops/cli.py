@@ -109,8 +109,8 @@ def _load_settings(status: int = 1) -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    # For `run`, 1 is a verdict on the agent, and must not also mean that the home is broken.
-    _load_settings(2 if arguments[0] == "run" else 1)
+    # For these, 1 is a verdict on the agent, and must not also mean that the home is broken.
+    _load_settings(2 if arguments[0] in ("run", "eval") else 1)
     try:
         execute_from_command_line(["agentops", *arguments])
     except HomeError as error:
