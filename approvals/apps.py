@@ -19,7 +19,12 @@ class ApprovalsConfig(AppConfig):
 
     def _protect_records(self, **_: object) -> None:
         in_hand = ("status", "closed_at", "team", "owner", "is_claimed", "remind_at")
-        protect(self.get_model("ApprovalRequest"), mutable=in_hand, erasable=ERASED_REQUEST)
+        protect(
+            self.get_model("ApprovalRequest"),
+            mutable=(*in_hand, "is_erased"),
+            erasable=ERASED_REQUEST,
+            unless="OLD.status = 'pending' OR NOT NEW.is_erased",
+        )
         protect(self.get_model("ApprovalStage"), mutable=("opened_at", "escalated_at", "met_at"))
         protect(self.get_model("Seat"))
         protect(self.get_model("RuleVersion"), mutable=("status", "decided_by"))

@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate, pre_delete, pre_save
+from django.db.models.signals import post_migrate
 
 from tools.base.database import index_for_search, protect
 
@@ -16,12 +16,9 @@ class TurnsConfig(AppConfig):
         from turns.actions.recheck import recheck_all_later
         from turns.engine.events import event_recorded
         from turns.notifications.noticing import take_notice
-        from turns.retention import guard
+        from turns.retention.guard import refuse_late_event
 
-        event_recorded.connect(guard.refuse_late_event)
-        pre_save.connect(guard.refuse_late_note, sender=self.get_model("PinnedNote"))
-        pre_save.connect(guard.refuse_to_reword_held, sender=self.get_model("Memory"))
-        pre_delete.connect(guard.refuse_to_delete_held, sender=self.get_model("Memory"))
+        event_recorded.connect(refuse_late_event)
         event_recorded.connect(take_notice)
         people_changed.connect(recheck_all_later)
         rules_changed.connect(recheck_all_later)

@@ -357,6 +357,12 @@ class Migration(migrations.Migration):
                 ("expires_at", models.DateTimeField()),
                 ("closed_at", models.DateTimeField(blank=True, null=True)),
                 (
+                    "is_erased",
+                    models.BooleanField(
+                        default=False, help_text="Only with this can it be blanked."
+                    ),
+                ),
+                (
                     "co_requesters",
                     models.ManyToManyField(
                         blank=True,

@@ -62,7 +62,7 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
 
 
 class ApprovalRequest(models.Model):
-    """One exact action, frozen for review. Only its status and who sees to it ever change."""
+    """One exact action, frozen for review. Short of erasure, only its status and owner change."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     subject = models.UUIDField(help_text="What waits for the decision. Opaque to this layer.")
@@ -113,6 +113,7 @@ class ApprovalRequest(models.Model):
     created_at = models.DateTimeField(default=clock.now)
     expires_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True, blank=True)
+    is_erased = models.BooleanField(default=False, help_text="Only with this can it be blanked.")
 
     objects = RequestQuerySet.as_manager()
 

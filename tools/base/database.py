@@ -138,13 +138,17 @@ def configure_for_workers(lease_seconds: float) -> None:
 
 
 def protect(
-    model: type[Model], *, mutable: tuple[str, ...] = (), erasable: Mapping[str, str] | None = None
+    model: type[Model],
+    *,
+    mutable: tuple[str, ...] = (),
+    erasable: Mapping[str, str] | None = None,
+    unless: str = "false",
 ) -> None:
     """Install triggers that refuse to delete a row or to change it.
 
     Fields in `mutable` may still change, and each `erasable` one may take its blank value and no
-    other. This runs after each `migrate`, because SQLite drops a table's triggers whenever a
-    migration rebuilds it.
+    other, `unless` that SQL holds of OLD and NEW. This runs after each `migrate`, because SQLite
+    drops a table's triggers whenever a migration rebuilds it.
     """
     table, quote = model._meta.db_table, connection.ops.quote_name
     if table not in connection.introspection.table_names():
@@ -157,7 +161,7 @@ def protect(
     if is_postgresql():
         _refusing_trigger(table, "truncate", "TRUNCATE", each="STATEMENT")
     for name, blank in blanks.items():
-        is_other = f"WHEN (NEW.{quote(name)} <> '{blank}')"
+        is_other = f"WHEN (NEW.{quote(name)} <> '{blank}' OR {unless})"
         _refusing_trigger(table, f"new_{name}", f"UPDATE OF {quote(name)}", is_other)
 
 

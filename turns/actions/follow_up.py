@@ -15,6 +15,7 @@ from tools.base.errors import Conflict, Forbidden, NotFound
 from turns.actions.submit import REPLAY_SESSION, Submission, current_version, submit
 from turns.engine.endings import request_cancel
 from turns.engine.locks import changing, lock_session
+from turns.engine.tasks.families import locked_with_tasks
 from turns.models import AgentTurn, AgentVersion, SessionContext
 from turns.models.session import Erased
 
@@ -67,8 +68,8 @@ def version_to_follow(session: SessionContext, user: User) -> AgentVersion:
 
 
 def pending_in(session: SessionContext) -> QuerySet[ApprovalRequest]:
-    """All are of one turn, since a session runs one at a time."""
-    return ApprovalRequest.objects.pending().filter(link__turn__session=session)
+    """All are of one turn and its tasks, since a session runs one at a time."""
+    return ApprovalRequest.objects.pending().filter(link__turn__session__in=session.family)
 
 
 def follow_up(
@@ -97,7 +98,8 @@ def follow_up(
             idempotency_key=idempotency_key,
         )
         # A second sending may come from the other button, after the first chose to wait.
-        asked_to_cancel = session.turns.exclude(cancel_requested_at=None)
+        turns = AgentTurn.objects.filter(session__in=session.family)
+        asked_to_cancel = turns.exclude(cancel_requested_at=None)
         if replaces and (submission.is_new or not asked_to_cancel.filter(pk=replaces.turn_id)):
             _cancel_as_seen(session, replaces, actor=actor, successor=submission.turn)
             submission.turn.refresh_from_db()
@@ -109,9 +111,15 @@ def follow_up(
 def _cancel_as_seen(
     session: SessionContext, seen: Seen, *, actor: User, successor: AgentTurn
 ) -> None:
-    if not session.turns.filter(pk=seen.turn_id).exists():
+    """What was seen may be a task. It is the whole request that is replaced."""
+    found = AgentTurn.objects.filter(session__in=session.family, pk=seen.turn_id).first()
+    if found is None:
         raise NotFound(_("This conversation has no such turn."))
-    with changing(seen.turn_id) as turn:  # A decision takes the same lock, so only one of us wins.
+    # Sessions before their turns, as a task's own ending takes them.
+    list(session.family.select_for_update(no_key=True).order_by("created_at").values("pk"))
+    family = list(locked_with_tasks(found.root_id or found.pk))
+    turn = next(each for each in family if each.pk == found.pk)
+    with changing(family[0].pk) as root:  # A decision takes its lock too, so only one of us wins.
         is_pending = pending_in(session).filter(link__turn=turn).exists()
         if turn.last_seq != seen.last_seq or not is_pending:
             message = _(
@@ -120,4 +128,4 @@ def _cancel_as_seen(
             )
             raise MovedOn(message % {"reference": turn.reference})
         # Not translated: it is stored.
-        request_cancel(turn, actor=actor, reason=f"Replaced by {successor.reference}.")
+        request_cancel(root, actor=actor, reason=f"Replaced by {successor.reference}.")

@@ -65,7 +65,7 @@ BLANKS = [
     ),
     Blank(AgentEvent, "turn", {"note": ""}),
     Blank(Artifact, "turn", {"name": ERASED, "content": b"", "sha256": ""}),
-    Blank(ApprovalRequest, "link__turn", ERASED_REQUEST),
+    Blank(ApprovalRequest, "link__turn", {**ERASED_REQUEST, "is_erased": True}),
     Blank(ApprovalDecision, "request__link__turn", {"reason": ""}),
     Blank(RequestPreview, "request__link__turn", {"text": ""}),
     Blank(Question, "item__turn", {"text": ERASED, "schema_text": ANY_ANSWER, "refusal": ""}),

@@ -10,7 +10,7 @@ from approvals.models import ApprovalGrant, ApprovalRequest, Role, RuleVersion, 
 from tools.base.errors import NotFound
 from turns.actions.lookups import find_turn
 from turns.audit.records import with_people
-from turns.models import AgentEvent, AgentPlanItem, AgentTurn, ItemKind
+from turns.models import AgentEvent, AgentPlanItem, AgentTurn, Artifact, ItemKind
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,12 @@ class Why:
     events: list[AgentEvent]
     oversees: bool
     """Only operators and admins read prompts and the wording of rules."""
+
+
+def has_expired_result(item: AgentPlanItem) -> bool:
+    """Without loading the artifact, which may be large."""
+    expired = Artifact.objects.exclude(expired_at=None)
+    return item.artifact_id is not None and expired.filter(pk=item.artifact_id).exists()
 
 
 def why(item_id: UUID, user: User) -> Why:

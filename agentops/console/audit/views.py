@@ -51,7 +51,6 @@ def why(request: SignedInRequest, key: UUID) -> HttpResponse:
         if (spec := each.spec)
     }
     denials = [each.data for each in found.events if each.type == Event.RULE_DENIED]
-    expired = found.turn.artifacts.exclude(expired_at=None)
     context = {
         "title": _("Why did this happen?"),
         **vars(found),
@@ -61,7 +60,7 @@ def why(request: SignedInRequest, key: UUID) -> HttpResponse:
         ],
         "timeline": timeline(found.events, [found.item], found.requests),
         "denied_by": denials[-1].get("rule_version") if denials else None,
-        "result_expired": expired.filter(pk=found.item.artifact_id).exists(),
+        "result_expired": reasons.has_expired_result(found.item),
         "may_export": operates(found.turn, request.user),
     }
     return render(request, "console/audit/why.html", context)

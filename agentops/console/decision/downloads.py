@@ -60,8 +60,9 @@ def _expired(files: QuerySet[Artifact], sha256: str) -> Artifact | None:
     """It has lost its hash, but its salted digest still tells which file it was."""
     gone = files.filter(expired_at__isnull=False, turn__session__erased_at=None)
     for each in gone.select_related("turn__session").order_by("-created_at")[:MOST_TRIED]:
-        fields = {"name": each.name, "media_type": each.media_type, "size": each.size}
-        file = File.model_construct(**fields, sha256=sha256)
+        file = File.model_construct(
+            name=each.name, media_type=each.media_type, size=each.size, sha256=sha256
+        )
         if digest(each.turn, file.model_dump_json()) == each.digest:
             return each
     return None

@@ -25,6 +25,7 @@ from tools.base.secrets import SEALED, vault
 from tools.declaration.registry import loaded_tools
 from turns.actions.collaborate import comments
 from turns.actions.provenance import Label, Path, Provenance, labels_of, provenance
+from turns.audit.why import has_expired_result
 from turns.models import AgentEvent, AgentPlanItem, AgentTurn
 
 
@@ -62,6 +63,12 @@ class Review:
     @property
     def is_erased(self) -> bool:
         return self.turn.session.erased_at is not None
+
+    @property
+    def title(self) -> str:
+        if self.is_erased:
+            return _("An erased call of %(tool)s") % {"tool": self.request.tool}
+        return self.request.summary
 
     @property
     def consequence(self) -> str:
@@ -154,9 +161,7 @@ class Review:
 
     @property
     def result_expired(self) -> bool:
-        return (
-            self.turn.artifacts.filter(pk=self.item.artifact_id).exclude(expired_at=None).exists()
-        )
+        return has_expired_result(self.item)
 
     @property
     def preview(self) -> list[dict[str, Any]]:

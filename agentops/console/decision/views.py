@@ -173,7 +173,7 @@ def _page(
     review, previous = Review(asked, request.user), _previous(request)
     address = reverse("admin:request", args=[key])
     context = {
-        "title": masked(asked.summary),
+        "title": masked(review.title),
         "review": review,
         "standing": Standing(asked, request.user, logged_in_at(request)),
         "asked": asked,

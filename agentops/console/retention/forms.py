@@ -33,7 +33,7 @@ class ErasureForm(ActionForm):
         error_messages={"required": _("Say why, for the record.")},
     )
     understood = forms.BooleanField(
-        label=_("I understand that nobody can undo this"),
+        label=_("I know that this is final"),
         error_messages={"required": _("Tick this to go on.")},
     )
     seen_turns = forms.IntegerField(min_value=0, widget=forms.HiddenInput)

@@ -23,7 +23,7 @@ from turns.retention.holds import place_hold, release_hold
 from turns.retention.lookups import may_erase_people, require_admin, subject_named
 
 SUBJECT = ("person", "session__agent", "session__owner")
-RECENT = 10
+RECENT, LATEST = 10, 5
 
 
 @screen("GET", "POST")
@@ -119,6 +119,7 @@ def _confirm(
         "title": title,
         "form": form,
         "found": found,
+        "latest": found.extent.open_turns.only("created_at").order_by("-created_at")[:LATEST],
         "holds": holds.order_by("-created_at")[:RECENT],
         "earlier": Erasure.objects.filter(earlier).order_by("entry").last(),
     }
