@@ -11,6 +11,7 @@ from django.db import InterfaceError, OperationalError
 from django.db.utils import DatabaseError
 
 from agentops import management
+from agentops.doctor.findings import unreadable_settings
 from agentops.home.errors import HomeError
 from agentops.home.location import VARIABLE
 from agentops.management.lifeline import follow_parent
@@ -104,7 +105,10 @@ def _load_settings(status: int = 1) -> None:
     try:
         _ = settings.HOME
     except HomeError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        if sys.argv[1:2] == ["doctor"]:  # To it, this is a finding like any other.
+            print(unreadable_settings(error, json="--json" in sys.argv))
+        else:
+            print(f"Error: {error}", file=sys.stderr)
         sys.exit(status)
 
 

@@ -8,7 +8,7 @@ import tempfile
 _scratch = tempfile.mkdtemp(prefix="agentops-tests-")
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 for _name in list(os.environ):
-    if _name.startswith(("AGENTOPS_", "ANTHROPIC_", "DATABASE_URL")):
+    if _name.startswith(("AGENTOPS_", "ANTHROPIC_", "DATABASE_URL", "OPENAI_")):
         del os.environ[_name]
 os.environ["AGENTOPS_HOME"] = _scratch
 

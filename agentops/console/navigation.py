@@ -59,7 +59,10 @@ def _work(user: User) -> Iterator[Link]:
     yield Link(_("Agents"), "agent", "admin:agents", ("new", "new-agent", "drafts", "trials"))
     if user.roles & READERS:
         yield Link(_("Tools"), "tool", "admin:tools")
+    yield Link(_("Memory"), "layers", "admin:memories")
     if user.roles & {Role.OPERATOR, Role.ADMIN}:
+        yield Link(_("Roles and skills"), "edit", "admin:guidance")
+        yield Link(_("Evaluations"), "check", "admin:evals")
         yield Link(_("Audit"), "file", "admin:audit")
     if settings.DEMO:
         yield Link(_("Shop"), "shop", "demo:orders")
@@ -68,7 +71,7 @@ def _work(user: User) -> Iterator[Link]:
 def _operate(user: User) -> Iterator[Link]:
     if user.has_role(Role.OPERATOR):
         yield Link(_("Dashboard"), "chart", "admin:dashboard")
-        yield Link(_("Turns"), "activity", "admin:turns")
+        yield Link(_("Turns"), "activity", "admin:turns", ("prompts",))
         yield Link(_("Outcome unknown"), "alert", "admin:doubts", count=doubts(user).count())
         yield Link(_("Failures"), "failure", "admin:failures")
         yield Link(_("Pauses and outages"), "pause", "admin:pauses")
@@ -81,3 +84,4 @@ def _set_up(user: User) -> Iterator[Link]:
         yield Link(_("Rules"), "shield", "admin:rules")
         yield Link(_("People"), "people", "admin:people", ("groups",))
         yield Link(_("Deliveries"), "send", "admin:deliveries")
+        yield Link(_("Retention"), "clock", "admin:retention")

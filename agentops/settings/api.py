@@ -32,6 +32,8 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
         "ItemKind": "turns.models.ItemKind",
         "ItemStatus": "turns.models.ItemStatus",
         "JobStatus": "turns.models.JobStatus",
+        "MemoryScope": "turns.models.MemoryScope",
+        "PauseScope": "turns.models.PauseScope",
         "RequestStatus": "approvals.models.RequestStatus",
         "Outcome": "turns.models.Outcome",
         "QuestionStatus": ["open", "answered", "expired", "withdrawn"],

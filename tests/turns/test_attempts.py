@@ -161,7 +161,7 @@ def test_a_large_result_is_whole_for_a_playbook_and_a_preview_for_a_model(engine
     model.script(call("get_order", {}), "Long.")
     engine.run("support", "Look")
     assert len(model.results()[0]["content"]) < 5000
-    assert "too large to show whole" in model.results()[0]["content"]
+    assert "This is only the start" in model.results()[0]["content"]
 
 
 class Account(TypedDict):

@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -21,8 +20,9 @@ from turns.actions.lookups import clean_reason, find_turn, require_operator, req
 from turns.engine import limits
 from turns.engine.events import record
 from turns.engine.holds.releasing import release
-from turns.engine.locks import lockable_turns, save_turn
+from turns.engine.locks import save_turn
 from turns.engine.scheduling import wake
+from turns.engine.tasks.families import locked_with_tasks
 from turns.models import Agent, AgentTurn, DailySpend, Event, TurnStatus
 
 CENT_FRACTION = Decimal("0.00000001")
@@ -47,7 +47,7 @@ def raise_limits(
     if (deadline, steps, tokens, cost) == (None, None, None, None):
         raise Invalid(_("Give a new deadline, steps, tokens or cost."), code="nothing_changed")
     with transaction.atomic():
-        family = list(_locked_from_the_top(found.root_id or found.pk))
+        family = list(locked_with_tasks(found.root_id or found.pk))
         turn = next(each for each in family if each.pk == turn_id)
         require_unfinished(turn)
         raised: dict[str, Any] = {}
@@ -65,15 +65,6 @@ def raise_limits(
             if each.status not in (TurnStatus.COMPLETED, TurnStatus.CANCELLED):
                 _raise(each, raised | (own if each is turn else {}), actor, reason)
     return turn
-
-
-def _locked_from_the_top(root_id: UUID) -> Iterator[AgentTurn]:
-    """A level is read once its parents are locked, so no new task can miss the change."""
-    turns = lockable_turns().select_related("session").order_by("created_at")
-    level = [turns.get(pk=root_id)]
-    while level:
-        yield from level
-        level = list(turns.filter(parent__in=level))
 
 
 def _raise(turn: AgentTurn, raised: dict[str, Any], actor: User, reason: str) -> None:

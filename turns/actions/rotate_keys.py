@@ -10,7 +10,8 @@ def rewrap_sessions() -> int:
     for start in range(0, len(sessions), 500):
         some = SessionContext.objects.filter(pk__in=sessions[start : start + 500])
         for pk, key in some.values_list("pk", "wrapped_key"):
-            SessionContext.objects.filter(pk=pk).update(wrapped_key=rewrapped(key))
+            unchanged = SessionContext.objects.filter(pk=pk, wrapped_key=key)  # Or it was erased.
+            unchanged.update(wrapped_key=rewrapped(key))
     # Not translated: it is stored.
     record_change(Change.KEYS_ROTATED, "encryption keys", sessions=len(sessions))
     return len(sessions)

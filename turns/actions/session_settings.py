@@ -18,10 +18,14 @@ from turns.models.retention import LegalHold, RetentionLock
 from turns.models.session import Erased
 
 
+def may_set_up(session: SessionContext, user: User) -> bool:
+    return session.owner_id == user.pk or session.turns.operated_by(user).exists()
+
+
 def find_settings(session_id: UUID, user: User) -> SessionContext:
     """A reviewer sees one turn of a session, and its notes may tell of the others."""
     session = find_session(session_id, user)
-    if session.owner_id != user.pk and not session.turns.operated_by(user).exists():
+    if not may_set_up(session, user):
         message = _("Only %(owner)s and this agent's operators can set up this conversation.")
         raise Forbidden(message % {"owner": session.owner}, code="not_your_session")
     return session

@@ -124,7 +124,9 @@ class Content:
             yield self._is(turn.input_text, data["input_digest"]), "The input"
             people = (turn.requester_id, None if turn.parent_id else turn.submitted_by_id)
             origin = (str(turn.parent_id or ""), turn.is_replay)
-            yield origin == (data.get("parent", ""), "replay" in data), "The turn's origin"
+            yield origin == (data.get("parent", ""), "script_digest" in data), "The turn's origin"
+            if turn.is_replay:
+                yield self._is(turn.replay.script_text, data["script_digest"]), "The script"
             yield self._is(turn.brief_text, data.get("brief_digest", self._digest(""))), "The brief"
             yield people == (data["requester"], event.actor_id), "The requester"
             yield turn.version_id == data["version"], "The agent's version"

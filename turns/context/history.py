@@ -35,7 +35,8 @@ class History:
         self.summary = summaries.last()
         self._cut: Place = self.summary.place if self.summary else (0, 0)
         self._made: dict[Place, Entry] = {}
-        self.opening: list[Block] = opening_of(turn.session, self.summary)
+        began = None if own else turn.started_at
+        self.opening: list[Block] = opening_of(turn.session, self.summary, before=began)
         self.earlier = [each for each in entries.seeded(seed) if each.place > self._cut]
         for earlier, items in self._earlier_turns():
             self.earlier += self._entries_of(earlier, items)

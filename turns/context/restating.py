@@ -1,6 +1,7 @@
 """What opens a prompt. What must not be lost is restated from rows, whatever a summary says."""
 
 from collections import Counter
+from datetime import datetime
 
 from django.db.models import Count, Q, QuerySet
 
@@ -26,8 +27,11 @@ HEADINGS: dict[str, str] = {
 }
 
 
-def opening_of(session: SessionContext, summary: Summary | None) -> list[Block]:
-    notes = [f"- {text}" for text in session.notes.values_list("text", flat=True)]
+def opening_of(
+    session: SessionContext, summary: Summary | None, *, before: datetime | None = None
+) -> list[Block]:
+    pinned = session.notes.filter(created_at__lt=before) if before else session.notes.all()
+    notes = [f"- {text}" for text in pinned.values_list("text", flat=True)]
     parts = ["\n".join([PINNED, *notes])] if notes else []
     if summary:
         parts += [COMPACTED, *_requests(session, summary), *_steps(session, summary)]

@@ -9,6 +9,9 @@ from turns.models import AgentPlanItem, AgentTurn, ItemKind, ItemStatus
 from turns.models.replay import RecordedStep, Script
 from turns.providers.interface import Block
 
+CATCHABLE = ("refusal", "output_limit", "invalid_output")
+"""A playbook may have gone another way because of these, so they are kept like replies."""
+
 
 def script_of(turn: AgentTurn, *, from_ordinal: int = 1) -> Script:
     """The model's replies before that step are kept, and it is asked again for the rest."""
@@ -17,7 +20,8 @@ def script_of(turn: AgentTurn, *, from_ordinal: int = 1) -> Script:
         if item.kind == ItemKind.PROMPT:
             prompt_text = item.proposed_text
         elif item.kind == ItemKind.MODEL:
-            if item.ordinal < from_ordinal and item.status == ItemStatus.COMMITTED:
+            is_answer = item.status == ItemStatus.COMMITTED or item.error_code in CATCHABLE
+            if item.ordinal < from_ordinal and is_answer:
                 steps.append(_recorded(item, prompt_text))
         elif item.kind != ItemKind.COMPACTION:
             steps.append(_recorded(item, item.proposed_text))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tools.declaration.registry import loaded_tools
 from turns.engine.tasks.tending import writes_under
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, ItemStatus, Outcome, TurnStatus
 
@@ -17,7 +18,7 @@ def outcome_of(turn: AgentTurn, items: Items) -> Outcome:
     missed = [call for call in calls if _was_missed(call, calls)]
     if turn.status == TurnStatus.COMPLETED and not missed and of_tasks <= {Outcome.DONE}:
         return Outcome.DONE
-    has_written = any(call.writes and call.status == ItemStatus.COMMITTED for call in calls)
+    has_written = any(_writes(call) and call.status == ItemStatus.COMMITTED for call in calls)
     if has_written or (has_tasks and writes_under(turn).exists()):
         return Outcome.PARTLY_DONE
     refusals = {call.error_code for call in missed if call.status == ItemStatus.REJECTED}
@@ -36,11 +37,17 @@ def judge_again(turn: AgentTurn) -> bool:
     return turn.outcome != before
 
 
+def _writes(call: AgentPlanItem) -> bool:
+    """A replayed call has no mode, but is judged as its original was."""
+    tool = loaded_tools.get(call.tool) if call.recorded_as else None
+    return tool.writes if tool else call.writes
+
+
 def _was_missed(call: AgentPlanItem, calls: Items) -> bool:
     """A failed read or a malformed call does not count once the same tool has worked."""
     if call.status == ItemStatus.COMMITTED:
         return False
-    if call.writes and call.error_code != "invalid_arguments":
+    if _writes(call) and call.error_code != "invalid_arguments":
         return True
     later = (each for each in calls if each.ordinal > call.ordinal and each.tool == call.tool)
     return all(each.status != ItemStatus.COMMITTED for each in later)

@@ -10,7 +10,7 @@ def record_submission(turn: AgentTurn) -> None:
         actor=None if turn.parent_id else turn.submitted_by,
         requester=turn.requester_id,
         parent=str(turn.parent_id) if turn.parent_id else None,
-        replay=turn.is_replay or None,
+        script_digest=digest(turn, turn.replay.script_text) if turn.is_replay else None,
         version=turn.version_id,
         version_digest=digest(turn, turn.version.text),
         message_digest=digest(turn, turn.message),

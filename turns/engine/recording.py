@@ -1,6 +1,7 @@
 """A replay's steps are answered from a record, and none of its agent's own tools runs."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from tools.base import canonical
 from tools.base.errors import Invalid, Refused
@@ -67,7 +68,7 @@ class Recording:
             return
         item.summary = tool.title
         unused, text = list(self._unused(item.tool)), self._as_recorded(item.arguments_text)
-        same = (step for step in unused if text in _spellings(tool, step))
+        same = (step for step in unused if _is_same(tool, text, step))
         alike = (step for step in unused if step.kind in IN_OWN_WORDS)
         if found := next(same, None) or next(alike, None) or self._read_before(tool, text):
             self.give(item, found)
@@ -86,7 +87,7 @@ class Recording:
     def _read_before(self, tool: AnyTool, text: str) -> RecordedStep | None:
         """A read that is made more often than it was recorded gets its last answer again."""
         steps = [] if tool.writes else [s for s in self.script.steps if s.tool == tool.name]
-        return next((s for s in steps[::-1] if text in _spellings(tool, s)), None)
+        return next((s for s in steps[::-1] if _is_same(tool, text, s)), None)
 
     def _unused(self, tool: str) -> Iterator[RecordedStep]:
         used = {item.recorded_as for item in self._items}
@@ -127,10 +128,11 @@ def _normalized(tool: AnyTool, text: str) -> str:
         raise Invalid(f"The arguments are not valid. {error}", code="invalid_arguments") from None
 
 
-def _spellings(tool: AnyTool, step: RecordedStep) -> Iterator[str]:
-    """As proposed and as run, and by today's schema, which may have a new default."""
-    for text in (step.proposed_text, step.arguments_text):
-        try:
-            yield _normalized(tool, text)
-        except Invalid:
-            continue
+def _is_same(tool: AnyTool, text: str, step: RecordedStep) -> bool:
+    """As proposed or as run. By value, so 40 is 40.00, and a new default changes nothing."""
+    for recorded in filter(None, (step.proposed_text, step.arguments_text)):
+        with suppress(Invalid):
+            recorded = _normalized(tool, recorded)
+            if recorded == text or tool.parameters.parse(recorded) == tool.parameters.parse(text):
+                return True
+    return False

@@ -10,6 +10,7 @@ from approvals.models import Change, User
 from tools.base.errors import Conflict, FieldError, Forbidden, Invalid
 from tools.declaration.tool import NAME
 from turns.actions.lookups import find_turn
+from turns.actions.replay import fork_refusal
 from turns.context.scripts import script_of
 from turns.evals.advancing import stop_replay
 from turns.evals.expectations import Expectations
@@ -35,6 +36,8 @@ def find_source(turn_id: UUID, actor: User) -> AgentTurn:
     if not turn.has_ended:
         raise Conflict(_("Only a turn that has ended can be saved as a case."), code="not_ended")
     _require_unerased(turn.session)
+    if refusal := fork_refusal(turn):
+        raise refusal
     return turn
 
 

@@ -1,4 +1,3 @@
-from turns.models import evaluation, memory, retention  # noqa: F401
 from turns.models.agent import Agent, AgentKind, AgentVersion
 from turns.models.artifact import Artifact, ArtifactRole, Upload
 from turns.models.attempt import UnknownAttempt
@@ -7,16 +6,19 @@ from turns.models.brief import Brief
 from turns.models.cluster import WorkerCluster
 from turns.models.context import PinnedNote, SentPrompt, Summary
 from turns.models.draft import Draft
+from turns.models.evaluation import EvalCase, EvalResult, EvalRun, EvalSet
 from turns.models.event import AgentEvent, Event
 from turns.models.figures import FigureBookmark, Reading, ReadTurn, Tally
 from turns.models.item import AgentPlanItem, ItemKind, ItemRequest, ItemStatus
 from turns.models.job import BackgroundJob, JobStatus
 from turns.models.label import SessionLabel
+from turns.models.memory import Memory, MemoryScope
 from turns.models.notification import Delivery, DeliveryStatus, MutedKind, Notice, NoticeKind
 from turns.models.pause import Pause, PauseScope
 from turns.models.preview import RequestPreview
 from turns.models.question import Question
 from turns.models.replay import Replay
+from turns.models.retention import Erasure, LegalHold
 from turns.models.service import Service
 from turns.models.session import SessionContext
 from turns.models.signal import Signal
@@ -42,12 +44,20 @@ __all__ = [
     "Delivery",
     "DeliveryStatus",
     "Draft",
+    "Erasure",
+    "EvalCase",
+    "EvalResult",
+    "EvalRun",
+    "EvalSet",
     "Event",
     "FigureBookmark",
     "ItemKind",
     "ItemRequest",
     "ItemStatus",
     "JobStatus",
+    "LegalHold",
+    "Memory",
+    "MemoryScope",
     "MutedKind",
     "Notice",
     "NoticeKind",

@@ -13,7 +13,7 @@ TYPES: dict[str, Any] = {"text": str, "number": float, "yes_no": bool}
 Choices = Annotated[list[str], Field(max_length=50, description="Only for the kind `choice`.")]
 
 
-@tool(mode="safe_readonly", summary="Ask: {question}")
+@tool(mode="safe_readonly", summary="Ask: {question}", direct=False)
 def ask(
     question: Annotated[str, Field(min_length=1, max_length=4000)],
     kind: Literal["text", "number", "yes_no", "choice"] = "text",

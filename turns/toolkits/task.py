@@ -18,7 +18,7 @@ Tools = Annotated[list[str], Field(description="Some of your own. By default, al
 RoleName = Annotated[str, Field(description="Only a role that your instructions name.")]
 
 
-@tool(mode="safe_readonly", summary="Start a task")
+@tool(mode="safe_readonly", summary="Start a task", direct=False)
 def task(
     prompt: Prompt,
     tools: Tools | None = None,

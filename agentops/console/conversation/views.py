@@ -12,6 +12,7 @@ from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn.tasks import openable
 from tools.base.errors import Refused
 from turns.actions.follow_up import find_session, version_to_follow
+from turns.actions.session_settings import may_set_up
 from turns.models import AgentTurn
 
 
@@ -40,6 +41,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "last_ended": next((each for each in reversed(turns) if each.has_ended), None),
         "openable": openable([exchange.tree for exchange in page.exchanges], user),
         "is_asked_for": not any(each.parent_id or each.is_replay for each in turns),
+        "may_set_up": may_set_up(session, user),
         "composer": None if session.erased_at else composer,
         "obstacle": obstacle,
         "socket": f"/ws/sessions/{session.pk}",

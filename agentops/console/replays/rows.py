@@ -91,7 +91,7 @@ def definitions_of(comparison: Comparison) -> differences.Comparison | None:
     if comparison.original is None or comparison.is_erased:
         return None
     found = differences.compare(_as_run(comparison.original), _as_run(comparison.replay))
-    return found if found.settings or found.prompt else None
+    return found if found.settings or found.prompt or found.output_schema else None
 
 
 def _as_run(side: Side) -> AgentVersion:

@@ -11,6 +11,7 @@ from agentops.console.replays.form import ForkForm
 from agentops.console.screen import SignedInRequest, posted, screen
 from approvals.models import User
 from turns.actions.replay import find_source, fork_refusal, replays_of
+from turns.context.scripts import CATCHABLE
 from turns.models import AgentTurn, ItemKind
 from turns.reports.comparison import compare
 
@@ -34,6 +35,7 @@ def fork_turn(request: SignedInRequest, key: UUID) -> HttpResponse:
         "refusal": refusal,
         "form": form,
         "items": items,
+        "catchable": CATCHABLE,
         "after_last": len(items) + 1,
         "asks_a_model": any(each.kind == ItemKind.MODEL for each in items),
         "models": sorted(set(filter(None, models))),

@@ -118,7 +118,7 @@ def _words(event: AgentEvent, data: Data, item: AgentPlanItem | None) -> default
         actor=event.actor if event.actor_id else THE_SYSTEM,
         tool=item.tool if item else "",
         name=awaited.get("name", ""),
-        note=event.note,
+        note=event.note or _("(erased)"),
         label=data.get("label", ""),
         model=data.get("model", ""),
         attempt=data.get("attempt", 1),

@@ -8,7 +8,8 @@ from tests.agentops.walk.world import AGENT, DATA, DESIGNED, PAUSE_REASON, build
 
 
 @pytest.fixture
-def world(engine, settings, olga, ada):
+def world(engine, model, settings, olga, ada):
+    model.otherwise = lambda request: "A customer."
     return build(engine, settings, olga, ada)
 
 
@@ -19,7 +20,8 @@ def calls():
 def open_to_admins(world, route):
     """The installation has one trail and one set of signed heads, and every admin audits them."""
     if route.rstrip("/").endswith(("/audit", "/audit/csv")):
-        return {AGENT, DESIGNED, PAUSE_REASON}
+        named = ("note", "memory", "case", "set", "run", "hold", "ended")  # By their ids alone.
+        return {AGENT, DESIGNED, PAUSE_REASON, *(world.records[each][0] for each in named)}
     is_heads = route.rstrip("/").endswith("/audit/heads")
     return (
         world.private - {AGENT, DESIGNED, DATA, PAUSE_REASON} if is_heads else set()
@@ -58,6 +60,7 @@ def test_the_teams_own_operator_is_shown_all_that_counts_as_its_data(world):
     """Or the test above would look for words that no answer ever holds."""
     olga, lists = Visitor(world, "operator"), ["turns", "approvals", "items", "questions"]
     paths = [f"/api/v1/{each}" for each in (*lists, "jobs", "pauses", "batches", "sessions")]
+    paths += [f"/api/v1/{each}" for each in ("memories", "evals/cases", "evals/runs")]
     texts = [olga.call("GET", path, "-")[1] for path in paths]
     texts.append(olga.call("GET", "/api/v1/turns/*", "download")[1])
     unseen = {each for each in world.private if each not in "".join(texts)}
@@ -67,6 +70,8 @@ def test_the_teams_own_operator_is_shown_all_that_counts_as_its_data(world):
         *world.records["unstarted"],
         *world.records["write"],
         *world.records["file"],
+        *world.records["call"],
+        *world.records["hold"],
     }
 
 

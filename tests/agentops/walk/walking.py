@@ -80,6 +80,7 @@ class Visitor:
         self.browser.cookies.clear()
         self.browser.cookies.load(cookies)
         named = self.world.records["request"] if "bulk/" in path else []
+        named = [AGENT] if (method, path) == ("POST", "/api/v1/memories") else named
         for part in [*parts, *named, self._body(path).get("name", "")]:
             text = text.replace(part, "")
         return outcome, text
@@ -124,7 +125,16 @@ class Visitor:
         seen, reason = {"action_hash": self.world.action_hash}, {"reason": "Because"}
         request_id, grounds = self.world.records["request"][0], reason if "reject" in path else {}
         design = {"definition": {"prompt": "Help", "team": "desk"}, "based_on": 2}
+        ids = {name: parts[0] for name, parts in self.world.records.items()}
         bodies = {
+            "evals/cases": {"turn": ids["ended"], "name": "another"},
+            "evals/runs": {"set": ids["set"]},
+            "sessions/.*/role": {"role": "brief"},
+            "notes": {"text": "Hello"},
+            "v1/memories": {"agent": AGENT, "text": "Hello", "scope": "shared"},
+            "correct": {"revision": 1, "text": "Hello"},
+            "retention/holds": reason | {"session": ids["session"]},
+            "erasure": reason,
             "causes/(retry|cancel)": self.world.cause | reason,
             "bulk/(approve|reject)": {"requests": [{"id": request_id, **seen}], **grounds},
             "approve": seen,

@@ -19,13 +19,19 @@ from tests.support.people import UserFactory, reviewer
 from tools.base import clock
 from turns.actions.causes import act_on_all
 from turns.actions.drafts import save_draft
+from turns.actions.memories import add_memory
 from turns.actions.pause import pause
+from turns.actions.replay import fork
 from turns.actions.rules import save_rule
+from turns.actions.session_settings import pin_note
 from turns.actions.submit import submit_trial
 from turns.actions.upload import upload
+from turns.evals.cases import save_case
+from turns.evals.runs import start_run
 from turns.models import Delivery
 from turns.notifications.settings import NotificationSettings
 from turns.reports.figures.filling import catch_up
+from turns.retention.holds import place_hold
 
 AGENT = "deskledger"
 DESIGNED = "deskhelper"
@@ -63,6 +69,8 @@ def look_up(payee: str, kind: str) -> str:
 def deskledger(run: Run, kind: str = "", payee: str = "") -> object:
     if kind == "question":
         return run.ask(f"How much for {payee}?", int)
+    if kind == "prompt":
+        return run.prompt(f"Who is {payee}?")
     if kind == "signal":
         return run.wait_for("scanned")
     if kind == "slip":
@@ -113,6 +121,27 @@ def _of_files_and_designs(engine, ada):
     }
 
 
+def _of_the_harness(engine, settings, olga, ada, failed):
+    skill = "---\nname: tone\ndescription: How to write\n---\nBe kind."
+    for source, text in [("roles/brief.md", "Be short."), ("skills/tone/SKILL.md", skill)]:
+        (settings.HOME / source).parent.mkdir(parents=True)
+        (settings.HOME / source).write_text(text)
+    talked = engine.run(AGENT, kind="prompt", payee=DATA)
+    case = save_case(talked.pk, actor=olga, name=DATA)
+    note, _ = pin_note(talked.session_id, text=DATA, actor=olga)
+    return {
+        "ended": [talked],
+        "call": [talked.items.get(kind="model")],
+        "replay": [fork(talked.pk, actor=olga)],
+        "note": [talked.session, note],
+        "memory": [add_memory(AGENT, DATA, actor=olga, scope="shared")],
+        "case": [case],
+        "set": [case.set],
+        "run": [start_run(case.set_id, actor=olga)],
+        "hold": [place_hold(actor=ada, reason=DATA, session=str(failed.session_id))],
+    }
+
+
 def build(engine, settings, olga, ada):
     sam, rita, ravi = engine.requester, engine.reviewer, reviewer("ravi")
     otto = UserFactory(username="otto", holds=["staff", "reviewer", "operator", "admin"])
@@ -139,6 +168,7 @@ def build(engine, settings, olga, ada):
     second = UserFactory(username="abe", holds=["admin"])
     teams = {
         **_of_files_and_designs(engine, ada),  # Before the agent is paused.
+        **_of_the_harness(engine, settings, olga, ada, failed),
         "agent": [AGENT],
         "turn": [waiting],
         "failed": [failed],
@@ -154,6 +184,9 @@ def build(engine, settings, olga, ada):
     }
     shared = {
         "tool": ["look_up"],
+        "role": ["brief"],
+        "skill": ["tone"],
+        "username": ["ravi"],
         "figure": ["throughput"],
         "report": [uuid.uuid4()],
         "service": ["tool:look_up"],

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from agentops.sdk import Run, SecretStr, StepFailed, Task, playbook, tool
-from agentops.testing import Point, call, thinking
+from agentops.testing import Point, Reply, call, text, thinking
 from tests.support.talking import answering, is_for_a_summary, said, set_window
 from tools.base import clock
 from tools.base.errors import Conflict, Forbidden, Invalid, KeyReused
@@ -15,6 +15,7 @@ from turns.actions.publish import AgentFile, Definition, publish
 from turns.actions.reject import reject
 from turns.actions.replay import fork
 from turns.actions.upload import upload
+from turns.context.notes import add_note
 from turns.engine.recording import Recording
 from turns.models import Agent, AgentTurn, Question, Replay, SessionContext
 from turns.planners.playbook.declaration import loaded_playbooks
@@ -44,7 +45,9 @@ def test_a_replay_asks_the_model_again_and_answers_tools_from_the_record(
     engine, model, source, olga, outside
 ):
     engine.rules({"tool": "refund_order", "effect": "allow"})
-    model.script(call("refund_order", '{"amount": 5, "order_id": "1", "notify": true}'), "Again.")
+    model.script(
+        call("refund_order", '{"amount": "5.00", "order_id": "1", "notify": true}'), "Again."
+    )
     turn = replayed(engine, source, olga, prompt="Be quick.", model="anthropic/claude-haiku-4-5")
     first = model.requests[0]
     assert (first["system"], first["model"]) == ("Be quick.", "claude-haiku-4-5")
@@ -336,3 +339,36 @@ def test_one_key_makes_one_replay_even_in_a_race(engine, source, olga, monkeypat
     monkeypatch.setattr(forking, "_earlier", lambda *given: next(looks)(*given))
     assert fork(source.pk, actor=olga, idempotency_key="k") == first
     assert SessionContext.objects.filter(key__startswith="~replay").count() == 1
+
+
+def test_a_replay_is_not_told_of_notes_that_were_pinned_after_its_source_began(engine, model, olga):
+    def talk(run: Run) -> str:
+        run.pin("Its own.")
+        return run.prompt("Hi")
+
+    model.script("A", "B")
+    source = engine.play(talk)
+    add_note(source.session, "A later one.", author=None)
+    replayed(engine, source, olga)
+    assert said(model.requests[1]) == said(model.requests[0])
+
+
+def test_a_faithful_replay_has_the_outcome_of_its_source(engine, model, olga, rita):
+    model.script(REFUND, call("refund_order", {"order_id": "2", "amount": "5"}), "Half.")
+    source = engine.run("support", "Refund both.")
+    engine.approve(source)
+    request = engine.request(source)
+    reject(request.pk, reviewer=rita, seen_hash=request.action_hash, reason="No")
+    engine.work(source)
+    assert replayed(engine, source, olga, from_ordinal=6).outcome == "partly_done"
+
+
+def test_a_refusal_that_a_playbook_caught_is_kept(engine, model, olga):
+    def talk(run: Run) -> str:
+        try:
+            return run.prompt("Hi")
+        except StepFailed:
+            return "At last: " + run.prompt("Hi")
+
+    model.script(Reply([text("No.")], stop_reason="refusal"), "Yes.")
+    assert is_faithful(replayed(engine, engine.play(talk), olga, from_ordinal=5))

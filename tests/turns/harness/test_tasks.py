@@ -8,8 +8,9 @@ from agentops.testing import Point, Reply, call, text
 from tests.support.talking import said
 from tools.base.errors import Conflict, Invalid
 from tools.declaration.registry import loaded_tools
+from turns.actions.assign import assign
 from turns.actions.cancel import cancel
-from turns.actions.follow_up import follow_up
+from turns.actions.follow_up import ApprovalPending, MovedOn, Seen, follow_up
 from turns.actions.raise_limits import raise_limits
 from turns.actions.reject import reject
 from turns.actions.resolve import resolve
@@ -277,3 +278,26 @@ def test_nobody_can_join_a_tasks_session(engine, sam):
         engine.submit("fan", session=child.session.key)
     with pytest.raises(Conflict):
         follow_up(child.session_id, actor=sam)
+
+
+def test_a_new_owner_answers_for_the_tasks_too(engine, olga):
+    def fan(run: Run) -> list:
+        return run.tasks(refunds("a"))
+
+    turn = engine.play(fan)
+    assign(turn.pk, actor=olga, owner="olga")
+    assert {each.owner for each in turn.family} == {olga}
+
+
+def test_a_follow_up_must_replace_or_wait_for_a_tasks_approval(engine, sam):
+    def fan(run: Run) -> list:
+        return run.tasks(refunds("a"))
+
+    turn = engine.play(fan)
+    [child] = children(turn)
+    with pytest.raises(ApprovalPending):
+        follow_up(turn.session_id, actor=sam)
+    with pytest.raises(MovedOn):
+        follow_up(turn.session_id, actor=sam, replaces=Seen(child.pk, child.last_seq - 1))
+    follow_up(turn.session_id, actor=sam, replaces=Seen(child.pk, child.last_seq))
+    assert set(turn.family.values_list("status", flat=True)) == {"cancelled"}

@@ -103,7 +103,7 @@ class Talk:
     ) -> None:
         """A replay's reply from before its fork."""
         changed = {"prefix": "", "tools": [each["name"] for each in fit.tools]}
-        text = json.dumps(json.loads(kept.result_text) | changed, ensure_ascii=False)
+        text = json.dumps(json.loads(kept.result_text or "{}") | changed, ensure_ascii=False)
         recording.give(item, kept.model_copy(update={"result_text": text}))
         for call in recording.calls_of(kept):
             self._steps.add_call(call.tool, call.proposed_text, by=item.ordinal)

@@ -44,6 +44,8 @@ class Step:
     idempotency_key: str
     warning: str = ""
     """Set when a write happened but its result is not what the tool declared."""
+    artifact_id: str = ""
+    """Set when its result was large or sensitive. A prompt or a tool can be given this instead."""
 
 
 class Run:
@@ -74,7 +76,8 @@ class Run:
             result = item.whole_result
         warning = item.error if item.status == ItemStatus.COMMITTED else ""
         ran = item.arguments or {}
-        self._last = Step(item.tool, ran, item.status, item.idempotency_key, warning)
+        artifact_id = str(item.artifact_id or "")
+        self._last = Step(item.tool, ran, item.status, item.idempotency_key, warning, artifact_id)
         return unless_failed(item, result)
 
     @overload
