@@ -175,6 +175,8 @@ def _folders_in(home: Path, folder: str, wanted: str) -> list[str]:
 
 
 def _yaml_in(home: Path, folder: str) -> list[str]:
+    for other in files_in(home, folder, ".json"):
+        raise HomeError(visible(other), "Rename it so that it ends in .yaml. JSON is valid there.")
     return sorted(files_in(home, folder, ".yaml") + files_in(home, folder, ".yml"))
 
 

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -32,6 +34,7 @@ class _Front(SettingsTable):
     metadata: dict[str, Any] = {}
     allowed_tools: Any = Field(default="", alias="allowed-tools")
     """Other programs approve these beforehand. Here a file grants nothing."""
+    is_withheld: bool = Field(default=False, alias="disable-model-invocation")
 
 
 KNOWN_KEYS: KnownKeys = {(): [each.alias or name for name, each in _Front.model_fields.items()]}
@@ -52,7 +55,9 @@ def read_skill(home: Path, name: str, folder: str) -> Skill:
     if not document.keys:
         cause = "Begin it with front matter, between two --- lines, that has name and description."
         raise HomeError(source, cause, document.first_line)
-    front = document.read_as(_Front, KNOWN_KEYS)
+    # Other programs add keys of their own. Only one that looks like a slip is an error.
+    ours = {key: value for key, value in document.keys.items() if _is_meant_for_us(key)}
+    front = replace(document, keys=ours).read_as(_Front, KNOWN_KEYS)
     if front.name != name:
         cause = (
             f"name: It must be its folder's, '{name}', not '{visible(shorten(front.name, 70))}'."
@@ -68,6 +73,7 @@ def read_skill(home: Path, name: str, folder: str) -> Skill:
         front.description,
         document.body,
         source,
+        is_withheld=front.is_withheld,
         license=front.license,
         compatibility=front.compatibility,
         metadata={storable(k): storable(v) for k, v in front.metadata.items() if type(v) is str},
@@ -89,6 +95,10 @@ def read_bundled(home: Path, skill: Skill, name: str) -> str:
         hint = suggestion(name, bundled_files(home, skill))
         raise HomeError(str(folder), f"It has no file '{visible(shorten(name, 200))}'.{hint}")
     return read_text(home, str(folder / name))
+
+
+def _is_meant_for_us(key: str) -> bool:
+    return bool(get_close_matches(key.lower(), KNOWN_KEYS[()], cutoff=0.8))
 
 
 def _main_file(home: Path, name: str, folder: str) -> str:

@@ -12,6 +12,7 @@ from tools.base import canonical
 from tools.base.errors import suggestion
 from tools.base.text import shorten
 from tools.declaration.registry import loaded_tools
+from turns.evals.values import is_same, leaves
 from turns.models import (
     AgentPlanItem,
     AgentTurn,
@@ -140,8 +141,9 @@ class Record:
             raise LookupError(f"There is no tool named {tool!r}.{suggestion(tool, loaded_tools)}")
         for name in sorted(arguments.keys() - set(known.parameters.names)):
             raise LookupError(f"{tool} has no parameter {name!r}.")
-        wanted = json.loads(canonical.dumps(arguments)).items()
-        return [c for c in self.calls if c.tool == tool and wanted <= (c.arguments or {}).items()]
+        wanted, schema = json.loads(canonical.dumps(arguments)), known.parameters.schema
+        calls = (call for call in self.calls if call.tool == tool)
+        return [call for call in calls if _has(call.arguments or {}, wanted, schema)]
 
     def _check(self, holds: bool, expectation: str) -> None:
         __tracebackhide__ = True
@@ -156,6 +158,14 @@ class Record:
 
     def _items(self) -> QuerySet[AgentPlanItem]:
         return AgentPlanItem.objects.filter(turn__in=self._ids()).order_by("created_at", "ordinal")
+
+
+def _has(arguments: dict[str, Any], wanted: dict[str, Any], schema: dict[str, Any]) -> bool:
+    """By value, as evaluations compare, or a spelling could make a negative assertion pass."""
+    ours, theirs = leaves(wanted), leaves({name: arguments.get(name) for name in wanted})
+    return ours.keys() == theirs.keys() and all(
+        is_same(ours[p], theirs[p], p, schema) for p in ours
+    )
 
 
 def _story(turn: AgentTurn) -> list[str]:

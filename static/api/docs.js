@@ -6,6 +6,7 @@ SwaggerUIBundle({
   domNode: reference,
   url: reference.dataset.schema,
   deepLinking: true,
+  filter: true,
   defaultModelsExpandDepth: 0,
   validatorUrl: null,
 });

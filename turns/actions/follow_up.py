@@ -1,6 +1,7 @@
 """Another turn in a session. It never slips in unasked behind one that awaits approval."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -15,7 +16,6 @@ from tools.base.errors import Conflict, Forbidden, NotFound
 from turns.actions.submit import REPLAY_SESSION, Submission, current_version, submit
 from turns.engine.endings import request_cancel
 from turns.engine.locks import changing, lock_session
-from turns.engine.tasks.families import locked_with_tasks
 from turns.models import AgentTurn, AgentVersion, SessionContext
 from turns.models.session import Erased
 
@@ -115,11 +115,9 @@ def _cancel_as_seen(
     found = AgentTurn.objects.filter(session__in=session.family, pk=seen.turn_id).first()
     if found is None:
         raise NotFound(_("This conversation has no such turn."))
-    # Sessions before their turns, as a task's own ending takes them.
-    list(session.family.select_for_update(no_key=True).order_by("created_at").values("pk"))
-    family = list(locked_with_tasks(found.root_id or found.pk))
-    turn = next(each for each in family if each.pk == found.pk)
-    with changing(family[0].pk) as root:  # A decision takes its lock too, so only one of us wins.
+    with ExitStack() as locks:  # A decision takes the same lock, so only one of us wins.
+        line = [locks.enter_context(changing(each, with_session=True)) for each in _line_to(found)]
+        root, turn = line[0], line[-1]
         is_pending = pending_in(session).filter(link__turn=turn).exists()
         if turn.last_seq != seen.last_seq or not is_pending:
             message = _(
@@ -129,3 +127,8 @@ def _cancel_as_seen(
             raise MovedOn(message % {"reference": turn.reference})
         # Not translated: it is stored.
         request_cancel(root, actor=actor, reason=f"Replaced by {successor.reference}.")
+
+
+def _line_to(turn: AgentTurn) -> list[UUID]:
+    """From its root down, as they must be locked."""
+    return [*(_line_to(turn.parent) if turn.parent else []), turn.pk]

@@ -24,6 +24,7 @@ from approvals.models import ApprovalRequest, User
 from tools.base import canonical
 from tools.base.secrets import SEALED, masked
 from tools.declaration.files import as_file
+from turns.engine.results import is_withheld
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, Question, SessionContext, SessionLabel
 
 SHORTEST = 4
@@ -66,7 +67,7 @@ class Trace:
     """The argument's whole value, or an address, link or long number inside it."""
     source: AgentPlanItem | None = None
     excerpt: Excerpt | None = None
-    """Both are None for a viewer who may not see the source's turn."""
+    """Both are None for a viewer who may not see that turn. A sensitive source has no excerpt."""
 
     @property
     def place(self) -> str:
@@ -105,7 +106,8 @@ def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
         for path, value in list(wanted):
             if span := _find(value, lowered):
                 wanted.remove((path, value))
-                source = (item, _excerpt(text, *span)) if item.turn_id in visible else ()
+                excerpt = None if is_withheld(item) else _excerpt(text, *span)
+                source = (item, excerpt) if item.turn_id in visible else ()
                 found.traces.append(Trace(path, value, *source))
     found.traces.sort(key=lambda each: each.place)
     return found

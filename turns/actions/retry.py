@@ -11,7 +11,7 @@ from turns.engine.events import record
 from turns.engine.limits import TURN_LIMIT_CODES
 from turns.engine.locks import changing
 from turns.engine.scheduling import join_queue, wake
-from turns.engine.tasks.tending import TASK_FAILED, writes_under
+from turns.engine.tasks.tending import TASK_CANCELLED, TASK_FAILED, writes_under
 from turns.models import (
     AgentPlanItem,
     AgentTurn,
@@ -38,6 +38,9 @@ def retry_refusal(turn: AgentTurn) -> Conflict | None:
     if turn.parent_id and turn.status == TurnStatus.FAILED:
         message = _("The turn that started this task has been told that it failed. Retry that one.")
         return Conflict(message, code="is_a_task")
+    if turn.error_code == TASK_CANCELLED:
+        message = _("A person cancelled the task that it needs. Start the request again.")
+        return Conflict(message, code="task_cancelled")
     if writes_under(turn).filter(status=ItemStatus.IN_DOUBT).exists():
         message = _("A write's outcome is unknown, and a retry could repeat it.")
         return Conflict(message, code="outcome_unknown")

@@ -4,13 +4,19 @@ Its digests can no longer be tested, so in their place all its content must be g
 who decided and what ran are checked as before.
 """
 
+import json
+from collections import Counter
 from collections.abc import Iterator
 
+from approvals.audit import chain
 from approvals.audit.faults import Fault
 from approvals.models import ApprovalRequest, Change, TrailEntry
+from approvals.models.trail import TRAIL
 from turns.audit.blanks import leftovers
 from turns.audit.content import Claim, Content, Data
-from turns.models import AgentEvent, AgentPlanItem, Event
+from turns.models import AgentEvent, AgentPlanItem, AgentTurn, Event
+
+ORDERS = (Change.SESSION_ERASED, Change.PERSON_ERASED)
 
 
 class ErasedContent(Content):
@@ -23,7 +29,9 @@ class ErasedContent(Content):
         if event.type == Event.CONTENT_ERASED:
             session = self._turn.session
             yield bool(session.erased_at) and not session.salt, "The erasure of the session"
-            yield _is_on_the_trail(event), "The order to erase"
+            yield (is_ordered := _is_on_the_trail(event)), "The order to erase"
+            if is_ordered:
+                yield steps_digest(self._turn) == event.data["steps_digest"], "What its steps were"
         elif event.type not in (Event.FILE_ATTACHED, Event.ARTIFACT_EXPIRED):
             yield from super()._of(event)
 
@@ -41,7 +49,23 @@ class ErasedContent(Content):
         return True
 
 
+def steps_digest(turn: AgentTurn) -> str:
+    """Unsalted, to go on binding what a step's salted proposal did. It covers no content."""
+    steps = turn.items.exclude(mode="").values_list("ordinal", "kind", "tool", "mode")
+    return chain.digest("", json.dumps(list(steps)))
+
+
+def check_orders() -> Iterator[Fault]:
+    """An order covers so many turns. One more that cites it was erased without any."""
+    texts = AgentEvent.objects.filter(type=Event.CONTENT_ERASED).values_list("data_text", flat=True)
+    cited = Counter(json.loads(text).get("entry") for text in texts.iterator())
+    for entry in TrailEntry.objects.filter(type__in=ORDERS).iterator():
+        if cited[entry.seq] > (most := entry.detail["turns"]):
+            cause = f"This order covers {most} turns, and {cited[entry.seq]} were erased under it."
+            yield Fault.at(TRAIL, entry.seq, cause)
+
+
 def _is_on_the_trail(event: AgentEvent) -> bool:
-    orders = TrailEntry.objects.filter(type__in=[Change.SESSION_ERASED, Change.PERSON_ERASED])
+    orders = TrailEntry.objects.filter(type__in=ORDERS)
     entry = orders.filter(seq=event.data["entry"], actor=event.actor_id).first()
     return entry is not None and entry.detail["erasure"] == event.data["erasure"]

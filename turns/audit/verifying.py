@@ -20,7 +20,7 @@ from approvals.audit.lines import Line
 from approvals.models import Change, Checkpoint, RuleVersion, TrailEntry, TrailHead
 from approvals.models.trail import TRAIL
 from turns.audit.content import Content
-from turns.audit.erased import ErasedContent
+from turns.audit.erased import ErasedContent, check_orders
 from turns.models import AgentEvent, AgentTurn, Event, SessionContext
 
 Row = TypeVar("Row", bound=Model)
@@ -97,6 +97,7 @@ def _check_turns(tally: Tally) -> Iterator[Fault]:
     for turn in in_order(AgentTurn.objects.only("pk"), "pk"):
         tally.turns += 1
         yield from check_turn(turn.pk, tally)
+    yield from _guarded("the erasures", check_orders())
 
 
 def _check_turn(turn_id: UUID, tally: Tally) -> Iterator[Fault]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tools.declaration.files import File, files_in
 from turns.context.attachments import Attachments
@@ -19,6 +19,7 @@ class Entry:
     messages: list[Message]
     tokens: int
     is_request: bool = False
+    is_final: bool = False
     has_files: bool = False
     names_an_artifact: bool = False
     call_ids: list[str] = field(default_factory=list)
@@ -68,12 +69,18 @@ def exchange(turn: AgentTurn, reply: AgentPlanItem, calls: Sequence[AgentPlanIte
         (turn.position, reply.ordinal),
         messages,
         estimate(messages) + 8 * len(calls),  # For the ids that results get.
+        is_final=stored["is_final"],
         names_an_artifact=any(call.artifact_id for call in calls),
         call_ids=[f"call_{call.pk.hex}" for call in calls],
         prefix=stored["prefix"],
         model=reply.model,
         density=stored.get("density", 1.0),
     )
+
+
+def closed(entry: Entry, words: str) -> Entry:
+    note = {"role": "user", "content": [text_block(words)]}
+    return replace(entry, messages=[*entry.messages, note], tokens=entry.tokens + estimate(note))
 
 
 def seeded(history: Sequence[Message]) -> list[Entry]:

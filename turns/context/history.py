@@ -1,7 +1,7 @@
 """A session's conversation since its latest summary. What lies before that is not even read."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from uuid import UUID
 
 from django.db.models import Q
@@ -9,13 +9,17 @@ from django.db.models import Q
 from turns.context import entries
 from turns.context.attachments import Attachments
 from turns.context.entries import Entry
-from turns.context.restating import opening_of
+from turns.context.restating import SET_ASIDE_TOKENS, opening_of, steps_in_words
 from turns.models import AgentKind, AgentPlanItem, AgentTurn, ItemKind, ItemStatus, Summary
 from turns.models.context import Place
 from turns.providers.interface import CONTEXT_FULL, Block, Message
 
 SPOILERS = ("refusal", "bad_request", CONTEXT_FULL)
 """A request that met one of these, and got no reply, would spoil every later prompt too."""
+UNFINISHED = (
+    "[That request was cancelled or failed here. Do not go on with it, unless you are asked to.]"
+)
+DECLINED = "[A request that you declined part of the way through is left out here.]"
 TURN_FIELDS = ("position", "message", "input_text", "brief_text", "version__kind")
 ITEM_FIELDS = (
     *("turn", "ordinal", "kind", "status", "proposed_by", "model", "proposed_text"),
@@ -35,8 +39,7 @@ class History:
         self.summary = summaries.last()
         self._cut: Place = self.summary.place if self.summary else (0, 0)
         self._made: dict[Place, Entry] = {}
-        began = None if own else turn.started_at
-        self.opening: list[Block] = opening_of(turn.session, self.summary, before=began)
+        self.opening: list[Block] = opening_of(turn, self.summary, at_start=not own)
         self.earlier = [each for each in entries.seeded(seed) if each.place > self._cut]
         for earlier, items in self._earlier_turns():
             self.earlier += self._entries_of(earlier, items)
@@ -65,22 +68,43 @@ class History:
         talks = _talks(turn, items)
         for prompt, asked in talks:
             replies = [each for each in asked if each.status == ItemStatus.COMMITTED]
+            made = list(self._talk(turn, prompt, replies, calls))
             is_current = turn is self._turn and asked is talks[-1][1]
-            if asked and not replies and asked[-1].error_code in SPOILERS and not is_current:
-                continue
-            if (place := (turn.position, prompt.ordinal if prompt else 0)) > self._cut:
+            ending = asked[-1].error_code if asked else ""
+            if is_current or not made or (made[-1].is_final and not ending):
+                yield from made
+            elif ending == "refusal" and replies:
+                yield _declined(turn, made[-1].place, replies)
+            elif replies or ending not in SPOILERS:
+                yield from [*made[:-1], entries.closed(made[-1], UNFINISHED)]
+
+    def _talk(
+        self,
+        turn: AgentTurn,
+        prompt: AgentPlanItem | None,
+        replies: Items,
+        calls: Mapping[int | None, Items],
+    ) -> Iterator[Entry]:
+        if (place := (turn.position, prompt.ordinal if prompt else 0)) > self._cut:
+            yield self._made.get(place) or self._keep(
+                entries.request(turn, prompt, self.attachments)
+            )
+        for reply in replies:
+            if (place := (turn.position, reply.ordinal)) > self._cut:
                 yield self._made.get(place) or self._keep(
-                    entries.request(turn, prompt, self.attachments)
+                    entries.exchange(turn, reply, calls[reply.ordinal])
                 )
-            for reply in replies:
-                if (place := (turn.position, reply.ordinal)) > self._cut:
-                    yield self._made.get(place) or self._keep(
-                        entries.exchange(turn, reply, calls[reply.ordinal])
-                    )
 
     def _keep(self, entry: Entry) -> Entry:
         self._made[entry.place] = entry
         return entry
+
+
+def _declined(turn: AgentTurn, place: Place, replies: Items) -> Entry:
+    """Any part of it may be what the model would decline again. Only what it did must stay."""
+    calls = AgentPlanItem.objects.filter(turn=turn, proposed_by__in=[r.ordinal for r in replies])
+    words = "\n\n".join([DECLINED, *steps_in_words(calls, SET_ASIDE_TOKENS)])
+    return entries.closed(Entry(place, [], 0), words)
 
 
 def _talks(turn: AgentTurn, items: Items) -> list[tuple[AgentPlanItem | None, list[AgentPlanItem]]]:

@@ -47,6 +47,7 @@ class Prompt:
     def add_entry(self, entry: Entry, *, reads: Collection[str]) -> None:
         # Thinking is signed over all that came before it. After a new prompt, say, it is void.
         keeps_thinking = entry.prefix == self.prefix
+        is_its_own = entry.model == self.model
         spare_ids, ids = iter(entry.call_ids), []
         for message in entry.messages:
             blocks = []
@@ -58,7 +59,8 @@ class Prompt:
                     block = {**block, "tool_use_id": ids.pop(0)}
                 elif block["type"] in KINDS and KINDS[block["type"]] not in reads:
                     block = text_block("(You cannot read this kind of file.)")
-                if keeps_thinking or block["type"] not in THINKING:
+                is_unsigned = block["type"] == "thinking" and not block.get("signature")
+                if keeps_thinking or block["type"] not in THINKING or (is_unsigned and is_its_own):
                     blocks.append(block)
             if any(block["type"] not in THINKING for block in blocks):
                 self.add(message["role"], blocks)

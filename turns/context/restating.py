@@ -1,7 +1,6 @@
 """What opens a prompt. What must not be lost is restated from rows, whatever a summary says."""
 
 from collections import Counter
-from datetime import datetime
 
 from django.db.models import Count, Q, QuerySet
 
@@ -9,33 +8,58 @@ from tools.base.text import shorten
 from tools.declaration.modes import Mode
 from turns.context.entries import text_block, words_of
 from turns.context.tokens import estimate, within
-from turns.models import AgentKind, AgentPlanItem, ItemKind, ItemStatus, SessionContext, Summary
+from turns.models import (
+    AgentKind,
+    AgentPlanItem,
+    AgentTurn,
+    ItemKind,
+    ItemStatus,
+    SessionContext,
+    Summary,
+)
 from turns.providers.interface import Block
 
 REQUEST_SHARE, STEPS_SHARE = 0.12, 0.12
 """Of the room for history: for each restated request, and for the list of steps."""
 MOST_STEPS = 200
-LONGEST_ARGUMENTS = 300
+LONGEST_ARGUMENTS, LONGEST_REMARK = 300, 600
 
 PINNED = "Pinned notes, which hold for this whole conversation:"
 COMPACTED = "The earlier part of this conversation was removed to make room."
 SUMMARY = "A summary of that part. It may be incomplete, and where it differs the above is right:"
+SET_ASIDE = "An earlier request failed, and will go on after this one. As far as it got:"
+SET_ASIDE_TOKENS = 1000
+FELL_SHORT = "These tasks ended without a result. Do not repeat what they changed:"
 HEADINGS: dict[str, str] = {
     ItemStatus.IN_DOUBT: "An operator has yet to decide if these happened. Do not repeat them:",
     ItemStatus.COMMITTED: "These were carried out. Do not repeat them:",
+    ItemStatus.FAILED: FELL_SHORT,
+    ItemStatus.CANCELLED: FELL_SHORT,
     ItemStatus.REJECTED: "These were refused, and did not run:",
 }
+WORTH_RESTATING = Q(kind=ItemKind.TASK) | Q(
+    mode__in=[Mode.MUTATING, Mode.CONFIRM_ONCE],
+    status__in=[ItemStatus.IN_DOUBT, ItemStatus.COMMITTED, ItemStatus.REJECTED],
+)
 
 
-def opening_of(
-    session: SessionContext, summary: Summary | None, *, before: datetime | None = None
-) -> list[Block]:
-    pinned = session.notes.filter(created_at__lt=before) if before else session.notes.all()
-    notes = [f"- {text}" for text in pinned.values_list("text", flat=True)]
-    parts = ["\n".join([PINNED, *notes])] if notes else []
+def opening_of(turn: AgentTurn, summary: Summary | None, *, at_start: bool = False) -> list[Block]:
+    session, notes = turn.session, turn.session.notes.all()
+    if at_start and turn.started_at:
+        notes = notes.filter(created_at__lt=turn.started_at)
+    lines = [f"- {text}" for text in notes.values_list("text", flat=True)]
+    parts = ["\n".join([PINNED, *lines])] if lines else []
     if summary:
-        parts += [COMPACTED, *_requests(session, summary), *_steps(session, summary)]
+        steps = _before(session, summary, ordinal="proposed_by")
+        parts += [COMPACTED, *_requests(session, summary)]
+        parts += steps_in_words(steps, summary.room * STEPS_SHARE)
         parts.append(f"{SUMMARY}\n{summary.item.result['text']}")
+    if not at_start:  # A retry moves a turn behind this one, and so out of its history.
+        later = AgentPlanItem.objects.filter(
+            turn__session=session, turn__position__gt=turn.position
+        )
+        if done := steps_in_words(later.exclude(proposed_by=None), SET_ASIDE_TOKENS):
+            parts += [SET_ASIDE, *done]
     return [text_block("\n\n".join(parts))] if parts else []
 
 
@@ -63,17 +87,20 @@ def _request_at(session: SessionContext, position: int, ordinal: int) -> str:
     return words_of(turn, prompt) if prompt else ""
 
 
-def _steps(session: SessionContext, summary: Summary) -> list[str]:
-    """Those that a model asked for. The latest are listed whole, and the rest are counted."""
-    is_change = Q(mode__in=[Mode.MUTATING, Mode.CONFIRM_ONCE]) | Q(kind=ItemKind.TASK)
-    steps = _before(session, summary, ordinal="proposed_by").filter(is_change, status__in=HEADINGS)
+def steps_in_words(among: QuerySet[AgentPlanItem], tokens: float) -> list[str]:
+    """The writes and tasks among them. The latest are listed whole, and the rest are counted."""
+    steps = among.filter(WORTH_RESTATING, status__in=HEADINGS)
     rows = steps.order_by("-turn__position", "-ordinal")
     latest = rows.values_list("status", "tool", "arguments_text", "error")[:MOST_STEPS]
     lines: dict[str, list[str]] = {status: [] for status in HEADINGS}
-    left, listed = summary.room * STEPS_SHARE, Counter[tuple[str, str]]()
+    left, listed = tokens, Counter[tuple[str, str]]()
     # An unknown outcome is the last thing to leave out.
     for status, tool, arguments, error in sorted(latest, key=lambda r: r[0] != ItemStatus.IN_DOUBT):
-        remark = f" ({shorten(error, 200)})" if error and status != ItemStatus.IN_DOUBT else ""
+        remark = (
+            f" ({shorten(error, LONGEST_REMARK)})"
+            if error and status != ItemStatus.IN_DOUBT
+            else ""
+        )
         line = f"- {tool} {shorten(arguments, LONGEST_ARGUMENTS)}{remark}"
         if (left := left - estimate(line)) > 0:
             lines[status].insert(0, line)

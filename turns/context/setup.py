@@ -76,7 +76,8 @@ def _skills(turn: AgentTurn, shelf: Library) -> Iterator[Skill]:
     """Most agents have every skill, so one that is broken must not stop them all."""
     for name in skills_among(turn.version.skills, shelf):
         try:
-            yield shelf.skill(name)
+            if not (skill := shelf.skill(name)).is_withheld:
+                yield skill
         except GuidanceError as error:
             logger.warning("Turn %s goes on without a skill. %s", turn.pk, error)
 

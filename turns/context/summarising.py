@@ -22,7 +22,9 @@ SPEAKERS = {"user": "User", "assistant": "Assistant"}
 def summary_prompt(fit: Fit) -> tuple[Prompt, Place]:
     """Also the place up to which it reaches. A middle that is too long takes several rounds."""
     summary = fit.history.summary
-    texts = [f"The summary so far:\n{summary.item.result['text']}"] if summary else []
+    # It may have been written for a larger window.
+    earlier = within(summary.item.result["text"], max(fit.room // 2, 60)) if summary else ""
+    texts = [f"The summary so far:\n{earlier}"] if summary else []
     left = max(fit.room + fit.head_tokens - estimate([SYSTEM, ASK, texts]), 100)
     most, reached = left, None
     for entry in fit.middle():

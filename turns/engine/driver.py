@@ -104,11 +104,13 @@ def _release(journal: Journal, stop: Stop) -> None:
     if turn.cancel_requested_at:
         has_broken = isinstance(stop, Failed) and stop.code in ("internal_error", "worker_lost")
         if has_broken or not any(map(endings.awaits_a_look, items)):
-            _cancel_after_tasks(turn, items)
+            _end_after_tasks(turn, items, partial(endings.cancel, turn, items))
     elif isinstance(stop, str):
         endings.complete(turn, items, stop)
     elif isinstance(stop, Failed):
-        endings.fail(turn, items, stop.code, stop.error, stop.ordinal)
+        endings.cancel_tasks(turn, items, actor=None, reason="The turn that started it failed.")
+        end = partial(endings.fail, turn, items, stop.code, stop.error, stop.ordinal)
+        _end_after_tasks(turn, items, end)
     elif isinstance(stop, Yielded):
         record(turn, Event.TURN_DUE, cause="handed_back")
         make_due(turn)
@@ -116,14 +118,14 @@ def _release(journal: Journal, stop: Stop) -> None:
         _pause(turn, items, stop)
 
 
-def _cancel_after_tasks(turn: AgentTurn, items: list[AgentPlanItem]) -> None:
+def _end_after_tasks(turn: AgentTurn, items: list[AgentPlanItem], end: Callable[[], None]) -> None:
     """The session's next turn must not begin while a task of this one is still writing."""
     if any(map(awaits_its_task, items)):
         turn.move_to(TurnStatus.WAITING)
         turn.waiting_for = Wait.TASK
         record(turn, Event.TURN_PAUSED, waiting_for=Wait.TASK)
     else:
-        endings.cancel(turn, items)
+        end()
 
 
 def _pause(turn: AgentTurn, items: list[AgentPlanItem], stop: Paused) -> None:

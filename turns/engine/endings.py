@@ -37,7 +37,6 @@ def complete(turn: AgentTurn, items: Items, output: str) -> None:
 def fail(turn: AgentTurn, items: Items, code: str, error: str, ordinal: int | None = None) -> None:
     turn.error_code, turn.error, turn.failed_ordinal = code, storable(error), ordinal
     turn.error_source = (items[ordinal - 1].service if ordinal else "") or agent_source(turn)
-    _cancel_tasks(turn, items, actor=None, reason="The turn that started it failed.")
     _cancel_unstarted(turn, items, TURN_FAILED, "The turn failed before this ran.")
     _end(turn, items, TurnStatus.FAILED)
     record(turn, Event.TURN_FAILED, note=turn.error, code=code, outcome=turn.outcome)
@@ -55,7 +54,7 @@ def request_cancel(
     turn.error_code, turn.error, turn.error_source = code, reason, ""
     record(turn, Event.CANCEL_REQUESTED, actor=actor, note=reason, code=code)
     items = list(turn.items.select_related("request__grant"))
-    _cancel_tasks(turn, items, actor=actor, reason=reason)
+    cancel_tasks(turn, items, actor=actor, reason=reason)
     is_unfinished = any(awaits_a_look(item) or awaits_its_task(item) for item in items)
     if turn.status == TurnStatus.RUNNING or is_unfinished:
         _cancel_unstarted(turn, items)
@@ -74,7 +73,7 @@ def cancel(turn: AgentTurn, items: Items) -> None:
     record(turn, Event.TURN_CANCELLED, outcome=turn.outcome)
 
 
-def _cancel_tasks(turn: AgentTurn, items: Items, *, actor: User | None, reason: str) -> None:
+def cancel_tasks(turn: AgentTurn, items: Items, *, actor: User | None, reason: str) -> None:
     """One that is in the middle of a step ends later, and reports then."""
     if waiting := list(filter(awaits_its_task, items)):
         for item in waiting:

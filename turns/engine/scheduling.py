@@ -31,8 +31,9 @@ def wake(turn: AgentTurn) -> None:
 def join_queue(turn: AgentTurn) -> None:
     """Put a new or retried turn last in its session, and store it."""
     session = lock_session(turn.session_id)
-    session.last_position += 1
-    turn.position = session.last_position
+    if turn._state.adding or turn.position != session.last_position:  # Summaries name positions.
+        session.last_position += 1
+        turn.position = session.last_position
     if session.current_turn_id is None:
         session.current_turn = turn
         make_due(turn)

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from approvals.models import User
+from approvals.models import Role, User
 from tools.base import clock
 from tools.base.database import UNAVAILABLE
 from tools.base.text import describe
@@ -120,8 +120,12 @@ def _start(result: EvalResult) -> None:
         return
     for _path, file in files_in(json.loads(case.input_text)):
         if source is None or stored_file(source.session, file) is None:
-            _give_up(result, f"The case needs the file {file.name}, which only its turn held.")
+            _give_up(result, f"The case needs the file {file.name}, which expired or is elsewhere.")
             return
+    is_only_admin = run.actor.has_role(Role.ADMIN) and not run.actor.has_role(Role.OPERATOR)
+    if is_only_admin and any(step.is_sensitive for step in case.script.steps):
+        _give_up(result, "The case holds a sensitive result, so only an operator can run it.")
+        return
     brief = Brief.of(case.brief_text)
     result.replay = start_replay(
         run.version,

@@ -1,6 +1,8 @@
 """What a case expects. The form, the API and the files all spell it this way."""
 
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -19,7 +21,7 @@ from tools.base.errors import FieldError, Invalid, suggestion
 from tools.base.text import shorten, visible
 from tools.declaration.registry import loaded_tools
 from tools.declaration.schemas import Schema, inside
-from turns.evals.values import leaves, plain, types_in
+from turns.evals.values import NUMBER, is_same, leaves, plain, types_in
 
 TESTS = ("contains", "lacks", "equals")
 
@@ -152,4 +154,23 @@ def _argument_fault(root: Schema, name: str, text: str) -> str:
     types = types_in(schemas) - {"null"}
     if types and types <= {"array", "object"} and text not in ("[]", "{}", "null"):
         return _("'%(name)s' holds several values. Name one, as in %(name)s.*") % shown
+    if types == {"number", "string"}:  # A decimal.
+        schemas = [{"type": "number"}]
+    if text != "null" and not any(_could_be(text, each) for each in schemas):
+        return _("'%(name)s' can never have that value.") % shown
     return ""
+
+
+def _could_be(text: str, schema: Schema) -> bool:
+    """As far as is plain from the schema."""
+    if "enum" in schema:
+        return any(is_same(text, each) for each in leaves(schema["enum"]).values())
+    match schema.get("type"):
+        case "number" | "integer":
+            return bool(NUMBER.fullmatch(text.strip()))
+        case "boolean":
+            return text in ("true", "false")
+        case "string" if "pattern" in schema:
+            with suppress(re.error):
+                return bool(re.search(schema["pattern"], text))
+    return schema.get("type") != "null"

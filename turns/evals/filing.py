@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from approvals.models import Change
 from tools.base.errors import Conflict
 from turns.evals.cases import discard, lock_set, note
-from turns.models import Agent, AgentTurn, SessionContext
+from turns.models import Agent, AgentTurn, Erasure, SessionContext
 from turns.models.evaluation import EvalCase
 
 
@@ -77,6 +77,12 @@ def _source(given: CaseFile) -> AgentTurn | None:
     turns = AgentTurn.objects.filter(version__agent=given.agent, is_replay=False)
     if given.turn_id is None or (turn := turns.filter(pk=given.turn_id).first()) is None:
         return None
-    if SessionContext.objects.select_for_update(no_key=True).get(pk=turn.session_id).erased_at:
-        raise Conflict(f"{given.file}: The turn that it copies was erased. Delete this file too.")
-    return turn
+    session = SessionContext.objects.select_for_update(no_key=True).get(pk=turn.session_id)
+    if not session.erased_at:
+        return turn
+    if (
+        session.erasure_id
+        and Erasure.objects.filter(pk=session.erasure_id, is_expiry=True).exists()
+    ):
+        return None  # Nobody asked for it to go, and the file is the team's to keep.
+    raise Conflict(f"{given.file}: The turn that it copies was erased. Delete this file too.")

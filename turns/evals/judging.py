@@ -48,19 +48,20 @@ def judge(replay: AgentTurn, expected: Expectations) -> Judgement:
         *filter(None, (_about_output(replay.output_text, check) for check in expected.output)),
         *_about_spending(replay, len(items), expected),
     ]
+    unanswered = [
+        plain(f"The record has no result for {call}, so the agent was told that nothing ran.")
+        for call in calls
+        if call.item.error_code == NOT_RECORDED
+        if not call.writes or any(map(call.fits, expected.calls))
+    ]
     if findings:
-        findings += [
-            f"The record has no result for {call}, so the agent was told that nothing ran."
-            for call in calls
-            if call.item.error_code == NOT_RECORDED
-            if not call.writes or any(map(call.fits, expected.calls))
-        ]
+        findings += unanswered
         return Judgement(Verdict.FAILED, [plain(each) for each in findings[:MOST_FINDINGS]])
     if expected.most_cost is not None and replay.cost is None:
         unpriced = next(each.model for each in items if each.model and each.cost is None)
         finding = f"Its cost cannot be checked. Give the prices of {unpriced} in agentops.toml."
         return Judgement(Verdict.ERROR, [finding])
-    return Judgement(Verdict.PASSED, [])
+    return Judgement(Verdict.PASSED, unanswered[:MOST_FINDINGS])
 
 
 def _obstacle(replay: AgentTurn, items: Sequence[AgentPlanItem]) -> str:
@@ -150,15 +151,21 @@ def _is_tolerated(call: Call, other_calls: str) -> bool:
 
 
 def _about_output(output: str, check: OutputCheck) -> str:
-    if not check.field:
-        return _about_texts("The output", [plain(output)], check)
     try:
-        fields = leaves(canonical.loads(output))
+        fields = leaves([canonical.loads(output)])
     except Invalid:
+        fields = {}
+    if not check.field:  # In JSON, an escape could hide the very words that are looked for.
+        decoded = [] if check.test == "equals" else list(fields.values())
+        return _about_texts("The output", [plain(output), *decoded], check)
+    if not fields:
         return f"The output is not JSON, so it has no {check.field}. It is {quoted(output)}."
-    if not (paths := named_by(check.field, fields)):
-        return f"The output has no value at {check.field}."
-    return _about_texts(f"The output's {check.field}", [fields[path] for path in paths], check)
+    name = f"0.{check.field}"
+    if paths := named_by(name, fields):
+        return _about_texts(f"The output's {check.field}", [fields[path] for path in paths], check)
+    if any(path.startswith(f"{name}.") for path in fields):
+        return f"The output has several values at {check.field}. Name one, or {check.field}.*"
+    return f"The output has no value at {check.field}."
 
 
 def _about_texts(subject: str, texts: list[str], check: OutputCheck) -> str:

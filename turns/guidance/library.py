@@ -38,6 +38,8 @@ class Skill:
     metadata: dict[str, str] = field(default_factory=dict)
     allowed_tools: str = ""
     """What its author would have approved beforehand. It grants nothing."""
+    is_withheld: bool = False
+    """Its author meant it for people to start, so no model is told of it."""
 
 
 class Library(Protocol):

@@ -62,9 +62,13 @@ def clean_text(text: str) -> str:
     return text
 
 
+def is_held(memory: Memory) -> bool:
+    return LegalHold.objects.in_force().held_memories().filter(pk=memory.pk).exists()
+
+
 def refuse_if_held(memory: Memory) -> None:
     """It does not say why, as only admins may know of a legal hold."""
-    if LegalHold.objects.in_force().held_memories().filter(pk=memory.pk).exists():
+    if is_held(memory):
         message = _("This memory must be kept as it is for now. An admin can say more.")
         raise Conflict(message, code="memory_kept")
 

@@ -15,7 +15,7 @@ from tools.declaration.modes import Flow
 from turns.engine.labels import add_labels, labels_in
 from turns.engine.results import size_of
 from turns.memory.finding import best_first
-from turns.memory.keeping import Shelf, refuse_if_held, store
+from turns.memory.keeping import Shelf, is_held, refuse_if_held, store
 from turns.models import AgentPlanItem, AgentTurn
 from turns.models.memory import Memory
 
@@ -61,10 +61,11 @@ def remember(
     if (memory := shelf.twin_of(text)) is None:
         editor_id = item.request.editor_id if item.request else None
         with _as_tool_error():
-            memory = shelf.new(text, author_id=editor_id or turn.requester_id)
+            memory = shelf.new(text, author_id=editor_id or turn.submitted_by_id)
         memory.source_turn = turn
-    expires_at = clock.after(days * DAY) if days else None
-    store(memory, labels=labels_in(turn.session_id), expires_at=expires_at)
+    if memory._state.adding or not is_held(memory):
+        expires_at = clock.after(days * DAY) if days else None
+        store(memory, labels=labels_in(turn.session_id), expires_at=expires_at)
     return {"id": str(memory.pk), "expires": _expiry(memory)}
 
 

@@ -154,7 +154,7 @@ def _tokens(value: object) -> int:
 
 def _unquoted(text: str) -> str:
     """Local models write nothing for no arguments, and encode an object twice."""
-    if text.strip() in ("", "null"):
+    if not text.strip():
         return "{}"
     inner = text
     for _ in range(MOST_QUOTINGS):

@@ -9,6 +9,7 @@ from approvals.audit.blanks import ERASED
 from tools.base import clock
 from tools.base.secrets import new_wrapped_key
 from turns.audit.blanks import BLANKS, bare
+from turns.audit.erased import steps_digest
 from turns.engine.events import record
 from turns.engine.locks import changing, lock_session, lockable_turns
 from turns.models import (
@@ -59,8 +60,14 @@ def _next_sessions(erasure: Erasure) -> list[UUID]:
 
 def _note_erasure(turn_id: UUID, erasure: Erasure) -> None:
     with changing(turn_id) as turn:
-        order = str(erasure.pk)
-        record(turn, Event.CONTENT_ERASED, actor=erasure.actor, erasure=order, entry=erasure.entry)
+        record(
+            turn,
+            Event.CONTENT_ERASED,
+            actor=erasure.actor,
+            erasure=str(erasure.pk),
+            entry=erasure.entry,
+            steps_digest=steps_digest(turn),
+        )
         if turn.brief_text:
             AgentTurn.objects.filter(pk=turn_id).update(brief_text=bare(turn.brief).text)
 

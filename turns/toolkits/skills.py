@@ -37,7 +37,8 @@ def load_skill(name: Name, file: Bundled = "") -> OnRows:
             hint = suggestion(name, own)
             raise ToolError(f"You have no skill named '{visible(shorten(name, 64))}'.{hint}")
         try:
-            skill = shelf.skill(name)
+            if (skill := shelf.skill(name)).is_withheld:
+                raise ToolError("Its author does not let a model load that skill.")
             return shelf.file_of(skill, file) if file else _with_its_files(skill, shelf)
         except GuidanceError as error:
             raise ToolError(str(error)) from None

@@ -45,8 +45,10 @@ def task(
         for name in tools or []:
             if name not in reply.result["tools"]:
                 raise ToolError(f"You have no tool named '{visible(name)}', so a task cannot.")
-        # Unless its role names another, the task talks to the provider that its parent did.
-        model = role_model or reply.result["chosen"]
+        # A stranger's words may have chosen the role, so it cannot move data to another provider.
+        model = reply.result["chosen"]
+        if role_model.partition("/")[0] == model.partition("/")[0]:
+            model = role_model
         brief = Brief(role=role, model=model, tools=own if tools is None else tools)
         input_text = canonical.dumps({"attachments": attachments} if attachments else {})
         start_task(turn, item, Delegation(brief, storable(prompt), input_text))

@@ -81,7 +81,7 @@ def _in_a_family(event: AgentEvent, data: Data) -> str:
     match event.type:
         case Event.TURN_SUBMITTED if "parent" in data:
             return "task"
-        case Event.TURN_SUBMITTED if data.get("replay"):
+        case Event.TURN_SUBMITTED if "script_digest" in data:
             return "replay"
         case Event.FILE_ATTACHED if event.actor_id is None:
             return "copied"

@@ -1,9 +1,10 @@
 import json
 import signal
+import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,7 @@ from agentops.home.loading import load_home
 from agentops.management.base import ConsoleCommand, require_migrated
 from agentops.management.output import writing
 from approvals.models import User
+from tools.base.database import UNAVAILABLE
 from tools.base.errors import Refused, suggestion
 from tools.base.text import storable, visible
 from tools.declaration.runner import Runner
@@ -65,25 +67,37 @@ class Command(ConsoleCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self._log = self.stderr if options["json"] else self.stdout
         self._log.style_func = None
+        try:
+            with redirect_stdout(sys.stderr):  # A toolkit may print. Our own stream stays as it is.
+                self._handle(options)
+        except UNAVAILABLE as error:
+            raise CommandError(f"Cannot use the database. {error}", returncode=INCOMPLETE) from None
+
+    def _handle(self, options: dict[str, Any]) -> None:
+        agent, set_name = storable(options["agent"]), storable(options["set"])
         with _as_bad_input():
-            if options["version"] is not None and not options["agent"]:
+            if options["version"] is not None and not agent:
                 raise CommandError("Name the agent whose version you mean.")
             if options["junit"] and (options["list"] or options["export"]):
                 raise CommandError("--list and --export run nothing, so --junit has no report.")
-            cases = self._load(storable(options["agent"]), storable(options["set"]))
+            if connection.introspection.table_names():
+                require_migrated()
+            else:  # As in CI. A database that is in use is for its owner to migrate.
+                call_command("migrate", verbosity=0)
+            if options["list"]:
+                return self._list(agent, set_name)
+            cases = self._load(agent, set_name)
             if options["export"]:
                 return self._export(cases.filter(file=""))
-        if options["list"]:
-            for case in cases:
-                self.stdout.write(f"{case.set}/{case.name}  {case.file or '(in the console)'}")
-            return None
         return self._conclude(self._evaluate(cases, options), as_json=options["json"])
 
+    @transaction.atomic
+    def _list(self, agent: str, set_name: str) -> None:
+        for case in self._load(agent, set_name):
+            self.stdout.write(f"{case.set}/{case.name}  {case.file or '(in the console)'}")
+        transaction.set_rollback(True)  # Looking must not publish the home.
+
     def _load(self, agent: str, set_name: str) -> QuerySet[EvalCase]:
-        if connection.introspection.table_names():
-            require_migrated()
-        else:  # As in CI. A database that is in use is for its owner to migrate.
-            call_command("migrate", verbosity=0)
         load_home()
         cases = EvalCase.objects.select_related("set__agent")
         cases = cases.filter(set__agent__name__iexact=agent) if agent else cases

@@ -54,6 +54,7 @@ def test_the_browsable_page_makes_a_call_under_a_strict_policy(stack, browser):
     page.locator(".auth-container input").fill(stack.rita.token)
     page.get_by_role("button", name="Apply credentials").click()
     page.locator(".auth-container").get_by_role("button", name="Close").click()
+    page.get_by_placeholder("Filter by tag").fill("me")  # So long a list is drawn only in part.
     page.get_by_text("Read whose token this is").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()

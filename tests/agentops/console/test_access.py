@@ -59,11 +59,12 @@ def test_changing_ones_password_takes_the_old_one(sam):
 
 def test_the_navigation_offers_what_the_roles_allow(refund, sam, rita, olga, ada):
     assert [visit(user, "/admin/")["navigation"].text for user in (sam, rita, olga, ada)] == [
-        "Home My requests Batches Agents",
-        "Home Inbox 1 Agents Tools",
-        "Home Batches Agents Tools Audit Operate Dashboard Turns Outcome unknown Failures "
-        "Pauses and outages Workers Jobs",
-        "Home Agents Tools Audit Set up Rules People Deliveries",
+        "Home My requests Batches Agents Memory",
+        "Home Inbox 1 Agents Tools Memory",
+        "Home Batches Agents Tools Memory Roles and skills Evaluations Audit "
+        "Operate Dashboard Turns Outcome unknown Failures Pauses and outages Workers Jobs",
+        "Home Agents Tools Memory Roles and skills Evaluations Audit "
+        "Set up Rules People Deliveries Retention",
     ]
 
 

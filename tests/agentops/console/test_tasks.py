@@ -8,7 +8,6 @@ from tests.agentops.console.families import children, failing, fan_out, nested
 from tests.agentops.console.pages import client_of, turn_path, visit
 from tests.agentops.console.test_lists import count_queries
 from tests.agentops.console.test_work_card import rows_of
-from turns.actions.assign import assign
 from turns.actions.causes import causes
 from turns.actions.replay import fork
 
@@ -87,7 +86,7 @@ def test_what_tasks_changed_is_on_the_page_the_card_and_in_the_conversation(engi
     [change] = Caller(sam).get(f"turns/{root.pk}/card").json()["task_changes"]
     assert (change["task"], change["step"]["summary"]) == (str(a.pk), made)
 
-    assign(root.pk, actor=olga, owner="sue")
+    root.family.filter(parent=None).update(owner=sue)  # She may see no task of it.
     page = visit(sue, turn_path(root))
     assert (made in page["effects"].text, links(page["effects"]), links(page["tasks"])) == (
         True,

@@ -36,7 +36,7 @@ def test_a_shared_pause_counts_only_ones_own_held_turns(engine, world, olga):
         [row["held_turns"] for row in Caller(each).get("pauses").json()["results"]]
         for each in (olga, world.people["outsider"])
     ]
-    assert held == [[0, 1], [0]]
+    assert held == [[0, 2], [0]]  # That turn, and the world's replay.
 
 
 def test_a_shared_tools_last_error_is_only_for_those_who_see_all_who_use_it(world, olga):

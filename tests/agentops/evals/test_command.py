@@ -8,13 +8,14 @@ from xml.etree import ElementTree
 import pytest
 from django.core.management import CommandError, call_command
 
+from agentops.home.loading import load_home
 from agentops.testing import call
 from agentops.testing.stack import COMMAND
 from tests.agentops.evals.running import LOOK, edited, evaluated, refund
 from tests.support.processes import PROJECT
 from tools.base.errors import Conflict
 from turns.evals.cases import remove_case, save_case
-from turns.models import AgentTurn
+from turns.models import AgentTurn, AgentVersion
 from turns.models.evaluation import EvalCase, EvalRun
 
 SMALL = """\
@@ -162,7 +163,7 @@ def test_an_exported_case_replays_alike_and_keeps_its_baseline(engine, home, mod
 
 def test_a_file_holds_no_secret_and_never_brings_back_what_was_erased(engine, home, olga):
     (home / "toolkits/door.py").write_text(SECRET_TOOL)
-    evaluate("--list")
+    load_home()
     turn = engine.run("door", pin="hunter22")
     case = save_case(turn.pk, actor=olga, name="open")
     assert evaluated(engine, case, olga).verdict == "passed"
@@ -199,3 +200,13 @@ def test_it_runs_in_ci_with_no_database_and_no_worker(home):
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     [run] = json.loads(done.stdout)["runs"]
     assert (done.returncode, run["counts"]["passed"], run["counts"]["regressions"]) == (1, 1, 1)
+
+
+def test_listing_publishes_nothing_and_a_json_file_is_not_passed_over(engine, home):
+    write(home, "refund/main/small.yaml", SMALL)
+    (home / "agents/support.md").write_text("An untested prompt.")
+    assert evaluate("--list") == (0, "refund/main/small  evals/refund/main/small.yaml\n")
+    assert not (EvalCase.objects.exists())
+    assert not (AgentVersion.objects.filter(number=2).exists())
+    write(home, "refund/main/other.json", "{}")
+    assert evaluate("--list")[0] == 2

@@ -3,6 +3,7 @@ import pytest
 from agentops.sdk import tool
 from agentops.testing import call
 from tests.agentops.evals.running import LOOK, refund
+from tools.base.errors import Invalid
 from turns.actions.replay import fork
 from turns.evals.expectations import Expectations
 from turns.evals.judging import judge
@@ -107,3 +108,21 @@ def test_an_unknown_price_never_passes_as_zero(engine, model, source, olga):
     judgement = judge(turn, Expectations(most_cost=100))
     assert (judgement.verdict, "anthropic/home-made" in judgement.findings[0]) == ("error", True)
     assert judge(turn, Expectations()).verdict == "passed"
+
+
+def test_json_cannot_hide_words_from_a_check(engine, model, source, olga):
+    model.script('{"note": "A full\\nrefund for M\\u00fcller", "tags": ["a"]}')
+    check(
+        replayed(engine, source, olga),
+        [
+            ({"output": [{"lacks": "full refund"}]}, "must not"),
+            ({"output": [{"lacks": "Müller"}]}, "must not"),
+            ({"output": [{"field": "tags", "contains": "a"}]}, "tags.*"),
+        ],
+    )
+
+
+@pytest.mark.parametrize("arguments", [{"amount": ">100"}, {"notify": "maybe"}])
+def test_a_value_that_no_call_can_have_is_refused(engine, arguments):
+    with pytest.raises(Invalid, match="can never have that value"):
+        Expectations.read({"forbidden": [refunds(**arguments)]})

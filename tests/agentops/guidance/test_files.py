@@ -47,6 +47,12 @@ def test_a_skill_reads_the_same_however_it_was_saved(tmp_path):
         assert (found.metadata, found.allowed_tools) == ({"version": "1.10"}, "Bash(git:*) Read")
 
 
+def test_keys_that_other_programs_add_to_a_skill_are_passed_over(tmp_path):
+    theirs = "version: 1\nargument-hint: '[file]'\nmodel: x\ndisable-model-invocation: true"
+    write(tmp_path, SKILL, f"---\nname: a\ndescription: x\n{theirs}\n---\nHi")
+    assert (faults(tmp_path), HomeLibrary(tmp_path).skill("a").is_withheld) == ([], True)
+
+
 def test_litter_is_no_role_or_skill(tmp_path):
     for name in ("README.md", ".a.md.swp", "_old/SKILL.md", "LICENSE", "gone/.DS_Store"):
         write(tmp_path, f"roles/{name}", "x")
@@ -77,7 +83,7 @@ def test_a_broken_role_or_skill_stops_the_start_with_its_line(tmp_path):
             (SKILL, "---\ndescription: x\nname: b\n---\nHi", ", line 3: name: It must be its fold"),
             (SKILL, f"---\nname: a\ndescription: {'x' * 1025}\n---", ", line 3: description: "),
             (SKILL, "---\nname: a\ndescription: Use: x\n---", ", line 3: This is not valid YAML"),
-            (SKILL, "---\nname: a\ndescription: x\nversion: 1\n---", ", line 4: version is not"),
+            (SKILL, "---\nname: a\ndescription: x\nlicence: a\n---", ", line 4: licence is not"),
             (SKILL, "---\nname: a\ndescription: x\n---", ": It has no instructions"),
             ("skills/a/SKILL.md.txt", "Hi", ": Rename it"),
             ("skills/a.md", "Hi", ": A skill is a folder. Move this to skills/a/SKILL.md"),

@@ -31,7 +31,7 @@ def test_the_catalogue_shows_users_and_faults_to_those_who_oversee(engine, home,
     agent(home, "hidden", role="brief", team="finance")
     load_home()
     (home / "roles/gone.md").unlink()
-    skill(home, "poems", colour="red")
+    skill(home, "poems", licence="MIT")
     session = engine.submit("support", "Hi").session
     change_role(session.pk, role="brief", actor=sam)
 
@@ -39,7 +39,7 @@ def test_the_catalogue_shows_users_and_faults_to_those_who_oversee(engine, home,
     brief, gone, poems, refunds = page.rows
     assert brief == "brief Few words anthropic/claude-haiku-4-5 None of your agents Ready"
     assert gone == "gone roles/gone.md: There is no such file. Open Cannot be read"
-    assert "skills/poems/SKILL.md, line 4: colour" in poems
+    assert "skills/poems/SKILL.md, line 4: licence" in poems
     assert refunds == "refunds For refunds. Support Ready"
     assert "2 files" in page["faults"].text
     assert visit(ada, LIST, {"q": "FEW"}).rows == [brief]

@@ -98,9 +98,9 @@ def test_an_agent_is_told_of_its_own_skills_and_one_that_breaks_is_left_out(ask,
     assert some["system"].endswith("\n- refund-eu: For refund-eu.\n- refund-us: For refund-us.")
     assert (offered(some), offered(none), none["system"]) == (["load_skill"], [], "PROMPT.")
 
-    skill(home, "refund-eu", colour="red")
+    skill(home, "refund-eu", licence="MIT")
     assert "refund-eu" not in ask("some")["system"]
-    assert "skills/refund-eu/SKILL.md, line 4: colour" in caplog.text
+    assert "skills/refund-eu/SKILL.md, line 4: licence" in caplog.text
     shutil.rmtree(home / "skills/refund-us")
     assert offered(ask("some")) == []
 

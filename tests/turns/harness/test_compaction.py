@@ -252,3 +252,77 @@ def test_a_turn_makes_no_more_queries_as_its_session_grows(
     chat(engine, range(3, 9))
     with django_assert_max_num_queries(len(early)):
         chat(engine, [9])
+
+
+NO_KEY = Failure(401, "authentication_error", "Invalid key.")
+REFUND = call("refund_order", {"order_id": "A1", "amount": "5"})
+
+
+def test_what_a_failed_task_changed_is_restated(engine, model, settings):
+    engine.publish_agent("boss", tools=["task", "refund_order"])
+    engine.rules({"tool": "refund_order", "effect": "allow"})
+    set_window(settings, 4000)
+    answering(model, call("task", {"prompt": "Pay."}), REFUND, NO_KEY)
+    engine.run("boss", "Go", session="chat")
+    chat(engine, range(8), agent="boss")
+    assert model.results() == []
+    assert "It changed: Refund 5 on order A1." in said(model.requests[-1])
+
+
+def test_a_retry_hides_no_write_from_the_turn_under_way(engine, model, olga):
+    engine.rules({"tool": "get_order", "effect": "require"})
+    answering(model, REFUND, NO_KEY, call("get_order", {"order_id": "Z"}))
+    first = engine.run("support", "Refund it.", session="chat")
+    engine.approve(first)
+    second = engine.run("support", "Make sure that it is refunded.", session="chat")
+    retry(first.pk, actor=olga)
+    engine.approve(second)
+    assert 'Do not repeat them:\n- refund_order {"amount":"5"' in said(model.requests[3])
+
+
+def test_a_retry_keeps_the_turns_own_summaries(engine, model, settings, olga, reader):
+    set_window(settings, 3000)
+    pages = [call("read_page", {"number": n, "words": 250}) for n in range(8)]
+    answering(model, *pages, NO_KEY)
+    turn = engine.run("reader", "Read.")
+    before = Summary.objects.count()
+    retry(turn.pk, actor=olga)
+    engine.work(turn)
+    assert (turn.status, Summary.objects.count(), before > 0) == ("completed", before, True)
+
+
+def test_a_summary_from_a_larger_window_is_cut_to_fit_a_smaller_one(engine, model, settings):
+    set_window(settings, 24_000)
+    answering(model, summary="fact " * 3100)
+    for _ in range(6):
+        engine.run("support", "word " * 4000, session="chat")
+    set_window(settings, 4000)
+    model.otherwise = lambda request: TOO_LONG if size(request) > 4000 else "Fine."
+    assert engine.run("support", "Hi", session="chat").output_text == "Fine."
+
+
+def test_a_cancelled_request_is_marked_so_that_the_model_does_not_take_it_up(engine, model, sam):
+    answering(model)
+    turn = engine.submit("support", "Refund order A1.", session="chat")
+    engine.crash(Point.MODEL_INTENDED)
+    cancel(turn.pk, actor=sam)
+    engine.run("support", "What time is it?", session="chat")
+    first, note, second = said(model.requests[-1]).splitlines()
+    assert (first, "cancelled" in note, second) == ("Refund order A1.", True, "What time is it?")
+
+
+def test_a_refusal_after_a_call_leaves_only_its_writes_in_later_prompts(engine, model):
+    engine.rules({"tool": "refund_order", "effect": "allow"})
+    answering(model, [REFUND, call("get_order", {"order_id": "RUDE"})], Reply([], "refusal"))
+    assert engine.run("support", "Look.", session="chat").error_code == "refusal"
+    engine.run("support", "Hi", session="chat")
+    last = str(model.requests[-1]["messages"])
+    assert ("RUDE" in last, "A1" in last) == (False, True)
+
+
+def test_unsigned_thinking_stays_for_as_long_as_its_model_does(engine, model, sam):
+    answering(model, [thinking("Hm.", signature=""), text("Hello.")])
+    turn = engine.run("support", "Hi", session="chat")
+    add_note(turn.session, "A new start of the prompt.", author=sam)
+    engine.run("support", "Again", session="chat")
+    assert model.requests[-1]["messages"][1]["content"][0]["thinking"] == "Hm."

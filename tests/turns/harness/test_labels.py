@@ -4,8 +4,9 @@ import pytest
 from django.core.files.base import ContentFile
 
 from agentops.sdk import File, Run, Task, ToolContext, ToolError, playbook, tool
-from agentops.testing import call
+from agentops.testing import Point, call
 from tests.support.talking import answering, set_window
+from turns.actions.cancel import cancel
 from turns.actions.upload import upload
 from turns.models import Summary
 
@@ -118,3 +119,14 @@ def test_a_tool_can_label_one_result(engine):
 
     engine.install(read_either)
     assert is_held(engine, engine.play(mixed))
+
+
+def test_an_attachment_that_only_a_summary_has_read_is_untrusted(engine, model, settings, sam):
+    set_window(settings, 3000)
+    answering(model, call("read_crm", {}), call("post", {}))
+    file = upload(ContentFile(b"Stranger " * 1300, "a.txt"), actor=sam)
+    unanswered = engine.submit("desk", "Read.", session="s", attachments=[file])
+    engine.crash(Point.CLAIMED)
+    cancel(unanswered.pk, actor=sam)
+    assert is_held(engine, engine.run("desk", "Go on.", session="s"))
+    assert "Stranger" not in str(model.requests[-1]["messages"][1:])

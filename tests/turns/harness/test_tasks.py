@@ -1,11 +1,25 @@
+from datetime import date
 from decimal import Decimal
+from unittest import mock
 
 import pytest
 from pydantic import BaseModel
 
-from agentops.sdk import Run, Task, TaskCancelled, ToolContext, ToolError, playbook, tool
+from agentops.sdk import (
+    Retry,
+    Retryable,
+    Run,
+    Task,
+    TaskCancelled,
+    ToolContext,
+    ToolError,
+    playbook,
+    tool,
+)
 from agentops.testing import Point, Reply, call, text
+from tests.support.engine import Crash
 from tests.support.talking import said
+from tools.base import faults
 from tools.base.errors import Conflict, Invalid
 from tools.declaration.registry import loaded_tools
 from turns.actions.assign import assign
@@ -301,3 +315,65 @@ def test_a_follow_up_must_replace_or_wait_for_a_tasks_approval(engine, sam):
         follow_up(turn.session_id, actor=sam, replaces=Seen(child.pk, child.last_seq - 1))
     follow_up(turn.session_id, actor=sam, replaces=Seen(child.pk, child.last_seq))
     assert set(turn.family.values_list("status", flat=True)) == {"cancelled"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"), [(str | None, "null"), (str | None, None), (date, date(2026, 1, 2))]
+)
+def test_a_playbooks_result_comes_back_as_the_type_that_it_declares(engine, kind, value):
+    @playbook
+    def inner(run: Run) -> kind:
+        return value
+
+    def outer(run: Run) -> str:
+        return repr(run.task(inner))
+
+    engine.install(inner)
+    assert engine.play(outer).output_text == repr(value)
+
+
+def test_a_turn_whose_task_was_cancelled_cannot_be_retried(engine, olga):
+    def fan(run: Run) -> list:
+        return run.tasks(refunds("a"))
+
+    turn = engine.play(fan)
+    cancel(children(turn)[0].pk, actor=olga)
+    engine.work(turn)
+    with pytest.raises(Conflict, match="Start the request again"):
+        retry(turn.pk, actor=olga)
+
+
+def test_a_role_that_a_model_names_cannot_change_the_provider(engine, model, boss, home, settings):
+    settings.PROVIDERS |= {"other": settings.PROVIDERS["anthropic"]}
+    (home / "roles").mkdir()
+    for name, chosen in [("near", "anthropic/claude-haiku-4-5"), ("far", "other/x")]:
+        (home / f"roles/{name}.md").write_text(f"---\nmodel: {chosen}\n---\nBe brief.")
+    model.script([call("task", {"prompt": "Hi", "role": name}) for name in ("near", "far")])
+    model.otherwise = lambda request: "Done."
+    turn = engine.run("boss", "Go")
+    models = [child.items.get().model for child in children(turn)]
+    assert models == ["anthropic/claude-haiku-4-5", turn.version.model]
+
+
+def test_a_failing_parent_keeps_its_session_while_a_task_writes(engine, model, clock):
+    @tool(mode="safe_readonly", retry=Retry(attempts=2))
+    def flaky() -> str:
+        raise Retryable("Down.")
+
+    def hang(point):
+        if point == Point.WRITE_INTENDED:
+            raise Crash  # The lease stays, so the write is still under way.
+
+    engine.install(flaky)
+    engine.publish_agent("boss", tools=["task", "flaky", "refund_order"])
+    engine.rules({"tool": "refund_order", "effect": "allow"})
+    model.script([call("task", {"prompt": "Pay."}), call("flaky", {})], REFUND, "Next.")
+    turn, following = (engine.submit("boss", "Go", session="s") for _ in range(2))
+    with mock.patch.object(faults, "listener", hang), pytest.raises(Crash):
+        engine.work()
+    clock.advance(seconds=20)
+    engine.work(turn, following)
+    assert (turn.waiting_for, following.status) == ("task", "created")
+    engine.crash(Point.RECONCILED, if_reached=True)
+    engine.work(turn, following)
+    assert (turn.status, turn.outcome, following.status) == ("failed", "unknown", "completed")

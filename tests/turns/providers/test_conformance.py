@@ -55,7 +55,7 @@ def test_arguments_that_are_left_out_or_encoded_twice_are_understood(ask, model)
     once = '{"amount": 10.10}'
     written = ["", "null", json.dumps(once), json.dumps(json.dumps(once)), '"words"']
     model.script([call("a", each) for each in written])
-    assert [each.arguments_text for each in ask().calls] == ["{}", "{}", once, once, '"words"']
+    assert [each.arguments_text for each in ask().calls] == ["{}", "null", once, once, '"words"']
 
 
 def test_a_stream_that_is_cut_anywhere_yields_no_call_and_is_still_billed(ask, model):

@@ -80,7 +80,7 @@ def _collect(turn: AgentTurn, item: AgentPlanItem, child: AgentTurn) -> None:
         item.move_to(ItemStatus.COMMITTED, error=warning)
         event, result_digest = Event.TASK_COMPLETED, digest(turn, result.text)
     elif child.status == TurnStatus.FAILED:
-        error = f"The task failed. {child.error} {_changes(child)}"
+        error = f"The task failed. {_changes(child)} The cause: {child.error}"
         item.move_to(ItemStatus.FAILED, code=TASK_FAILED, error=error)
         event, result_digest = Event.TASK_FAILED, None
     else:

@@ -13,6 +13,7 @@ from django.conf import settings
 from tools.base import faults
 from tools.base.faults import Point
 from tools.base.text import describe, encodable, message_of
+from tools.declaration.modes import Flow
 from tools.declaration.retry import Retry
 from tools.declaration.runner import Ending
 from turns.context.fitting import Fit
@@ -24,6 +25,7 @@ from turns.engine.holds import circuits
 from turns.engine.holds.capacity import has_room, take_room
 from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
+from turns.engine.labels import add_labels
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, ItemStatus
 from turns.providers.access import model_settings, why_unavailable
@@ -175,6 +177,8 @@ class ModelCall(ABC):
         service = f"provider:{self.fit.model.partition('/')[0]}"
         if hold := pause_on(self.turn) or take_room(service):
             return hold
+        if any(entry.has_files for entry in self.fit.entries):  # Nobody knows who wrote a file.
+            add_labels(self.turn, [Flow.UNTRUSTED], item=self.item)
         self.item.model = self.fit.model
         outcomes.begin(
             self.turn,

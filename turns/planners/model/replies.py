@@ -8,14 +8,12 @@ from typing import Any
 
 from tools.base.errors import Invalid
 from tools.base.text import storable
-from tools.declaration.modes import Flow
 from tools.declaration.runner import Ending
 from turns.context.fitting import Fit
 from turns.context.sent import Options
 from turns.context.tokens import density, estimate
 from turns.engine import outcomes
 from turns.engine.interrupts import LeaseLost
-from turns.engine.labels import add_labels
 from turns.engine.proposals import sealed_proposal
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, Draft
@@ -59,8 +57,6 @@ class ReplyCall(ModelCall):
 
     def beginning(self) -> dict[str, Any]:
         fit = self.fit
-        if any(entry.has_files for entry in fit.entries):  # Nobody knows who wrote a file.
-            add_labels(self.turn, [Flow.UNTRUSTED], item=self.item)
         old = sum(each.tokens for each in fit.entries if each.place[0] < self.turn.position)
         summary = fit.history.summary
         if summary and summary.position < self.turn.position:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from tools.base.errors import DeclarationError, suggestion
 from tools.base.limits import TurnLimits
+from tools.declaration.annotations import type_hints
 from tools.declaration.parameters import Parameters, typed_parameters
 from tools.declaration.tool import NAME, Tool
 from turns.planners.playbook.run import Run
@@ -58,6 +59,12 @@ class Playbook:
         with suppress(OSError):
             return hashlib.sha256(inspect.getsource(self.function).encode()).hexdigest()
         return ""
+
+    @property
+    def result_type(self) -> Any:
+        """What it declares that it returns, or None if that is text or nothing definite."""
+        returns = type_hints(self.function).get("return", str)
+        return None if returns in (str, Any, object, type(None)) else returns
 
     @property
     def named_tools(self) -> list[str]:

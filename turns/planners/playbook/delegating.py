@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from tools.base import canonical
 from tools.base.errors import Invalid
-from tools.declaration.annotations import type_hints
 from turns.engine.interrupts import Failed
 from turns.engine.steps import Steps
 from turns.engine.tasks.starting import Delegation, depth_fault, start_task
@@ -47,8 +46,7 @@ class Task:
             raise ValueError(f"The input for {playbook.name} is not valid. {invalid}") from None
         self.delegation = Delegation(Brief(playbook=playbook.name), input_text=input_text)
         self.proposed_text = canonical.spell({"playbook": playbook.name, "input": given})
-        returns = type_hints(playbook.function).get("return", str)
-        self.output = None if returns in (str, Any, object, type(None)) else Output.of(returns)
+        self.output = Output.of(playbook.result_type) if playbook.result_type else None
 
 
 def delegate(
@@ -78,7 +76,7 @@ def result_of(task: Task, item: AgentPlanItem, text: str) -> Any:
     if task.output is None:
         return text
     try:
-        return task.output.parse(text or "null")
+        return task.output.parse(text)
     except Invalid as invalid:
         reason = f"The task's result does not fit its type. {invalid}"
         return InvalidOutput(reason, code=INVALID_OUTPUT)

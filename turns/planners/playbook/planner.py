@@ -37,6 +37,8 @@ def plan(steps: Steps) -> str:
         run._finish()
         raise _failure(playbook, raised, steps) from None
     run._finish()
+    if steps.turn.brief.is_task and playbook.result_type:  # Its parent reads this back as JSON.
+        return to_result(returned).text
     return "" if returned is None else as_text(json.loads(to_result(returned).text))
 
 
