@@ -85,15 +85,19 @@ def run(folder: Path, turns: int = TURNS, compared: int = COMPARED) -> None:
 
 
 def _measure(chat, budget, turns, compared):
-    marks, summaries = [chat.stored_bytes()], 0
+    marks, times = [chat.stored_bytes()], []
     for number in range(turns):
-        summaries += chat.turn("long", number)[1]
+        times.append(chat.turn("long", number))
         if (number + 1) % (turns // 5) == 0:
             marks.append(chat.stored_bytes())
+    summaries = sum(compacted for _, compacted in times)
     verdict = "met" if max(chat.sizes) <= budget else "MISSED"
     print(f"  Largest prompt {max(chat.sizes):,} of {budget:,}: {verdict}; {summaries} compactions")
     steps = [f"{(after - before) / 1e6:.2f}" for before, after in pairwise(marks)]
     print(f"  MB stored by each fifth of the turns: {', '.join(steps)}")
+
+    cuts = [at for at, (_, compacted) in enumerate(times) if compacted]
+    fullest = [ms for at in cuts for ms, _ in times[at - 5 : at]]
 
     # In turn, so that both meet the same machine and the same tables.
     tenth, late = [], []
@@ -110,6 +114,9 @@ def _measure(chat, budget, turns, compared):
         f"{statistics.mean(ms for ms, _ in late) / statistics.mean(tenth):.2f}x)",
         flush=True,
     )
+    if fullest:
+        worst = statistics.median(fullest)
+        print(f"  Just before a compaction {worst:.0f} ms: {worst / usual:.2f}x", flush=True)
 
 
 def _milliseconds(start: datetime, end: datetime) -> float:

@@ -9,6 +9,7 @@ from django.db.models import Q
 from turns.context import entries
 from turns.context.attachments import Attachments
 from turns.context.entries import Entry
+from turns.context.recent import recent_turns
 from turns.context.restating import SET_ASIDE_TOKENS, opening_of, steps_in_words
 from turns.models import AgentKind, AgentPlanItem, AgentTurn, ItemKind, ItemStatus, Summary
 from turns.models.context import Place
@@ -20,7 +21,7 @@ UNFINISHED = (
     "[That request was cancelled or failed here. Do not go on with it, unless you are asked to.]"
 )
 DECLINED = "[A request that you declined part of the way through is left out here.]"
-TURN_FIELDS = ("position", "message", "input_text", "brief_text", "version__kind")
+TURN_FIELDS = ("position", "last_seq", "message", "input_text", "brief_text", "version__kind")
 ITEM_FIELDS = (
     *("turn", "ordinal", "kind", "status", "proposed_by", "model", "proposed_text"),
     *("arguments_text", "result_text", "artifact", "error", "error_code", "request__editor"),
@@ -41,25 +42,26 @@ class History:
         self._made: dict[Place, Entry] = {}
         self.opening: list[Block] = opening_of(turn, self.summary, at_start=not own)
         self.earlier = [each for each in entries.seeded(seed) if each.place > self._cut]
-        for earlier, items in self._earlier_turns():
-            self.earlier += self._entries_of(earlier, items)
+        self.earlier += self._of_earlier_turns()
 
     def entries(self, items: Items) -> list[Entry]:
         """With the turn's own steps. Each reply among them must have all its results."""
         return [*self.earlier, *self._entries_of(self._turn, items)]
 
-    def _earlier_turns(self) -> Iterator[tuple[AgentTurn, Items]]:
+    def _of_earlier_turns(self) -> list[Entry]:
         since = Q(position__gte=self._cut[0], position__lt=self._turn.position)
         turns = AgentTurn.objects.filter(since, session=self._turn.session_id)
-        turns = turns.exclude(started_at=None).select_related("version").only(*TURN_FIELDS)
-        if not (found := list(turns.order_by("position"))):
-            return
-        said = Q(kind__in=[ItemKind.PROMPT, ItemKind.MODEL]) | Q(proposed_by__isnull=False)
-        rows = AgentPlanItem.objects.filter(said, turn__in=turns.values("pk"))
-        items: dict[UUID, list[AgentPlanItem]] = defaultdict(list)
-        for item in rows.select_related("request").only(*ITEM_FIELDS):
-            items[item.turn_id].append(item)
-        yield from ((turn, items[turn.pk]) for turn in found)
+        rows = turns.exclude(started_at=None).order_by("position")
+        keys = {
+            pk: (pk, seq, max(self._cut, (position, -1)))
+            for pk, seq, position in rows.values_list("pk", "last_seq", "position")
+        }
+        found = {pk: recent_turns.get(key) for pk, key in keys.items()}
+        for turn, items in _with_items([pk for pk, known in found.items() if known is None]):
+            found[turn.pk] = built = list(self._entries_of(turn, items))
+            if turn.last_seq == keys[turn.pk][1]:
+                recent_turns.put(keys[turn.pk], built)
+        return [entry for known in found.values() for entry in known or ()]
 
     def _entries_of(self, turn: AgentTurn, items: Items) -> Iterator[Entry]:
         calls: dict[int | None, list[AgentPlanItem]] = defaultdict(list)
@@ -98,6 +100,17 @@ class History:
     def _keep(self, entry: Entry) -> Entry:
         self._made[entry.place] = entry
         return entry
+
+
+def _with_items(turn_ids: list[UUID]) -> Iterator[tuple[AgentTurn, Items]]:
+    """The turns are read last, so one that has changed meanwhile shows a later event."""
+    said = Q(kind__in=[ItemKind.PROMPT, ItemKind.MODEL]) | Q(proposed_by__isnull=False)
+    rows = AgentPlanItem.objects.filter(said, turn__in=turn_ids)
+    items: dict[UUID, list[AgentPlanItem]] = defaultdict(list)
+    for item in rows.select_related("request").only(*ITEM_FIELDS):
+        items[item.turn_id].append(item)
+    turns = AgentTurn.objects.filter(pk__in=turn_ids).select_related("version").only(*TURN_FIELDS)
+    return ((turn, items[turn.pk]) for turn in turns)
 
 
 def _declined(turn: AgentTurn, place: Place, replies: Items) -> Entry:

@@ -9,8 +9,11 @@ from agentops.testing import Failure, Point, Reply, call, text, thinking
 from tests.support.talking import answering, is_for_a_summary, said, set_window, size
 from turns.actions.cancel import cancel
 from turns.actions.reject import reject
+from turns.actions.resolve import resolve
 from turns.actions.retry import retry
+from turns.context.entries import Entry
 from turns.context.notes import add_note
+from turns.context.recent import RecentTurns
 from turns.context.sent import as_sent
 from turns.models import SentPrompt, Summary
 
@@ -326,3 +329,25 @@ def test_unsigned_thinking_stays_for_as_long_as_its_model_does(engine, model, sa
     add_note(turn.session, "A new start of the prompt.", author=sam)
     engine.run("support", "Again", session="chat")
     assert model.requests[-1]["messages"][1]["content"][0]["thinking"] == "Hm."
+
+
+def test_what_becomes_known_of_an_earlier_turn_reaches_the_next_prompt(engine, model, sam, olga):
+    engine.rules({"tool": "refund_order", "effect": "allow"})
+    answering(model, REFUND)
+    turn = engine.submit("support", "Refund it.", session="chat")
+    engine.crash(Point.WRITE_RETURNED)
+    cancel(turn.pk, actor=sam)
+    chat(engine, [1])
+    assert "is unknown" in model.results()[0]["content"]
+    resolve(turn.items.get(kind="tool").pk, actor=olga, outcome="committed", note="Seen.")
+    chat(engine, [2])
+    assert "was carried out" in model.results()[0]["content"]
+
+
+def test_the_turns_that_a_process_keeps_in_memory_are_bounded():
+    recent, entries = RecentTurns(most_tokens=1000), [Entry((1, 0), [], tokens=350)]
+    for key in "aba":
+        recent.put(key, entries)
+        recent.get(key)
+    recent.put("c", entries)
+    assert [recent.get(key) for key in "abc"] == [entries, None, entries]
