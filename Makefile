@@ -12,7 +12,8 @@ PYTEST = $(BIN)/pytest --dist load --maxschedchunk 1 --maxprocesses 8 \
 # Where the database can make a difference. Any other test also runs with TEST_DATABASE=postgresql.
 ON_BOTH := tests/turns tests/approvals $(addprefix tests/agentops/,api audit live)
 # On PostgreSQL only. On SQLite, the drill crashes workers and the browser tests use the sockets.
-NOT_ON_SQLITE := tests/turns/test_crashes.py tests/agentops/live/test_messages.py
+NOT_ON_SQLITE := tests/turns/test_crashes.py tests/turns/test_restarts.py \
+	tests/agentops/live/test_messages.py
 
 .PHONY: help install demo test test-slow check chaos bench screenshots lock
 

@@ -36,6 +36,8 @@ from turns.engine import outcomes
 from turns.engine.events import verify_chain
 from turns.models import AgentEvent, AgentPlanItem, AgentTurn
 
+pytestmark = pytest.mark.once
+
 KINDS = st.sampled_from(["blind", "findable", "keyed", "confirmed"])
 POINTS = st.sampled_from([each for each in Point if not each.startswith(("model", "read"))])
 TROUBLE = st.sampled_from([None, None, "refused", "busy", "request lost", "answer lost"])
@@ -246,14 +248,12 @@ def test_no_sequence_makes_an_unapproved_or_repeated_effect(explore):
     }
 
 
-@pytest.mark.once
 def test_the_machine_notices_a_gate_that_ignores_the_facts(explore, monkeypatch):
     monkeypatch.setattr("approvals.requests.action.action_hash", lambda *parts: "0" * 64)
     with pytest.raises(AssertionError, match="no valid approval"):
         explore()
 
 
-@pytest.mark.once
 def test_the_machine_notices_an_engine_that_forgets_a_doubt(explore, monkeypatch):
     def forget(turn, item, *_, **__):
         item.move_to("planned")

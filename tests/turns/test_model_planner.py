@@ -10,6 +10,8 @@ from turns.actions.edit import edit
 from turns.actions.retry import retry
 from turns.providers.settings import ModelSettings, Prices, ProviderSettings
 
+pytestmark = pytest.mark.once
+
 REFUND = {"order_id": "1042", "amount": "100"}
 HIDDEN = {"type": "redacted_thinking", "data": "opaque"}
 

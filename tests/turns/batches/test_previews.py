@@ -16,6 +16,8 @@ from turns.batches.preview import preview_of
 from turns.batches.results import results_file
 from turns.models.batch import Batch, BatchFile
 
+pytestmark = pytest.mark.once
+
 
 class Address(BaseModel):
     city: str

@@ -56,6 +56,7 @@ def test_a_long_session_stays_within_its_budget_and_keeps_the_recent_messages(
     assert f"Note 14. {FILLER}" in last
 
 
+@pytest.mark.once
 def test_a_summary_builds_on_the_one_before_and_no_message_is_skipped(engine, model, settings):
     set_window(settings, 4000)
     answering(model)
@@ -67,6 +68,7 @@ def test_a_summary_builds_on_the_one_before_and_no_message_is_skipped(engine, mo
 
 
 @pytest.mark.parametrize("keep", range(6))
+@pytest.mark.once
 def test_d2_calls_and_results_stay_paired_wherever_the_cut_falls(
     engine, model, settings, reader, keep
 ):
@@ -160,6 +162,7 @@ def test_one_request_that_can_never_fit_does_not_spoil_the_session(engine, model
     assert "HUGE" not in said(model.requests[-1])
 
 
+@pytest.mark.once
 def test_a_smaller_window_is_reached_in_several_rounds(engine, model, settings):
     answering(model)
     chat(engine, range(12))
@@ -169,6 +172,7 @@ def test_a_smaller_window_is_reached_in_several_rounds(engine, model, settings):
     assert max(map(size, model.requests[before:])) <= 2000
 
 
+@pytest.mark.once
 def test_the_providers_own_count_corrects_the_estimate(engine, model, settings):
     set_window(settings, 4000)
     model.otherwise = lambda request: Reply([text("Fine.")], input_tokens=3 * size(request))
@@ -178,6 +182,7 @@ def test_the_providers_own_count_corrects_the_estimate(engine, model, settings):
 
 
 @pytest.mark.parametrize("reason", ["max_tokens", "refusal"])
+@pytest.mark.once
 def test_a_summary_that_runs_on_or_is_declined_does_not_end_the_session(
     engine, model, settings, reason
 ):
@@ -199,6 +204,7 @@ def test_a_crash_during_a_compaction_leaves_one_summary(engine, model, settings)
     assert Summary.objects.count() == 1
 
 
+@pytest.mark.once
 def test_thinking_is_dropped_with_what_it_followed_and_kept_from_then_on(
     engine, model, settings, reader
 ):
@@ -245,6 +251,7 @@ def test_the_record_gives_back_each_request_exactly_and_holds_each_message_once(
     assert stored.count("Note 2.") == 1
 
 
+@pytest.mark.once
 def test_a_turn_makes_no_more_queries_as_its_session_grows(
     engine, model, settings, django_assert_max_num_queries
 ):
@@ -283,6 +290,7 @@ def test_a_retry_hides_no_write_from_the_turn_under_way(engine, model, olga):
     assert 'Do not repeat them:\n- refund_order {"amount":"5"' in said(model.requests[3])
 
 
+@pytest.mark.once
 def test_a_retry_keeps_the_turns_own_summaries(engine, model, settings, olga, reader):
     set_window(settings, 3000)
     pages = [call("read_page", {"number": n, "words": 250}) for n in range(8)]
@@ -294,6 +302,7 @@ def test_a_retry_keeps_the_turns_own_summaries(engine, model, settings, olga, re
     assert (turn.status, Summary.objects.count(), before > 0) == ("completed", before, True)
 
 
+@pytest.mark.once
 def test_a_summary_from_a_larger_window_is_cut_to_fit_a_smaller_one(engine, model, settings):
     set_window(settings, 24_000)
     answering(model, summary="fact " * 3100)

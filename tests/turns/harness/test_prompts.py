@@ -20,6 +20,8 @@ from turns.models import SentPrompt
 from turns.planners.model.output import Output
 from turns.providers.settings import ModelSettings, ProviderSettings
 
+pytestmark = pytest.mark.once
+
 
 class Verdict(BaseModel):
     amount: Decimal

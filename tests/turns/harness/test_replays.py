@@ -21,6 +21,8 @@ from turns.models import Agent, AgentTurn, Question, Replay, SessionContext
 from turns.planners.playbook.declaration import loaded_playbooks
 from turns.reports.comparison import compare
 
+pytestmark = pytest.mark.once
+
 LOOK = call("get_order", {"order_id": "1"})
 REFUND = call("refund_order", {"order_id": "1", "amount": "5"})
 

@@ -14,6 +14,8 @@ from tools.base.secrets import MASK
 from turns.actions.reject import reject
 from turns.models import Agent, Delivery
 
+pytestmark = pytest.mark.once
+
 TRICKS = "<!channel> <https://x.example|a> [b](https://x.example) <b>c</b> {{DATE(1)}}"
 
 

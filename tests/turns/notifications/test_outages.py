@@ -112,6 +112,7 @@ def test_a_lone_worker_serves_turns_before_notifications(engine, settings):
 
 
 @pytest.mark.processes
+@pytest.mark.once
 def test_turns_finish_while_the_mail_server_hangs_or_is_down(stack, smtp):
     def refund():
         turn_id = stack.sam.submit("refund", **REFUND)
