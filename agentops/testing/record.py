@@ -12,6 +12,7 @@ from tools.base import canonical
 from tools.base.errors import suggestion
 from tools.base.text import shorten
 from tools.declaration.registry import loaded_tools
+from turns.engine.tasks.families import ids_with_tasks
 from turns.evals.values import is_same, leaves
 from turns.models import (
     AgentPlanItem,
@@ -87,13 +88,13 @@ class Record:
     @property
     def requests(self) -> list[ApprovalRequest]:
         """Those that wait for a decision."""
-        pending = ApprovalRequest.objects.pending().filter(link__turn__in=self._ids())
+        pending = ApprovalRequest.objects.pending().filter(link__turn__in=ids_with_tasks(self.id))
         return list(pending.order_by("link__item__created_at"))
 
     @property
     def questions(self) -> list[Question]:
         """Those that wait for an answer."""
-        asked = Question.objects.open().filter(item__turn__in=self._ids())
+        asked = Question.objects.open().filter(item__turn__in=ids_with_tasks(self.id))
         return list(asked.order_by("created_at"))
 
     @property
@@ -118,7 +119,7 @@ class Record:
 
     def assert_waiting_for(self, what: str) -> None:
         __tracebackhide__ = True
-        waiting = AgentTurn.objects.filter(pk__in=self._ids(), waiting_for=Wait(what))
+        waiting = AgentTurn.objects.filter(pk__in=ids_with_tasks(self.id), waiting_for=Wait(what))
         self._check(waiting.exists(), f"Expected it to wait for: {what}.")
 
     def assert_called(self, tool: str, /, *, times: int = 1, **arguments: Any) -> None:
@@ -150,14 +151,10 @@ class Record:
         if not holds:
             raise AssertionError(f"{expectation.strip()}\n{self.story}")
 
-    def _ids(self) -> list[UUID]:
-        ids, level = [self.id], [self.id]
-        while level := [each.pk for each in AgentTurn.objects.filter(parent__in=level)]:
-            ids += level
-        return ids
-
     def _items(self) -> QuerySet[AgentPlanItem]:
-        return AgentPlanItem.objects.filter(turn__in=self._ids()).order_by("created_at", "ordinal")
+        return AgentPlanItem.objects.filter(turn__in=ids_with_tasks(self.id)).order_by(
+            "created_at", "ordinal"
+        )
 
 
 def _has(arguments: dict[str, Any], wanted: dict[str, Any], schema: dict[str, Any]) -> bool:

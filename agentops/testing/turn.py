@@ -14,6 +14,7 @@ from turns.actions.edit import edit
 from turns.actions.reject import reject
 from turns.actions.resolve import COMMITTED, NOT_COMMITTED, resolve
 from turns.actions.signal import send_signal
+from turns.engine.tasks.families import ids_with_tasks
 from turns.models import AgentTurn, ItemKind, ItemStatus
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class Turn(Record):
     def skip_wait(self) -> Self:
         """Move the clock to when it next wakes by itself: a retry, a timer or an expiry."""
         __tracebackhide__ = True
-        turns = AgentTurn.objects.filter(pk__in=self._ids())
+        turns = AgentTurn.objects.filter(pk__in=ids_with_tasks(self.id))
         times = sorted(turn.wake_at for turn in turns if turn.wake_at)
         wake_at, clock = self._first(times, "Expected it to wait for a time."), self._agents.clock
         clock.advance(seconds=max((wake_at - clock.now()).total_seconds(), 0))

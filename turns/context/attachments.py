@@ -12,14 +12,14 @@ from tools.base.errors import Invalid
 from tools.base.limits import MB, limits
 from tools.declaration.files import File
 from tools.tables.decoding import decode
-from turns.context.tokens import estimate
 from turns.engine.files import stored_file
 from turns.models import SessionContext
+from turns.providers.estimates import PICTURE_TOKENS, estimate
 from turns.providers.interface import Block
 
 PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 LONGEST_SIDE, LARGEST_PICTURE, MOST_PIXELS = 2000, 3 * MB, 80_000_000
-PICTURE_TOKENS, PAGE_TOKENS = 1600, 2500
+PAGE_TOKENS = 2500
 LARGEST_PDF, MOST_PAGES = 20 * MB, 100
 START_CHARACTERS = 4000
 KINDS = {"image": "image", "document": "pdf"}

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from tools.declaration.files import File, files_in
 from turns.context.attachments import Attachments
 from turns.context.results import result_block
-from turns.context.tokens import estimate
 from turns.models import AgentPlanItem, AgentTurn
 from turns.models.context import Place
+from turns.providers.estimates import estimate
 from turns.providers.interface import Block, Message
 
 

@@ -7,9 +7,9 @@ from turns.context.history import History, Items
 from turns.context.prompt import Prompt
 from turns.context.restating import REQUEST_SHARE, STEPS_SHARE
 from turns.context.setup import Setup
-from turns.context.tokens import estimate
 from turns.models import Artifact
 from turns.providers.access import model_settings
+from turns.providers.estimates import estimate
 from turns.providers.windows import window_of
 
 SUMMARY_SHARE, LONGEST_SUMMARY = 0.2, 4000

@@ -7,7 +7,7 @@ from django.db.models import Count, Q, QuerySet
 from tools.base.text import shorten
 from tools.declaration.modes import Mode
 from turns.context.entries import text_block, words_of
-from turns.context.tokens import estimate, within
+from turns.context.tokens import within
 from turns.models import (
     AgentKind,
     AgentPlanItem,
@@ -17,6 +17,7 @@ from turns.models import (
     SessionContext,
     Summary,
 )
+from turns.providers.estimates import estimate
 from turns.providers.interface import Block
 
 REQUEST_SHARE, STEPS_SHARE = 0.12, 0.12

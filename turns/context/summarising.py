@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from turns.context.entries import Entry, text_block
 from turns.context.fitting import Fit
 from turns.context.prompt import Prompt
-from turns.context.tokens import estimate, within
+from turns.context.tokens import within
 from turns.models.context import Place
+from turns.providers.estimates import estimate
 
 SYSTEM = (
     "You summarise the earlier part of a conversation, so that an assistant can go on without it. "

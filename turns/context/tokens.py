@@ -1,15 +1,9 @@
-"""An estimate, as only a provider can count. Each reply's usage corrects it for the next call."""
+"""Working with estimated sizes. Each reply's usage corrects them for the next call."""
 
-import json
+from turns.providers.estimates import estimate
 
-BYTES_A_TOKEN = 4
 LEAST_TO_JUDGE_BY = 500
 MOST_DENSITY = 4.0
-
-
-def estimate(value: object) -> int:
-    text = json.dumps(value, ensure_ascii=False)
-    return len(text.encode(errors="replace")) // BYTES_A_TOKEN + 1
 
 
 def density(estimated: int, counted: int) -> float:

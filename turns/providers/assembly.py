@@ -14,6 +14,7 @@ from typing import Any
 from tools.base import canonical
 from tools.base.errors import Invalid
 from tools.base.text import encodable, shorten, storable
+from turns.providers.estimates import PICTURE_TOKENS, estimate
 from turns.providers.failures import SHORTEN, malformed
 from turns.providers.interface import (
     CONTEXT_FULL,
@@ -41,7 +42,6 @@ UNUSABLE = {
     "error": ("provider_unavailable", "The provider gave up in mid-reply."),
 }
 WORTH_A_RETRY = {"schema_enforcement_failed", "error"}
-BYTES_A_TOKEN, TOKENS_A_FILE = 4, 1600
 MOST_QUOTINGS = 3
 
 
@@ -125,7 +125,7 @@ class Assembly(ABC):
         if not usage.input_tokens:
             usage = replace(usage, input_tokens=_prompt_tokens(self._request), is_estimated=True)
         if not usage.output_tokens and (blocks := self.blocks()):
-            usage = replace(usage, output_tokens=_tokens(blocks), is_estimated=True)
+            usage = replace(usage, output_tokens=estimate(blocks), is_estimated=True)
         return usage
 
 
@@ -144,12 +144,7 @@ def _prompt_tokens(request: ModelRequest) -> int:
     blocks = [block for message in request.messages for block in message["content"]]
     words = [block for block in blocks if "source" not in block]
     files = len(blocks) - len(words)
-    return _tokens([request.system, request.tools, words]) + files * TOKENS_A_FILE
-
-
-def _tokens(value: object) -> int:
-    text = json.dumps(value, ensure_ascii=False)
-    return len(text.encode(errors="replace")) // BYTES_A_TOKEN + 1
+    return estimate([request.system, request.tools, words]) + files * PICTURE_TOKENS
 
 
 def _unquoted(text: str) -> str:

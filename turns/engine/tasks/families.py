@@ -12,3 +12,10 @@ def locked_with_tasks(turn_id: UUID) -> Iterator[AgentTurn]:
     while level:
         yield from level
         level = list(turns.filter(parent__in=level))
+
+
+def ids_with_tasks(turn_id: UUID) -> list[UUID]:
+    ids, level = [turn_id], [turn_id]
+    while level := list(AgentTurn.objects.filter(parent__in=level).values_list("pk", flat=True)):
+        ids += level
+    return ids

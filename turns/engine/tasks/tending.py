@@ -13,6 +13,7 @@ from turns.engine.labels import add_labels, labels_in
 from turns.engine.locks import changing
 from turns.engine.results import Result, keep
 from turns.engine.scheduling import make_due
+from turns.engine.tasks.families import ids_with_tasks
 from turns.models import (
     AgentPlanItem,
     AgentTurn,
@@ -49,11 +50,8 @@ def tend_tasks(turn: AgentTurn, items: Sequence[AgentPlanItem]) -> None:
 
 def writes_under(turn: AgentTurn) -> QuerySet[AgentPlanItem]:
     """What the turn and its tasks, at any depth, have changed or may have."""
-    ids, level = [turn.pk], [turn.pk]
-    while level := list(AgentTurn.objects.filter(parent__in=level).values_list("pk", flat=True)):
-        ids += level
     return AgentPlanItem.objects.filter(
-        turn__in=ids,
+        turn__in=ids_with_tasks(turn.pk),
         mode__in=[Mode.MUTATING, Mode.CONFIRM_ONCE],
         status__in=[ItemStatus.COMMITTED, ItemStatus.IN_DOUBT],
     ).order_by("started_at")

@@ -11,7 +11,7 @@ from tools.base.text import storable
 from tools.declaration.runner import Ending
 from turns.context.fitting import Fit
 from turns.context.sent import Options
-from turns.context.tokens import density, estimate
+from turns.context.tokens import density
 from turns.engine import outcomes
 from turns.engine.interrupts import LeaseLost
 from turns.engine.proposals import sealed_proposal
@@ -20,6 +20,7 @@ from turns.models import AgentPlanItem, Draft
 from turns.planners.model.calls import MODEL_RETRY, ModelCall, notes_on, text_of
 from turns.planners.model.output import Output
 from turns.providers.access import model_settings
+from turns.providers.estimates import estimate
 from turns.providers.interface import SCHEMA_REFUSED, Block, ModelError, Reply
 
 DRAFT_SECONDS = 0.2

@@ -7,11 +7,12 @@ from turns.context.entries import text_block
 from turns.context.fitting import Fit
 from turns.context.sent import Options
 from turns.context.summarising import summary_prompt
-from turns.context.tokens import estimate, within
+from turns.context.tokens import within
 from turns.engine.events import record
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, Event, Summary
 from turns.planners.model.calls import ModelCall, text_of
+from turns.providers.estimates import estimate
 from turns.providers.interface import ModelError, Reply, Usage
 
 NO_SUMMARY = "(The model wrote none.)"
