@@ -9,8 +9,12 @@ LOCK := requirements.lock
 # One more than there are cores, as many tests wait for a lease to lapse.
 PYTEST = $(BIN)/pytest --dist load --maxschedchunk 1 --maxprocesses 8 \
 	--numprocesses $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)')
-# Where the database can make a difference. Any other test also runs with TEST_DATABASE=postgresql.
-ON_BOTH := tests/turns tests/approvals $(addprefix tests/agentops/,api audit live)
+# Where locks and triggers matter most. Any other test also runs with TEST_DATABASE=postgresql.
+ON_BOTH := $(wildcard tests/turns/test_*.py) tests/approvals tests/agentops/live \
+	$(addprefix tests/turns/,harness/test_tasks.py harness/test_memory.py retention) \
+	$(addprefix tests/agentops/,api/test_lists.py api/test_submitting.py audit/test_database.py)
+# What is left of these also runs on PostgreSQL, in `make test-slow`.
+LATER_ON_BOTH := tests/turns $(addprefix tests/agentops/,api audit evals)
 # On PostgreSQL only. On SQLite, the drill crashes workers and the browser tests use the sockets.
 NOT_ON_SQLITE := tests/turns/test_crashes.py tests/turns/test_restarts.py \
 	tests/agentops/live/test_messages.py
@@ -21,7 +25,7 @@ help:
 	@echo "make install     Make .venv with agentops and the development tools"
 	@echo "make demo        Serve the demo shop (PORT=$(PORT))"
 	@echo "make test        Run the tests on SQLite, then on PostgreSQL"
-	@echo "make test-slow   Run the rest: axe-core on every screen, and the drills' own checks"
+	@echo "make test-slow   Run the rest: axe-core on every screen, more browser and PostgreSQL tests"
 	@echo "make check       Check style, types, layers and migrations"
 	@echo "make chaos       Run 1,000 turns through kills, freezes and database restarts"
 	@echo "make bench       Measure latency, memory, pages and batches"
@@ -49,10 +53,12 @@ demo: install
 test: install
 	@$(BIN)/python -m compileall -q agentops turns approvals tools
 	TEST_DATABASE=sqlite $(PYTEST) -m "not slow" $(addprefix --ignore=,$(NOT_ON_SQLITE))
-	TEST_DATABASE=postgresql $(PYTEST) -m "not once and not browser" $(ON_BOTH)
+	TEST_DATABASE=postgresql $(PYTEST) -m "not once and not browser and not slow" $(ON_BOTH)
 
 test-slow: install
 	TEST_DATABASE=sqlite $(PYTEST) -m slow
+	TEST_DATABASE=postgresql $(PYTEST) -m "not once and not browser" $(LATER_ON_BOTH) \
+		$(addprefix --deselect=,$(ON_BOTH))
 
 # mypy and makemigrations load the settings, which make a var/ in the home: hence a scratch one.
 check: install

@@ -116,6 +116,7 @@ def test_an_operator_settles_the_write_of_a_worker_that_was_killed(stack, log_in
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_an_admin_saves_a_rule_and_two_people_approve_its_stages(stack, asked, log_in, outside):
     stack.run("adduser", "ann", "--role=admin")
     stack.run("adduser", "fay", "--role=reviewer", "--group=finance")

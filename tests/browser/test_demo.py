@@ -10,6 +10,7 @@ pytestmark = [pytest.mark.browser, pytest.mark.processes, pytest.mark.once]
 PATIENCE_MS = 30_000
 
 
+@pytest.mark.slow
 def test_the_home_page_leads_to_a_refund_a_stale_request_and_a_triage(browser, tmp_path):
     with RunningDemo(tmp_path) as demo:
         follow_the_checklist(browser.new_page(), demo)

@@ -19,6 +19,7 @@ roles = {{ approvers = ["reviewer"] }}
 """
 
 
+@pytest.mark.slow
 def test_signing_on_enrolling_and_confirming_keep_to_the_policy(stack, issuer, browser):  # noqa: F811
     issuer.knows("n1", preferred_username="nina", groups=["approvers"])
     with (stack.home / "agentops.toml").open("a") as config:

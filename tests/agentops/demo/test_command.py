@@ -7,6 +7,7 @@ from tests.agentops.demo.running import RunningDemo
 pytestmark = [pytest.mark.processes, pytest.mark.once]
 
 
+@pytest.mark.slow
 def test_a_second_start_keeps_the_logins_and_the_users_changes(tmp_path):
     with RunningDemo(tmp_path, DATABASE_URL=f"sqlite:///{tmp_path}/real.sqlite3") as first:
         logins = first.logins
