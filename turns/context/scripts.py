@@ -7,10 +7,7 @@ from turns.context.prompt import Prompt, joined
 from turns.engine.results import as_json, is_withheld
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, ItemStatus
 from turns.models.replay import RecordedStep, Script
-from turns.providers.interface import Block
-
-CATCHABLE = ("refusal", "output_limit", "invalid_output")
-"""A playbook may have gone another way because of these, so they are kept like replies."""
+from turns.providers.interface import CATCHABLE, Block
 
 
 def script_of(turn: AgentTurn, *, from_ordinal: int = 1) -> Script:
@@ -20,6 +17,7 @@ def script_of(turn: AgentTurn, *, from_ordinal: int = 1) -> Script:
         if item.kind == ItemKind.PROMPT:
             prompt_text = item.proposed_text
         elif item.kind == ItemKind.MODEL:
+            # A playbook may have gone another way because of a failure, so that is kept too.
             is_answer = item.status == ItemStatus.COMMITTED or item.error_code in CATCHABLE
             if item.ordinal < from_ordinal and is_answer:
                 steps.append(_recorded(item, prompt_text))

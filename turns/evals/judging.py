@@ -15,13 +15,12 @@ from turns.evals.values import is_same, leaves, named_by, plain
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, TurnStatus, Wait
 from turns.models.evaluation import Verdict
 from turns.models.item import MODEL_CALLS
-from turns.planners.model.replies import ABOUT_THIS_REQUEST, INVALID_OUTPUT
+from turns.providers.interface import CATCHABLE
 
 LONGEST_MINUTES = 15
 MOST_FINDINGS = 30
 STUCK = (Wait.OPERATOR, Wait.PAUSE, Wait.OUTAGE)
 ENGINE_FAULTS = ("internal_error", "worker_lost")
-MODELS_OWN_FAULTS = (*ABOUT_THIS_REQUEST, INVALID_OUTPUT)
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def _obstacle(replay: AgentTurn, items: Sequence[AgentPlanItem]) -> str:
     if not replay.has_ended:
         return f"The replay took over {LONGEST_MINUTES} minutes. {items[-1].error if items else ''}"
     is_from_provider = any(
-        item.kind in MODEL_CALLS and item.ends_turn and item.error_code not in MODELS_OWN_FAULTS
+        item.kind in MODEL_CALLS and item.ends_turn and item.error_code not in CATCHABLE
         for item in items
     )
     if is_from_provider or replay.error_code in ENGINE_FAULTS:

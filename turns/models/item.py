@@ -70,6 +70,10 @@ MOVES: dict[str, set[str]] = {
 }
 
 
+def service_of(model: str) -> str:
+    return f"provider:{model.partition('/')[0]}"
+
+
 class AgentPlanItem(models.Model):
     """One step of a turn."""
 
@@ -195,7 +199,7 @@ class AgentPlanItem(models.Model):
     def service(self) -> str:
         """What it calls, as circuits and causes name it."""
         if self.kind in MODEL_CALLS:
-            return f"provider:{self.model.partition('/')[0]}"
+            return service_of(self.model)
         return f"tool:{self.tool}" if self.kind == ItemKind.TOOL else ""
 
     @property

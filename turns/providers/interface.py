@@ -10,6 +10,10 @@ CONTEXT_FULL = "context_full"
 """The engine answers this error with a compaction."""
 SCHEMA_REFUSED = "schema_refused"
 """The engine answers this one by asking again, with the schema only in words."""
+ABOUT_THIS_REQUEST = ("refusal", "output_limit")
+INVALID_OUTPUT = "invalid_output"
+CATCHABLE = (*ABOUT_THIS_REQUEST, INVALID_OUTPUT)
+"""A playbook may catch these and go another way. A missing key is for an operator to mend."""
 OUTAGES = ("provider_unavailable", "provider_unreachable", "rate_limited", "timeout")
 """The engine answers these with the fallback model."""
 

@@ -12,6 +12,7 @@ from tools.base.errors import NotFound
 from turns.actions.pause import probe
 from turns.engine.holds.releasing import held_counts
 from turns.models import Agent, AgentPlanItem, AgentTurn, AgentVersion, Service
+from turns.models.item import service_of
 
 WITHHELD = _("Its last error is withheld, since it may quote another team's data.")
 
@@ -55,5 +56,5 @@ class Reach:
 def _used_by(versions: QuerySet[AgentVersion]) -> set[str]:
     names = set()
     for tools, model in versions.values_list("tools", "model"):
-        names |= {f"provider:{model.partition('/')[0]}", *(f"tool:{each}" for each in tools)}
+        names |= {service_of(model), *(f"tool:{each}" for each in tools)}
     return names

@@ -11,8 +11,8 @@ from agentops.console.replays.form import ForkForm
 from agentops.console.screen import SignedInRequest, posted, screen
 from approvals.models import User
 from turns.actions.replay import find_source, fork_refusal, replays_of
-from turns.context.scripts import CATCHABLE
 from turns.models import AgentTurn, ItemKind
+from turns.providers.interface import CATCHABLE
 from turns.reports.comparison import compare
 
 REPLAYS_LISTED = 20

@@ -9,15 +9,15 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.core.management.base import CommandParser
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from agentops.home.cases import export_case, read_cases
 from agentops.home.errors import HomeError
 from agentops.home.loading import load_home
-from agentops.management.base import ConsoleCommand, require_migrated
+from agentops.management.base import ConsoleCommand, migrate_if_new
 from agentops.management.output import writing
 from approvals.models import User
 from tools.base.database import UNAVAILABLE
@@ -80,10 +80,7 @@ class Command(ConsoleCommand):
                 raise CommandError("Name the agent whose version you mean.")
             if options["junit"] and (options["list"] or options["export"]):
                 raise CommandError("--list and --export run nothing, so --junit has no report.")
-            if connection.introspection.table_names():
-                require_migrated()
-            else:  # As in CI. A database that is in use is for its owner to migrate.
-                call_command("migrate", verbosity=0)
+            migrate_if_new()
             if options["list"]:
                 return self._list(agent, set_name)
             cases = self._load(agent, set_name)

@@ -1,6 +1,5 @@
 """Taking the results of a turn's tasks, and letting queued ones go. The turn is locked."""
 
-import json
 from collections.abc import Sequence
 
 from django.db.models import QuerySet
@@ -11,7 +10,7 @@ from tools.declaration.modes import Flow, Mode
 from turns.engine.events import digest, record
 from turns.engine.labels import add_labels, labels_in
 from turns.engine.locks import changing
-from turns.engine.results import Result, keep
+from turns.engine.results import Result, as_json, keep
 from turns.engine.scheduling import make_due
 from turns.engine.tasks.families import ids_with_tasks
 from turns.models import (
@@ -71,7 +70,7 @@ def _collect(turn: AgentTurn, item: AgentPlanItem, child: AgentTurn) -> None:
     add_labels(turn, labels, item=item)
     item.is_untrusted, turn.lost_workers = Flow.UNTRUSTED in labels, 0
     if child.status == TurnStatus.COMPLETED:
-        result = Result(json.dumps(child.output_text, ensure_ascii=False))
+        result = Result(as_json(child.output_text))
         keep(turn, item, result)
         shortfall = f"By its record, the task's outcome is: {Outcome(child.outcome).value}."
         warning = "" if child.outcome == Outcome.DONE else f"{shortfall} {_changes(child)}"

@@ -28,6 +28,7 @@ from turns.engine.holds.pauses import pause_on
 from turns.engine.labels import add_labels
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, ItemStatus
+from turns.models.item import service_of
 from turns.providers.access import model_settings, why_unavailable
 from turns.providers.adapters import complete
 from turns.providers.interface import CONTEXT_FULL, OUTAGES, ModelError, Reply, Usage
@@ -44,7 +45,7 @@ def model_for(item: AgentPlanItem, models: Sequence[str]) -> str:
         return usable[0]
     if item.error_code in OUTAGES and item.model == usable[0]:
         usable.reverse()
-    return next((m for m in usable if has_room(f"provider:{m.partition('/')[0]}")), models[0])
+    return next((m for m in usable if has_room(service_of(m))), models[0])
 
 
 def notes_on(item: AgentPlanItem) -> dict[str, Any]:
@@ -174,8 +175,7 @@ class ModelCall(ABC):
     def _begin(self, options: Options) -> Hold | None:
         if self.turn.cancel_requested_at:
             return None
-        service = f"provider:{self.fit.model.partition('/')[0]}"
-        if hold := pause_on(self.turn) or take_room(service):
+        if hold := pause_on(self.turn) or take_room(service_of(self.fit.model)):
             return hold
         if any(entry.has_files for entry in self.fit.entries):  # Nobody knows who wrote a file.
             add_labels(self.turn, [Flow.UNTRUSTED], item=self.item)

@@ -21,12 +21,16 @@ from turns.planners.model.calls import MODEL_RETRY, ModelCall, notes_on, text_of
 from turns.planners.model.output import Output
 from turns.providers.access import model_settings
 from turns.providers.estimates import estimate
-from turns.providers.interface import SCHEMA_REFUSED, Block, ModelError, Reply
+from turns.providers.interface import (
+    ABOUT_THIS_REQUEST,
+    INVALID_OUTPUT,
+    SCHEMA_REFUSED,
+    Block,
+    ModelError,
+    Reply,
+)
 
 DRAFT_SECONDS = 0.2
-INVALID_OUTPUT = "invalid_output"
-ABOUT_THIS_REQUEST = ("refusal", "output_limit")
-"""A playbook may catch these and go another way. A missing key is for an operator to mend."""
 REPAIR = "That answer does not follow the schema. {fault}\nAnswer again, with only the JSON."
 
 

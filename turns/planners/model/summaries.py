@@ -13,7 +13,7 @@ from turns.engine.steps import Steps
 from turns.models import AgentPlanItem, Event, Summary
 from turns.planners.model.calls import ModelCall, text_of
 from turns.providers.estimates import estimate
-from turns.providers.interface import ModelError, Reply, Usage
+from turns.providers.interface import ABOUT_THIS_REQUEST, ModelError, Reply, Usage
 
 NO_SUMMARY = "(The model wrote none.)"
 
@@ -32,7 +32,7 @@ class SummaryCall(ModelCall):
     def consider(self, ending: Ending) -> Ending:
         """A summary that ran on, or was declined, must not make the session unusable for good."""
         error = ending.error
-        if isinstance(error, ModelError) and error.code in ("output_limit", "refusal"):
+        if isinstance(error, ModelError) and error.code in ABOUT_THIS_REQUEST:
             text = "".join(self.pieces) if error.code == "output_limit" else ""
             return Ending(Reply([text_block(text)], [], True, error.code, error.usage or Usage()))
         return ending

@@ -12,10 +12,10 @@ from turns.engine.steps import Steps
 from turns.engine.tasks.starting import Delegation, depth_fault, start_task
 from turns.models import AgentPlanItem, Brief, ItemKind, ItemStatus
 from turns.planners.model.output import Output
-from turns.planners.model.replies import INVALID_OUTPUT
 from turns.planners.playbook.errors import InvalidOutput, error_of
 from turns.planners.playbook.own_steps import OwnSteps
 from turns.planners.playbook.prompting import Asked
+from turns.providers.interface import INVALID_OUTPUT
 
 if TYPE_CHECKING:
     from turns.planners.playbook.declaration import Playbook

@@ -5,7 +5,7 @@ from typing import Any
 from turns.engine.tasks.tending import TASK_CANCELLED, TASK_FAILED
 from turns.engine.waits import TIMED_OUT
 from turns.models import AgentPlanItem, ItemStatus
-from turns.planners.model.replies import INVALID_OUTPUT
+from turns.providers.interface import INVALID_OUTPUT
 
 
 class StepError(Exception):
