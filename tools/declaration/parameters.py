@@ -72,8 +72,7 @@ class Parameters:
             raise Invalid(f"A validator failed. {describe(error)}") from None
         return {name: getattr(values, f"field_{at}") for at, name in enumerate(self.names)}
 
-    @staticmethod
-    def _serialise(values: dict[str, Any]) -> str:
+    def _serialise(self, values: dict[str, Any]) -> str:
         return within_limit(canonical.dumps(values))
 
     def _explain(self, fault: ErrorDetails) -> FieldError:

@@ -54,12 +54,14 @@ class Callee:
 
 class Tool(Generic[P, R]):
     do_not_call_in_templates = True
+    callee_type: type[Callee] = Callee
 
     def __init__(
         self,
         function: Callable[P, R],
         *,
         name: str = "",
+        description: str = "",
         mode: str = Mode.MUTATING,
         summary: str = "",
         target: str = "",
@@ -77,7 +79,7 @@ class Tool(Generic[P, R]):
         rate: str | None = None,
         destination: str = "",
     ) -> None:
-        self.callee = Callee(function)
+        self.callee = self.callee_type(function)
         self.name = name or function.__name__
         if not NAME.fullmatch(self.name):
             raise DeclarationError(f"'{self.name}' must be 1 to 64 ASCII letters, digits, _ or -.")
@@ -93,8 +95,8 @@ class Tool(Generic[P, R]):
             raise DeclarationError(f"The idempotency_window of {self.name} must be seconds.")
         if concurrency is not None and not (isinstance(concurrency, int) and concurrency > 0):
             raise DeclarationError(f"The concurrency of {self.name} must be 1 or more.")
-        self.description = inspect.getdoc(function) or ""
-        self.parameters = Parameters(self.name, self.callee.parameters)
+        self.description = description or inspect.getdoc(function) or ""
+        self.parameters = self._declared_parameters()
         self.result_type = ResultType(function)
         self.mode = self._choose("mode", mode, Mode)
         flows = [flows] if isinstance(flows, str) else flows
@@ -145,8 +147,11 @@ class Tool(Generic[P, R]):
     @functools.cached_property
     def version(self) -> str:
         """Changes with the schema, the mode or the destination, and so voids older approvals."""
-        covered = json.dumps([self.parameters.schema, self.mode, self.destination], sort_keys=True)
+        covered = json.dumps(self._versioned(), sort_keys=True)
         return hashlib.sha256(covered.encode()).hexdigest()[:16]
+
+    def _versioned(self) -> list[object]:
+        return [self.parameters.schema, self.mode, self.destination]
 
     def facts(self, function: F) -> F:
         """Declare the outside facts that an approval of this tool depends on."""
@@ -163,8 +168,11 @@ class Tool(Generic[P, R]):
         self.preview_hook = self._hook(function)
         return function
 
+    def _declared_parameters(self) -> Parameters:
+        return Parameters(self.name, self.callee.parameters)
+
     def _hook(self, function: Callable[..., Any]) -> Callee:
-        hook = Callee(function)
+        hook = self.callee_type(function)
         for name in (parameter.name for parameter in hook.parameters):
             if name not in self.parameters.names:
                 raise DeclarationError(
@@ -201,6 +209,7 @@ def tool(function: Callable[P, R], /) -> Tool[P, R]: ...
 def tool(
     *,
     name: str = ...,
+    description: str = ...,
     mode: str = ...,
     summary: str = ...,
     target: str = ...,

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -44,6 +44,9 @@ class Wording:
 
 
 class _Formatter(string.Formatter):
+    def get_value(self, key: int | str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        return kwargs.get(str(key), "")  # Another system's tool may leave an argument out.
+
     def format_field(self, value: Any, format_spec: str) -> str:
         return visible(shorten(format(value, format_spec), 120)).replace("\n", " ⏎ ")
 

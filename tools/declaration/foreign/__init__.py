@@ -1,0 +1,1 @@
+"""Tools that another system describes with a JSON schema, as MCP servers and OpenAPI files do."""
