@@ -10,9 +10,10 @@ from agentops.testing import call
 from tests.support.verifying import faults_in_turn
 from tools.base.errors import Invalid
 from tools.base.limits import Limits
+from tools.declaration.files import clean_name
 from turns.actions.answer import answer
 from turns.actions.edit import edit
-from turns.actions.upload import clean_name, upload
+from turns.actions.upload import upload
 from turns.models import Artifact, Upload
 
 

@@ -3,6 +3,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 from uuid import UUID
 
+from tools.base.limits import limits
+from tools.declaration.files import File
 from tools.declaration.modes import Flow
 
 
@@ -19,6 +21,9 @@ class Artifacts(Protocol):
     def value(self, artifact_id: UUID | str) -> Any:
         """A result as JSON types, or a file's text."""
 
+    def files(self) -> list[File]:
+        """Every file that the session holds, oldest first."""
+
 
 class NoArtifacts:
     def text(self, artifact_id: UUID | str) -> str:
@@ -26,6 +31,9 @@ class NoArtifacts:
 
     def value(self, artifact_id: UUID | str) -> Any:
         return self.text(artifact_id)
+
+    def files(self) -> list[File]:
+        return []
 
 
 @dataclass
@@ -44,6 +52,7 @@ class ToolContext:
     stop: threading.Event = field(default_factory=threading.Event, repr=False)
     latest_progress: tuple[float, float | None] | None = field(default=None, repr=False)
     labels: set[str] = field(default_factory=set, repr=False)
+    made: dict[File, bytes] = field(default_factory=dict, repr=False)
 
     @property
     def cancelled(self) -> bool:
@@ -59,3 +68,10 @@ class ToolContext:
         if not {Flow.PRIVATE, Flow.UNTRUSTED}.issuperset(labels):
             raise ValueError(f"A label is 'private' or 'untrusted', not {labels!r}.")
         self.labels.update(map(str, labels))
+
+    def attach(self, name: str, content: bytes) -> File:
+        """Make a file of the session, which is stored with this call's result. Return that."""
+        if len(content) > (most := limits().upload_bytes):
+            raise ArtifactUnavailable(f"A file may have {most:,} bytes (limits.upload_bytes).")
+        self.made[file := File.of(name, content)] = content
+        return file

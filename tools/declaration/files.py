@@ -1,15 +1,29 @@
-"""`File`: a parameter that is an upload. Arguments hold its name and digest, never its bytes."""
+"""`File`: a stored file as a parameter. Arguments hold its name and digest, never its bytes."""
 
 import hashlib
 import io
+import mimetypes
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal
+from pathlib import PurePosixPath
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tools.base.text import is_hidden
+
 Path = tuple[str | int, ...]
+
+_TYPES = mimetypes.MimeTypes()  # Python's own table, so that every machine says the same.
+for _suffix, _type in {
+    ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    ".md": "text/markdown",
+    ".webp": "image/webp",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}.items():
+    _TYPES.add_type(_type, _suffix)
 
 
 class FileUnavailable(Exception):
@@ -17,7 +31,7 @@ class FileUnavailable(Exception):
 
 
 class File(BaseModel):
-    """A file that a person attached. Pass on all of its fields, unchanged."""
+    """A file that a person attached or a tool made. Pass on all of its fields, unchanged."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra={"format": "file"})
 
@@ -26,6 +40,16 @@ class File(BaseModel):
     media_type: str = Field(max_length=100)
     size: int = Field(ge=0, lt=2**63)
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> Self:
+        suffix = PurePosixPath(name := clean_name(name)).suffix.lower()
+        return cls(
+            name=name,
+            media_type=_TYPES.types_map[True].get(suffix, "application/octet-stream"),
+            size=len(content),
+            sha256=hashlib.sha256(content).hexdigest(),
+        )
 
     def __str__(self) -> str:
         return self.name
@@ -75,3 +99,11 @@ def files_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, File]]:
     elif isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             yield from files_in(each, (*path, key))
+
+
+def clean_name(given: str) -> str:
+    """Without its folders, and without the characters that can disguise its ending."""
+    last = re.split(r"[/\\]", given)[-1]
+    spaced = (" " if each.isspace() else each for each in last)
+    name = "".join(each for each in spaced if not is_hidden(each)).strip(". ") or "file"
+    return name if len(name) <= 200 else f"{name[:179]}…{name[-20:]}"

@@ -1,10 +1,6 @@
 """Keeping a person's file until they attach it to a task, an answer or an edit."""
 
-import hashlib
-import mimetypes
-import re
 from datetime import timedelta
-from pathlib import PurePosixPath
 
 from django.core.files import File as Received
 from django.db import transaction
@@ -16,7 +12,6 @@ from tools.base import clock
 from tools.base.errors import Invalid
 from tools.base.limits import limits
 from tools.base.spellings.numbers import written
-from tools.base.text import is_hidden
 from tools.declaration.files import File
 from turns.jobs.context import JobContext
 from turns.jobs.queue import enqueue_in_lane
@@ -26,26 +21,11 @@ LIFETIME = timedelta(days=1)
 WAITING_UPLOADS = 20
 """A person's unattached uploads may take as much room as this many of the largest size."""
 
-_TYPES = mimetypes.MimeTypes()  # Python's own table, so that every machine says the same.
-for _suffix, _type in {
-    ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-    ".md": "text/markdown",
-    ".webp": "image/webp",
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}.items():
-    _TYPES.add_type(_type, _suffix)
-
 
 def upload(received: Received[bytes], *, actor: User) -> File:
     """Return the value that stands for the file in an input. The same file gives the same value."""
-    name, content = clean_name(received.name or ""), read_within_limit(received)
-    suffix = PurePosixPath(name).suffix.lower()
-    file = File(
-        name=name,
-        media_type=_TYPES.types_map[True].get(suffix, "application/octet-stream"),
-        size=len(content),
-        sha256=hashlib.sha256(content).hexdigest(),
-    )
+    content = read_within_limit(received)
+    file = File.of(received.name or "", content)
     fields = file.model_dump(exclude={"kind"})
     with transaction.atomic():
         actor.uploads.filter(**fields).delete()
@@ -68,14 +48,6 @@ def read_within_limit(received: Received[bytes]) -> bytes:
     if not content:
         raise Invalid(_("The file is empty."), code="empty_file")
     return content
-
-
-def clean_name(given: str) -> str:
-    """Without its folders, and without the characters that can disguise its ending."""
-    last = re.split(r"[/\\]", given)[-1]
-    spaced = (" " if each.isspace() else each for each in last)
-    name = "".join(each for each in spaced if not is_hidden(each)).strip(". ") or "file"
-    return name if len(name) <= 200 else f"{name[:179]}…{name[-20:]}"
 
 
 def drop_old_uploads(job: JobContext) -> None:

@@ -17,11 +17,12 @@ from approvals.people.accounts import require_role
 from tools.base import clock
 from tools.base.errors import Conflict, FieldError, Invalid
 from tools.base.text import is_storable
+from tools.declaration.files import clean_name
 from tools.tables.layout import NO_HEADER, Table, likeliest_header, likeliest_sheet
 from tools.tables.reading import read_sheets
 from tools.tables.sheets import Sheet, pack, tidy
 from turns.actions.submit import current_version
-from turns.actions.upload import clean_name, read_within_limit
+from turns.actions.upload import read_within_limit
 from turns.batches.choices import Choices, guess_columns
 from turns.batches.fields import Form, Kind
 from turns.batches.lookups import find_batch, lock_batch, require_draft

@@ -9,9 +9,11 @@ from tools.base.database import keep_trying
 from tools.base.errors import Invalid
 from tools.base.text import shorten, visible
 from tools.declaration.context import ArtifactUnavailable
+from tools.declaration.files import File
 from tools.declaration.modes import Flow
 from tools.tables.decoding import decode
 from turns.engine.events import digest
+from turns.engine.files import session_files
 from turns.engine.results import readable
 from turns.models import AgentPlanItem, AgentTurn, Artifact, ArtifactRole, Replay
 
@@ -28,6 +30,11 @@ class SessionArtifacts:
     def value(self, artifact_id: UUID | str) -> Any:
         text, is_json = self._read(artifact_id)
         return json.loads(text) if is_json else text
+
+    def files(self) -> list[File]:
+        kept = session_files(self._turn.session).filter(expired_at=None).defer("content")
+        found = keep_trying(lambda: [each.file for each in kept.order_by("created_at")])
+        return list(dict.fromkeys(found))
 
     def _read(self, artifact_id: UUID | str) -> tuple[str, bool]:
         artifact = keep_trying(lambda: self._find(artifact_id))

@@ -23,6 +23,7 @@ from turns.engine.doubt.evidence import Report, keep_late_report
 from turns.engine.doubt.verdicts import backoff
 from turns.engine.events import record
 from turns.engine.facts import context_for
+from turns.engine.files import keep_made_files
 from turns.engine.gate import Admission
 from turns.engine.holds import circuits
 from turns.engine.holds.releasing import release
@@ -167,6 +168,7 @@ class Attempt:
         elif result.problem and not self.item.writes:
             outcomes.fail(self.turn, self.item, result.code, result.problem)
         else:  # A write has happened, whatever it returned.
+            keep_made_files(self.turn, self.item, self.context.made)
             keep(self.turn, self.item, result)
             outcomes.commit(self.turn, self.item, code=result.code, warning=result.problem)
 

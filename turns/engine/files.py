@@ -1,7 +1,7 @@
-"""A session's files. Each is an artifact of the turn that it was attached to."""
+"""A session's files. Each is an artifact of the turn that got or made it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,7 +15,7 @@ from tools.base.text import is_storable, visible
 from tools.declaration.files import File, Path, files_from, files_in
 from turns.engine.events import digest, record
 from turns.engine.labels import add_labels, labels_in
-from turns.models import AgentTurn, Artifact, ArtifactRole, Event, SessionContext
+from turns.models import AgentPlanItem, AgentTurn, Artifact, ArtifactRole, Event, SessionContext
 from turns.models.artifact import Stored
 
 
@@ -59,6 +59,13 @@ def copy_files(turn: AgentTurn, text: str, *, source: SessionContext) -> None:
             _attach(turn, stored, actor=None)
 
 
+def take_named_files(turn: AgentTurn, task: AgentTurn) -> None:
+    """Give a parent the files that its task's answer names by their digests."""
+    for stored in session_files(task.session).filter(expired_at=None).defer("content"):
+        if stored.sha256 in task.output_text and not stored_file(turn.session, stored.file):
+            _attach(turn, stored, actor=None)
+
+
 def attach_files(turn: AgentTurn, text: str, *, actor: User, before: str = "") -> None:
     """Give the locked turn each file that this JSON names. They must be the actor's to give.
 
@@ -74,20 +81,42 @@ def attach_files(turn: AgentTurn, text: str, *, actor: User, before: str = "") -
         _attach(turn, source, actor=actor)
 
 
+def keep_made_files(turn: AgentTurn, item: AgentPlanItem, made: Mapping[File, bytes]) -> None:
+    for file, content in made.items():
+        _store(turn, file, content, item=item)
+
+
 def _attach(turn: AgentTurn, source: Stored, *, actor: User | None) -> None:
-    artifact = Artifact.objects.create(
-        turn=turn,
-        role=ArtifactRole.FILE,
-        digest=digest(turn, source.file.model_dump_json()),
-        content=source.content,
-        **source.file.model_dump(exclude={"kind"}),
-    )
-    key = str(artifact.pk)
-    record(turn, Event.FILE_ATTACHED, actor=actor, artifact=key, file_digest=artifact.digest)
+    _store(turn, source.file, bytes(source.content), actor=actor)
     if isinstance(source, Artifact):
         add_labels(turn, labels_in(source.turn.session_id))
     else:
         source.delete()
+
+
+def _store(
+    turn: AgentTurn,
+    file: File,
+    content: bytes,
+    *,
+    actor: User | None = None,
+    item: AgentPlanItem | None = None,
+) -> None:
+    artifact = Artifact.objects.create(
+        turn=turn,
+        role=ArtifactRole.FILE,
+        digest=digest(turn, file.model_dump_json()),
+        content=content,
+        **file.model_dump(exclude={"kind"}),
+    )
+    record(
+        turn,
+        Event.FILE_ATTACHED,
+        actor=actor,
+        item=item,
+        artifact=str(artifact.pk),
+        file_digest=artifact.digest,
+    )
 
 
 def _named_in(text: str) -> list[tuple[Path, File]]:

@@ -18,7 +18,8 @@ from tools.base.errors import FieldError, Invalid, Refused
 from tools.base.secrets import MASK, SHORTEST_SCRUBBED, masked
 from tools.base.spellings.numbers import why_not_a_number
 from tools.base.text import shorten, visible
-from turns.actions.upload import clean_name, upload
+from tools.declaration.files import clean_name
+from turns.actions.upload import upload
 
 ADD, REMOVE, CHOOSE = "~add", "~remove", "~choose"
 """The buttons that change a form's rows. They post it and get it back, so they need no script."""

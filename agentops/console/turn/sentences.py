@@ -93,7 +93,10 @@ VARIANTS: dict[str, dict[str, tuple[str, "StrOrPromise"]]] = {
         "task": ("busy", _("Its parent turn started this task.")),
         "replay": ("busy", _("%(actor)s started this replay.")),
     },
-    Event.FILE_ATTACHED: {"copied": ("quiet", _("The file %(file)s was handed to the turn."))},
+    Event.FILE_ATTACHED: {
+        "copied": ("quiet", _("The file %(file)s was handed to the turn.")),
+        "made": ("quiet", _("“%(step)s” made the file %(file)s.")),
+    },
     Event.LABEL_ADDED: {
         "inherited": (
             "quiet",

@@ -83,6 +83,8 @@ def _in_a_family(event: AgentEvent, data: Data) -> str:
             return "task"
         case Event.TURN_SUBMITTED if "script_digest" in data:
             return "replay"
+        case Event.FILE_ATTACHED if "ordinal" in data:
+            return "made"
         case Event.FILE_ATTACHED if event.actor_id is None:
             return "copied"
         case Event.LABEL_ADDED if "ordinal" not in data:

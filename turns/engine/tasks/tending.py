@@ -8,6 +8,7 @@ from tools.base.limits import limits
 from tools.base.text import shorten
 from tools.declaration.modes import Flow, Mode
 from turns.engine.events import digest, record
+from turns.engine.files import take_named_files
 from turns.engine.labels import add_labels, labels_in
 from turns.engine.locks import changing
 from turns.engine.results import Result, as_json, keep
@@ -72,6 +73,7 @@ def _collect(turn: AgentTurn, item: AgentPlanItem, child: AgentTurn) -> None:
     if child.status == TurnStatus.COMPLETED:
         result = Result(as_json(child.output_text))
         keep(turn, item, result)
+        take_named_files(turn, child)
         shortfall = f"By its record, the task's outcome is: {Outcome(child.outcome).value}."
         warning = "" if child.outcome == Outcome.DONE else f"{shortfall} {_changes(child)}"
         item.move_to(ItemStatus.COMMITTED, error=warning)
