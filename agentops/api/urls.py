@@ -10,6 +10,7 @@ from agentops.api.resources import (
     audit,
     batches,
     bulk,
+    callbacks,
     cards,
     causes,
     definitions,
@@ -31,6 +32,7 @@ from agentops.api.resources import (
     replays,
     retention,
     rules,
+    schedules,
     services,
     sessions,
     signals,
@@ -38,6 +40,7 @@ from agentops.api.resources import (
     tools,
     turns,
     uploads,
+    webhooks,
     workers,
 )
 
@@ -99,6 +102,9 @@ urlpatterns = [
     *rules.urlpatterns,
     *audit.urlpatterns,
     *notifications.urlpatterns,
+    *callbacks.urlpatterns,
+    *schedules.urlpatterns,
+    *webhooks.urlpatterns,
     path("tokens", tokens.TokenList.as_view()),
     path("tokens/<uuid:id>/revoke", tokens.Revoke.as_view()),
     path("absences", absences.AbsenceList.as_view()),

@@ -6,6 +6,7 @@ from agentops.console.agents import routes as agents
 from agentops.console.audit import routes as audit
 from agentops.console.batches import routes as batches
 from agentops.console.bulk import routes as bulk
+from agentops.console.callbacks import routes as callbacks
 from agentops.console.conversation import routes as conversation
 from agentops.console.dashboard import routes as dashboard
 from agentops.console.decision import routes as decision
@@ -28,12 +29,14 @@ from agentops.console.questions import views as questions
 from agentops.console.replays import routes as replays
 from agentops.console.retention import routes as retention
 from agentops.console.rules import routes as rules
+from agentops.console.schedules import routes as schedules
 from agentops.console.screen import View
 from agentops.console.search import routes as search
 from agentops.console.tokens import views as tokens
 from agentops.console.tools import routes as tools
 from agentops.console.turn import routes as turn
 from agentops.console.turn_list import views as turn_list
+from agentops.console.webhooks import routes as webhooks
 from agentops.console.workers import views as workers
 
 ENTRANCE: list[tuple[str, View, str]] = [
@@ -100,4 +103,7 @@ ROUTES: list[tuple[str, View, str]] = [
     *replays.ROUTES,
     *retention.ROUTES,
     *notifications.ROUTES,
+    *callbacks.ROUTES,
+    *schedules.ROUTES,
+    *webhooks.ROUTES,
 ]

@@ -7,17 +7,30 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
+from agentops.gateway.settings import GatewaySettings
 from agentops.home.errors import HomeError, explain
 from agentops.home.login import LoginSettings
 from agentops.home.reading import read_text
 from approvals.settings import ApprovalSettings
+from tools.base.errors import suggestion
 from tools.base.limits import Limits, SettingsTable
+from tools.base.settings import TableName
 from tools.base.text import is_hidden, visible
+from tools.toolkits.documents.settings import DocumentSettings
+from tools.toolkits.fetch.settings import FetchSettings
+from tools.toolkits.http.settings import ServiceSettings
+from tools.toolkits.mail.settings import MailToolkitSettings
+from tools.toolkits.mcp.settings import ServerSettings
+from tools.toolkits.sql.settings import DatabaseSettings
 from turns.engine.holds.settings import CircuitSettings
 from turns.notifications.settings import NotificationSettings
 from turns.providers.naming import model_fault
 from turns.providers.settings import DEFAULT_MODEL, OFFICIAL_URLS, ModelSettings, ProviderSettings
 from turns.retention.settings import RetentionSettings
+from turns.triggers.callbacks.settings import CallbackSettings
+from turns.triggers.schedules.settings import ScheduleSettings
+from turns.triggers.settings import TriggerSettings
+from turns.triggers.webhooks.settings import WebhookSettings
 from turns.workers.settings import WorkerSettings
 
 FILE = "agentops.toml"
@@ -51,6 +64,16 @@ class Config(SettingsTable):
     login: LoginSettings = LoginSettings()
     notifications: NotificationSettings = NotificationSettings()
     retention: RetentionSettings = RetentionSettings()
+    mail: MailToolkitSettings | None = None
+    sql: dict[TableName, DatabaseSettings] = {}
+    http: dict[TableName, ServiceSettings] = {}
+    fetch: FetchSettings | None = None
+    documents: DocumentSettings | None = None
+    mcp: dict[TableName, ServerSettings] = {}
+    gateway: GatewaySettings | None = None
+    webhooks: dict[TableName, WebhookSettings] = {}
+    schedules: dict[TableName, ScheduleSettings] = {}
+    callbacks: dict[TableName, CallbackSettings] = {}
     rules: list[Any] = []
     """Checked once the tools that they name are loaded."""
     web: WebSettings = WebSettings()
@@ -80,6 +103,21 @@ class Config(SettingsTable):
             if fault := model_fault(model, self.providers, self.models):
                 raise ValueError(f"{key}: {fault}".rstrip("."))
         return self
+
+    @model_validator(mode="after")
+    def _callbacks_are_declared(self) -> Self:
+        for key, trigger in self.triggers.items():
+            if trigger.callback and trigger.callback not in self.callbacks:
+                hint = suggestion(trigger.callback, self.callbacks)
+                missing = f"There is no [callbacks.{visible(trigger.callback)}]."
+                raise ValueError(f"{key}.callback: {missing}{hint}".rstrip("."))
+        return self
+
+    @property
+    def triggers(self) -> dict[str, TriggerSettings]:
+        """By the names of their tables."""
+        hooks = {f"webhooks.{name}": each for name, each in self.webhooks.items()}
+        return {**hooks, **{f"schedules.{name}": each for name, each in self.schedules.items()}}
 
 
 def read_config(home: Path) -> Config:

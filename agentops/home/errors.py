@@ -1,3 +1,5 @@
+import itertools
+
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -22,7 +24,7 @@ def explain(error: ValidationError, known_keys: KnownKeys) -> str:
 
 
 def in_words(fault: ErrorDetails, known_keys: KnownKeys) -> str:
-    path = tuple(map(str, fault["loc"]))
+    path = tuple(str(part) for part in fault["loc"] if part != "[key]")
     key = visible(".".join(f'"{part}"' if "/" in part else part for part in path))
     if fault["type"] == "extra_forbidden":
         known = _keys_of(path[:-1], known_keys)
@@ -35,5 +37,5 @@ def in_words(fault: ErrorDetails, known_keys: KnownKeys) -> str:
 
 
 def _keys_of(table: tuple[str, ...], known_keys: KnownKeys) -> list[str]:
-    starred = ((*table[:at], "*", *table[at + 1 :]) for at in range(1, len(table)))
-    return next((known_keys[each] for each in (table, *starred) if each in known_keys), [])
+    starred = itertools.product(*((part, "*") for part in table))
+    return next((known_keys[each] for each in starred if each in known_keys), [])

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from django.conf import settings
@@ -9,7 +10,8 @@ from django.db import transaction
 
 from agentops.home import guidance
 from agentops.home.agents import read_agents, with_its_key
-from agentops.home.config import FILE
+from agentops.home.config import FILE, read_config
+from agentops.home.configured import configured_tools
 from agentops.home.errors import HomeError
 from agentops.home.rules import read_rules
 from agentops.home.toolkits import import_toolkits
@@ -44,10 +46,12 @@ def read_home(home: Path) -> list[AgentFile]:
     """Load the home's code and return its agents. The database is not touched."""
     for fault in guidance.faults(home):  # First, or an agent would be blamed for its role.
         raise fault
-    toolkits = import_toolkits(home)
-    tools = OUR_TOOLS | toolkits.tools  # A toolkit may replace one.
+    config = read_config(home)
+    configured, toolkits = configured_tools(config, home), import_toolkits(home)
+    tools = OUR_TOOLS | configured | toolkits.tools  # A toolkit may replace one.
     playbooks = [
-        _checked(each, toolkits.sources[each], home) for each in toolkits.playbooks.values()
+        _checked(each, toolkits.sources[each], home, configured)
+        for each in toolkits.playbooks.values()
     ]
     agents: dict[str, AgentFile] = {}
     for file in (*playbooks, *read_agents(home, tools)):
@@ -61,8 +65,8 @@ def read_home(home: Path) -> list[AgentFile]:
     return list(agents.values())
 
 
-def _checked(playbook: Playbook, source: str, home: Path) -> AgentFile:
-    file = as_agent(playbook, source)
+def _checked(playbook: Playbook, source: str, home: Path, configured: Collection[str]) -> AgentFile:
+    file = as_agent(playbook, source, configured)
     for fault in faults_of(file.definition, (), guidance.HomeLibrary(home)):
         code = inspect.unwrap(playbook.function).__code__
         line = code.co_firstlineno if code.co_filename.endswith(source) else None
@@ -70,11 +74,11 @@ def _checked(playbook: Playbook, source: str, home: Path) -> AgentFile:
     return file
 
 
-def as_agent(playbook: Playbook, source: str) -> AgentFile:
+def as_agent(playbook: Playbook, source: str, configured: Collection[str] = ()) -> AgentFile:
     definition = Definition(
         kind=AgentKind.PLAYBOOK,
         description=playbook.description,
-        tools=playbook.named_tools,
+        tools=playbook.named_tools(configured),
         schema_text=json.dumps(playbook.parameters.schema),
         limits_text=playbook.limits.model_dump_json(exclude_unset=True),
         owner_name=playbook.owner,

@@ -11,13 +11,17 @@ SIGNING_KEYS = SigningKeys(VAR / FILE_NAME)
 SIGNING_KEYS.signer()  # A bad one stops the start.
 
 APPROVALS = CONFIG.approvals
+CALLBACKS = CONFIG.callbacks
 CIRCUITS = CONFIG.circuits
 DEFAULT_MODEL = CONFIG.default_model
 DEMO = CONFIG.demo
+GATEWAY = CONFIG.gateway
 GUIDANCE = "agentops.home.guidance.HomeLibrary"
 LIMITS = CONFIG.limits
 MODELS = CONFIG.models
 NOTIFICATIONS = CONFIG.notifications
 PROVIDERS = CONFIG.providers
 RETENTION = CONFIG.retention
+SCHEDULES = CONFIG.schedules
+WEBHOOKS = CONFIG.webhooks
 WORKERS = CONFIG.workers

@@ -57,6 +57,9 @@ class Change(models.TextChoices):
     CASE_CHANGED = "case_changed", _("Changed the evaluation case")
     CASE_REMOVED = "case_removed", _("Removed the evaluation case")
     EVALUATION_STARTED = "evaluation_started", _("Started an evaluation of")
+    SCHEDULE_RUN = "schedule_run", _("Ran by hand the schedule")
+    SCHEDULE_PAUSED = "schedule_paused", _("Paused the schedule")
+    SCHEDULE_RESUMED = "schedule_resumed", _("Resumed the schedule")
     KEYS_ROTATED = "keys_rotated", _("Rotated the")
     RESTORE_ACCEPTED = "restore_accepted", _("Accepted a restore that lost")
 

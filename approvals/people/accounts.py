@@ -122,7 +122,7 @@ def _save(user: User, password: str | None) -> None:
     if password is not None:
         user.set_password(password)
     try:
-        user.full_clean()
+        user.full_clean(exclude=["username"] if user.pk else [])  # A program's has a colon.
         if password is not None:
             validate_password(password, user)
     except ValidationError as error:

@@ -1,6 +1,6 @@
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ from turns.actions.lookups import check_idempotency_key
 from turns.actions.roles import check_role, put_role
 from turns.engine.events import digest
 from turns.engine.files import attach_files
+from turns.engine.labels import add_labels
 from turns.engine.locks import lock_session, save_turn
 from turns.engine.opening import record_submission
 from turns.engine.scheduling import join_queue
@@ -52,6 +53,7 @@ class _Asked:
     body: str
     role: str = ""
     session_role: str | None = None
+    labels: Collection[str] = ()
 
 
 def submit(
@@ -67,18 +69,21 @@ def submit(
     in_background: bool = False,
     role: str = "",
     session_role: str | None = None,
+    labels: Collection[str] = (),
 ) -> Submission:
     """Queue a turn. The same `idempotency_key` from the same caller returns the first turn.
 
     A `proxy` submits on the requester's behalf. Both must be allowed to, and neither may approve.
     `role` is for this turn alone. `session_role` stays with the session, and "" removes it.
+    `labels` are the data labels of what is submitted, such as "untrusted".
     """
     caller = proxy or requester
     require_role(caller, Role.STAFF, to=_("submit a task"))
     _check_session_key(session_key)
     _check_texts(message, idempotency_key)
     roles = storable(role), session_role and storable(session_role)
-    asked = _Asked(storable(agent_name), session_key, message, canonical.dumps(input or {}), *roles)
+    body = canonical.dumps(input or {})
+    asked = _Asked(storable(agent_name), session_key, message, body, *roles, labels)
     if earlier := _earlier(caller, requester, idempotency_key, asked):
         return earlier
     version = current_version(agent_name, caller)
@@ -197,6 +202,7 @@ def _store(
         _refuse_a_twin(turn)
     join_queue(turn)
     record_submission(turn)
+    add_labels(turn, asked.labels)
     attach_files(turn, turn.input_text, actor=turn.submitted_by)
     save_turn(turn)
     if asked.session_role is not None:  # Last, as it takes the trail's lock.

@@ -1,3 +1,4 @@
+from turns.models import callback, schedule, webhook  # noqa: F401
 from turns.models.agent import Agent, AgentKind, AgentVersion
 from turns.models.artifact import Artifact, ArtifactRole, Upload
 from turns.models.attempt import UnknownAttempt

@@ -3,33 +3,17 @@
 import re
 from email.utils import parseaddr
 from typing import Annotated, Literal, Self, get_args
-from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
 from tools.base.limits import SettingsTable
+from tools.base.settings import LOOPBACK, Variable, WebAddress, check_one
 
 MAIL = "mail"
 """The name of the channel that reaches each person. Every other channel is shared."""
 USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 Kind = Literal["review", "reminder", "decision", "failure", "unknown_outcome", "question"]
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
-
-
-def is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        return False
-    return bool(is_whole and "@" not in parts.netloc and re.fullmatch(r"[!-~]+", url))
-
-
-def _check_one(table: SettingsTable, *keys: str) -> None:
-    if sum(bool(getattr(table, key)) for key in keys) != 1:
-        raise ValueError(f"Set exactly one of {', '.join(keys[:-1])} and {keys[-1]}")
 
 
 class MailSettings(SettingsTable):
@@ -63,7 +47,7 @@ class MailSettings(SettingsTable):
             if self.password_env or self.password_file:
                 raise ValueError("A password needs a user")
             return self
-        _check_one(self, "password_env", "password_file")
+        check_one(self, "password_env", "password_file")
         if self.security == "none" and self.host not in LOOPBACK:
             raise ValueError('With security = "none", the password would be sent unencrypted')
         return self
@@ -71,7 +55,7 @@ class MailSettings(SettingsTable):
 
 class ChannelSettings(SettingsTable):
     type: Literal["webhook", "slack", "teams"]
-    url: str | None = None
+    url: WebAddress | None = None
     url_env: Variable | None = None
     url_file: str | None = None
     secret_env: Variable | None = None
@@ -81,24 +65,17 @@ class ChannelSettings(SettingsTable):
     teamless: bool = False
     """Beside the named teams' agents, also those that have no team."""
 
-    @field_validator("url")
-    @classmethod
-    def _web_address(cls, url: str) -> str:
-        if not is_web_address(url):
-            raise ValueError("Give an http or https URL, with no user or password in it")
-        return url
-
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
         if self.type == "webhook":
-            _check_one(self, "url", "url_env", "url_file")
-            _check_one(self, "secret_env", "secret_file")
+            check_one(self, "url", "url_env", "url_file")
+            check_one(self, "secret_env", "secret_file")
             return self
         if self.url:
             raise ValueError("This url is a secret. Give it through url_env or url_file")
         if self.secret_env or self.secret_file:
             raise ValueError('Only type = "webhook" takes secret_env or secret_file')
-        _check_one(self, "url_env", "url_file")
+        check_one(self, "url_env", "url_file")
         return self
 
     def takes(self, kind: str, team: str | None) -> bool:

@@ -48,6 +48,9 @@ SENTENCES = {
     Change.CASE_CHANGED: gettext_lazy("%(who)s changed the evaluation case %(what)s."),
     Change.CASE_REMOVED: gettext_lazy("%(who)s removed the evaluation case %(what)s."),
     Change.EVALUATION_STARTED: gettext_lazy("%(who)s started an evaluation of %(what)s."),
+    Change.SCHEDULE_RUN: gettext_lazy("%(who)s ran the schedule %(what)s by hand."),
+    Change.SCHEDULE_PAUSED: gettext_lazy("%(who)s paused the schedule %(what)s."),
+    Change.SCHEDULE_RESUMED: gettext_lazy("%(who)s resumed the schedule %(what)s."),
     Change.KEYS_ROTATED: gettext_lazy("%(who)s rotated the %(what)s."),
     Change.RESTORE_ACCEPTED: gettext_lazy("%(who)s accepted a restore that lost %(what)s."),
 }

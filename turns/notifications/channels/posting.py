@@ -8,9 +8,10 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from django.conf import settings
 
+from tools.base.settings import is_web_address
 from turns.notifications.channels.credentials import read_secret
 from turns.notifications.channels.errors import Outage, Unacceptable, Undelivered, unreachable
-from turns.notifications.settings import ChannelSettings, is_web_address
+from turns.notifications.settings import ChannelSettings
 
 UNAVAILABLE = (429, 502, 503, 504)
 FINAL = (400, 410, 413)

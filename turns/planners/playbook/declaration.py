@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, overload
 
@@ -66,12 +66,13 @@ class Playbook:
         returns = type_hints(self.function).get("return", str)
         return None if returns in (str, Any, object, type(None)) else returns
 
-    @property
-    def named_tools(self) -> list[str]:
-        """The tools that its own code mentions, for display."""
+    def named_tools(self, configured: Collection[str] = ()) -> list[str]:
+        """The tools that its own code mentions, for display. It quotes the `configured` ones."""
         names = inspect.getclosurevars(self.function)
         mentioned = [*names.globals.values(), *names.nonlocals.values()]
-        return sorted({each.name for each in mentioned if isinstance(each, Tool)})
+        quoted = {each for each in self.function.__code__.co_consts if isinstance(each, str)}
+        declared = {each.name for each in mentioned if isinstance(each, Tool)}
+        return sorted(declared | quoted.intersection(configured))
 
 
 def _limits(name: str, given: Mapping[str, Any]) -> TurnLimits:

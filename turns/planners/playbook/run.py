@@ -64,14 +64,20 @@ class Run:
             raise LookupError("run.last needs an earlier run.call.")
         return self._last
 
-    def call(self, tool: AnyTool, /, **arguments: Any) -> Any:
-        """Run a tool once, after its approval if it needs one. Return its result as JSON types."""
-        if not isinstance(tool, Tool):
-            raise TypeError(f"run.call takes a function declared with @tool, not {tool!r}.")
+    def call(self, tool: AnyTool | str, /, **arguments: Any) -> Any:
+        """Run a tool once, after its approval if it needs one. Return its result as JSON types.
+
+        A tool that agentops.toml turns on is given by its name.
+        """
+        name = tool.name if isinstance(tool, Tool) else tool
+        if not (isinstance(name, str) and NAME.fullmatch(name)):
+            raise TypeError(
+                f"run.call takes a function declared with @tool, or a tool's name, not {tool!r}."
+            )
         with self._replay.engine():
-            steps, proposed_text = self._steps, sealed_proposal(tool.name, _proposal(arguments))
-            add = partial(steps.add_call, tool.name, proposed_text)
-            item = self._replay.take(tool.name, proposed_text) or steps.journal.write(add)
+            steps, proposed_text = self._steps, sealed_proposal(name, _proposal(arguments))
+            add = partial(steps.add_call, name, proposed_text)
+            item = self._replay.take(name, proposed_text) or steps.journal.write(add)
             steps.settle([item])
             result = item.whole_result
         warning = item.error if item.status == ItemStatus.COMMITTED else ""

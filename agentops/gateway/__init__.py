@@ -1,0 +1,1 @@
+"""The MCP server at /mcp, through which other frameworks' agents call our tools."""

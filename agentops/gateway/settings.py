@@ -1,0 +1,5 @@
+from tools.base.limits import SettingsTable
+
+
+class GatewaySettings(SettingsTable):
+    """The `[gateway]` table."""

@@ -1,0 +1,5 @@
+from tools.base.limits import SettingsTable
+
+
+class DocumentSettings(SettingsTable):
+    """The `[documents]` table."""

@@ -1,0 +1,1 @@
+"""Calling named HTTP services."""

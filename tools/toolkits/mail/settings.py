@@ -1,0 +1,5 @@
+from tools.base.limits import SettingsTable
+
+
+class MailToolkitSettings(SettingsTable):
+    """The `[mail]` table."""

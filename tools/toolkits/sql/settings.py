@@ -1,0 +1,5 @@
+from tools.base.limits import SettingsTable
+
+
+class DatabaseSettings(SettingsTable):
+    """The `[sql.NAME]` table."""

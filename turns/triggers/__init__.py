@@ -1,0 +1,1 @@
+"""Turns that no person starts: webhooks and schedules. Callbacks tell of their ends."""

@@ -1,0 +1,1 @@
+"""Telling a configured URL that a turn has ended."""

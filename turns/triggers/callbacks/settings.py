@@ -1,0 +1,5 @@
+from tools.base.limits import SettingsTable
+
+
+class CallbackSettings(SettingsTable):
+    """A `[callbacks.NAME]` table."""

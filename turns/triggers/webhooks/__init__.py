@@ -1,0 +1,1 @@
+"""Signed deliveries from other systems, each of which starts a turn."""
