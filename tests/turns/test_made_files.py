@@ -1,6 +1,7 @@
+from agentops.api.resources.turns import in_detail
 from agentops.sdk import File, Run, ToolContext, ToolError, playbook, tool
 from tests.support.verifying import faults_in_turn
-from turns.models import ArtifactRole
+from turns.models import ArtifactRole, Question
 
 
 @tool(mode="safe_readonly")
@@ -38,3 +39,25 @@ def test_a_call_that_fails_leaves_no_file(engine):
     engine.install(write_note, noting)
     turn = engine.run("noting", text="")
     assert (turn.status, turn.artifacts.count()) == ("failed", 0)
+
+
+def test_a_made_file_can_be_fetched_from_the_question_the_conversation_and_the_api(
+    transactional_db, engine, client, sam
+):
+    engine.install(write_note)
+
+    def reviewing(run: Run) -> str:
+        run.call(write_note, text="Old")
+        run.call(write_note, text="New")
+        return run.ask("Is note.md right?")
+
+    turn = engine.play(reviewing)
+    old, new = (f"/{each.pk}/" for each in turn.artifacts.order_by("created_at"))
+    client.force_login(sam)
+
+    question = client.get(f"/admin/questions/{Question.objects.get().pk}/").text
+    assert (old in question, new in question) == (False, True)
+    assert new in client.get(f"/admin/conversations/{turn.session_id}/").text
+    files = in_detail(turn, sam)["files"]
+    assert [each["name"] for each in files] == ["note.md", "note.md"]
+    assert files[1]["url"] == f"/api/v1/artifacts{new[:-1]}"

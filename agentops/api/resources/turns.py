@@ -22,7 +22,7 @@ from turns.actions.assign import assign
 from turns.actions.cancel import cancel
 from turns.actions.lookups import find_turn
 from turns.actions.retry import retry
-from turns.models import AgentTurn, Outcome, TurnStatus, Wait
+from turns.models import AgentTurn, Artifact, ArtifactRole, Outcome, TurnStatus, Wait
 from turns.models.turn import TurnQuerySet
 from turns.reports.kin import Kin, Spending, kin_of
 from turns.reports.search import search
@@ -114,8 +114,25 @@ class TurnSerializer(serializers.Serializer[AgentTurn]):
         return dict(self.context.get("kin", {}))
 
 
+class TurnFileSerializer(serializers.Serializer[Artifact]):
+    name = serializers.CharField()
+    media_type = serializers.CharField()
+    size = serializers.IntegerField()
+    sha256 = serializers.CharField()
+    url = serializers.SerializerMethodField(help_text="The path of its content.")
+
+    def get_url(self, artifact: Artifact) -> str:
+        return reverse("api:artifact", args=[artifact.pk])
+
+
 class TurnDetailSerializer(TurnSerializer):
     items = ItemSerializer(many=True)
+    files = serializers.SerializerMethodField(help_text="Attached or made, and still kept.")
+
+    @extend_schema_field(TurnFileSerializer(many=True))
+    def get_files(self, turn: AgentTurn) -> Any:
+        kept = turn.artifacts.filter(role=ArtifactRole.FILE, expired_at=None)
+        return TurnFileSerializer(kept.defer("content").order_by("created_at"), many=True).data
 
 
 def in_detail(turn: AgentTurn, viewer: User) -> dict[str, Any]:

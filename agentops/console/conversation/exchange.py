@@ -68,6 +68,8 @@ class Exchange:
     tree: Tree
     entries: list[Entry] = field(default_factory=list)
     attachments: list[Artifact] = field(default_factory=list)
+    later_files: list[Artifact] = field(default_factory=list)
+    """Those that a step made, or that came with an answer or an edit."""
 
     @property
     def answers(self) -> dict[str, Any]:

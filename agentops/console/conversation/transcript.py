@@ -77,8 +77,8 @@ def exchanges(turns: Sequence[AgentTurn], user: User) -> list[Exchange]:
     files = Artifact.objects.filter(turn__in=turns, role=ArtifactRole.FILE).defer("content")
     for artifact in files.order_by("created_at", "name"):
         exchange = by_turn[artifact.turn_id]
-        if artifact.sha256 in exchange.turn.input_text:  # Others came with an answer or an edit.
-            exchange.attachments.append(artifact)
+        is_asked_with = artifact.sha256 in exchange.turn.input_text
+        (exchange.attachments if is_asked_with else exchange.later_files).append(artifact)
     return list(by_turn.values())
 
 

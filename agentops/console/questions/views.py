@@ -12,7 +12,7 @@ from agentops.console.schema_form.form import SchemaForm
 from agentops.console.screen import SignedInRequest, screen
 from tools.base.errors import Conflict, Invalid
 from turns.actions.answer import answer, find_question
-from turns.models import AgentTurn
+from turns.models import AgentTurn, Artifact, ArtifactRole, Question
 
 
 @screen("GET")
@@ -57,6 +57,16 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "offers_form": question.assignee == user and (question.status == "open" or status != 200),
         "may_be_refused": question.status == "answered" and not question.item.is_settled,
         "sees_turn": sees_turn,
+        "files": _files_named_in(question) if sees_turn else [],
         "back": back,
     }
     return render(request, "console/questions/question.html", context, status=status)
+
+
+def _files_named_in(question: Question) -> list[Artifact]:
+    """The newest of each name, as it was when the question was put."""
+    files = question.item.turn.artifacts.filter(
+        role=ArtifactRole.FILE, created_at__lte=question.created_at
+    )
+    newest = {each.name: each for each in files.defer("content").order_by("created_at")}
+    return [each for name, each in newest.items() if name in question.text]
