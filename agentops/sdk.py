@@ -2,6 +2,7 @@
 
 from pydantic import SecretStr
 
+from tools.base.text import markdown_text
 from tools.declaration.context import ArtifactUnavailable, ToolContext
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.files import File
@@ -44,6 +45,7 @@ __all__ = [
     "ToolError",
     "forget",
     "forget_shared",
+    "markdown_text",
     "playbook",
     "recall",
     "remember",

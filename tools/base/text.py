@@ -62,3 +62,9 @@ def message_of(error: BaseException) -> str:
         return shorten(storable(scrub(str(error))), 4000)
     except Exception:
         return ""
+
+
+def markdown_text(text: str) -> str:
+    """Markdown that reads as this very text, on one line, wherever it stands."""
+    line = re.sub(r"[\\`*_\[\]<>|~&#]|^[-+=]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", line)

@@ -138,7 +138,7 @@ class Run:
             except Invalid as invalid:
                 raise Failed("note_refused", f"The note cannot be pinned. {invalid}") from None
 
-    def plan(self, *entries: str | AnyTool | tuple[str, AnyTool]) -> None:
+    def plan(self, *entries: str | AnyTool | tuple[str, AnyTool | str]) -> None:
         """Announce what is yet to be done: words, a tool, or both. It binds and grants nothing."""
         if len(entries) > MOST_ENTRIES:
             raise ValueError(f"A plan has at most {MOST_ENTRIES} entries.")
@@ -248,6 +248,8 @@ def _entry(given: object) -> PlanEntry:
             return PlanEntry(text=given.title, tool=given.name)
         case (str() as words, Tool() as tool):
             return _entry(words).model_copy(update={"tool": tool.name})
+        case (str() as words, str() as name) if NAME.fullmatch(name):
+            return _entry(words).model_copy(update={"tool": name})
     raise TypeError(f"A plan's entry is words, a tool, or a pair of them, not {given!r}.")
 
 
