@@ -1,0 +1,1 @@
+"""Reaching a mail server. Notifications and the mail toolkit share it."""
