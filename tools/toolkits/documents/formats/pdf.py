@@ -1,0 +1,57 @@
+"""The text of a PDF, a page at a time. Only `program` imports this."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from tools.toolkits.documents.errors import Unreadable
+
+_DAMAGED = "It is damaged or incomplete. Get a new copy of it."
+_BROKEN_WORD = re.compile("[\x02\ufffe]")  # What PDFium makes of a hyphen that ends a line.
+_MOST_LISTED = 20
+
+
+def read(content: bytes) -> Iterator[dict[str, object]]:
+    document, empty = _open(content), []
+    pages = len(document)
+    for number in range(1, pages + 1):
+        try:
+            text = _text_of(document, number - 1)
+        except pypdfium2.PdfiumError:
+            raise Unreadable(f"Its page {number} is damaged. Get a new copy of it.") from None
+        if not text:
+            empty.append(number)
+        yield {"text": text, "page": number, "pages": pages}
+    if len(empty) == pages:
+        raise Unreadable("It has no text. If it is a scan, put it through text recognition (OCR).")
+    if empty:
+        listed = ", ".join(map(str, empty[:_MOST_LISTED])) + ", …" * (len(empty) > _MOST_LISTED)
+        yield {"note": f"These pages have no text, and may be scans that were not read: {listed}."}
+    if document.count_attachments():
+        yield {"note": "It has files attached to it, which were not read."}
+
+
+def _open(content: bytes) -> pypdfium2.PdfDocument:
+    # PDFium would mend a file that is cut short, and might give an older version of it.
+    if b"%%EOF" not in content.rstrip(b"\0")[-4096:]:
+        raise Unreadable(_DAMAGED)
+    try:
+        document = pypdfium2.PdfDocument(content)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise Unreadable("It is encrypted. Save a copy without a password.") from None
+        raise Unreadable(_DAMAGED) from None
+    document.init_forms()
+    return document
+
+
+def _text_of(document: pypdfium2.PdfDocument, index: int) -> str:
+    if document.formenv:  # What was typed into a form is no part of its page until then.
+        with closing(document[index]) as page:
+            page.flatten()
+    with closing(document[index]) as page, closing(page.get_textpage()) as characters:
+        text: str = characters.get_text_range()
+    return _BROKEN_WORD.sub("-\n", text.replace("\r\n", "\n")).strip()

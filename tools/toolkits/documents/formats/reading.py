@@ -1,0 +1,96 @@
+"""Choosing a file's reader by its name, once its bytes agree."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from tools.base.errors import Invalid
+from tools.tables.decoding import decode
+from tools.toolkits.documents.errors import Unreadable
+from tools.toolkits.documents.formats.apart import read_apart
+from tools.toolkits.documents.formats.text import Part, Reading, Text
+from tools.toolkits.documents.formats.workbook import read_sheets
+
+FORMATS = {
+    ".txt": "text",
+    ".md": "Markdown",
+    ".markdown": "Markdown",
+    ".csv": "CSV",
+    ".tsv": "CSV",
+    ".pdf": "PDF",
+    ".docx": "DOCX",
+    ".xlsx": "XLSX",
+}
+_PLAIN = ("text", "Markdown", "CSV")
+_COMPOUND = b"\xd0\xcf\x11\xe0"
+_SIGNATURES = {
+    b"%PDF-": "PDF",
+    b"\x89PNG": "PNG",
+    b"\xff\xd8\xff": "JPEG",
+    b"\x1f\x8b": "gzip",
+    b"{\\rtf": "RTF",
+    b"SQLite format 3\0": "SQLite",
+    _COMPOUND: "Office 97-2003",
+}
+_PACKAGES = {"word": "DOCX", "xl": "XLSX", "ppt": "PPTX", "content.xml": "OpenDocument"}
+
+
+def read_text(name: str, content: bytes, reading: Reading) -> Text:
+    suffix = PurePosixPath(name).suffix.lower()
+    if suffix not in FORMATS:
+        raise Unreadable(f"Its format is not one that is read. Those are: {', '.join(FORMATS)}.")
+    text = Text(FORMATS[suffix])
+    _check_label(text.format, content)
+    if text.format in _PLAIN:
+        parts = _read_plain(content, text.notes)
+    elif text.format == "XLSX":
+        parts = read_sheets(content, text.notes)
+    else:
+        parts = read_apart(text.format, content, text.notes, reading)
+    text.fill(parts, reading.settings.file_characters)
+    return text
+
+
+def _check_label(named: str, content: bytes) -> None:
+    if not content and named not in _PLAIN:
+        raise Unreadable("It is empty: it has 0 bytes.")
+    if content.startswith(_COMPOUND) and "EncryptedPackage".encode("utf-16-le") in content:
+        raise Unreadable("It is encrypted. Save a copy without a password.")
+    found = _format_of(content)
+    if found and found != named:
+        raise Unreadable(
+            f"Its name says {named}, but its content is {found}. "
+            f"{'Rename it' if found in FORMATS.values() else f'Save it again as {named}'}."
+        )
+    # Readers accept a few stray bytes before a PDF's first line.
+    if not found and named not in _PLAIN and not (named == "PDF" and b"%PDF-" in content[:1024]):
+        raise Unreadable(
+            f"Its name says {named}, but its content is not {named}. It is misnamed or damaged."
+        )
+
+
+def _format_of(content: bytes) -> str:
+    if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return next((name for start, name in _SIGNATURES.items() if content.startswith(start)), "")
+    try:
+        entries = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OverflowError):
+        raise Unreadable("It is damaged or incomplete. Get a new copy of it.") from None
+    if any(each.flag_bits & 1 for each in entries):
+        raise Unreadable("It is encrypted. Save a copy without a password.")
+    tops = {each.filename.lower().partition("/")[0] for each in entries}
+    return next((name for top, name in _PACKAGES.items() if top in tops), "ZIP")
+
+
+def _read_plain(content: bytes, notes: list[str]) -> Iterator[Part]:
+    """CSV too is given as it is written, so that no separator or decimal mark is guessed."""
+    try:
+        text, is_guessed = decode(content)
+    except Invalid:
+        raise Unreadable(
+            "It is damaged, or is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        ) from None
+    if is_guessed:
+        notes.append("It is not UTF-8, and was read as Windows-1252. Some letters may be wrong.")
+    yield Part(text)

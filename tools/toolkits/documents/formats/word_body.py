@@ -1,0 +1,114 @@
+"""Word's markup as text, in the order of the page.
+
+python-docx's own `text` would drop what matters here: tracked insertions, content controls, text
+boxes and nested tables.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tools.toolkits.documents.formats.rows import row_line
+from tools.toolkits.documents.formats.word_labels import Labels, W, value_of
+
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_REFERENCES = {f"{kind}Reference": kind for kind in ("footnote", "endnote", "comment")}
+_ADDED, _REMOVED = ("ins", "moveTo"), ("del", "moveFrom")
+_NOT_TEXT = {"pPr", "rPr", "sdtPr", "instrText", "rt", *_REMOVED}
+_SYMBOLS = {"F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓", "F0FB": "✗"}
+_NOTES = {
+    _ADDED + _REMOVED: "It has tracked changes. The text is as if all of them were accepted.",
+    ("vanish",): "It has text that is formatted as hidden. That text is included.",
+    ("blip", "imagedata"): "It has pictures, which were not read.",
+    ("altChunk", "OLEObject", "chart", "relIds"): (
+        "It has charts, diagrams or embedded documents, which were not read."
+    ),
+}
+
+
+class Body:
+    def __init__(self, labels: Labels) -> None:
+        self._labels = labels
+        self._seen: set[str] = set()
+        self.cited: set[tuple[str, str]] = set()
+        """The kind and id of each note that the text refers to."""
+
+    def text(self, element: Any) -> str:
+        self._seen.update(map(_name, element.iter()))
+        return "\n\n".join(self._blocks(element))
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self._seen & {"blip", "imagedata"})
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for names, note in _NOTES.items() if self._seen.intersection(names)]
+
+    def _blocks(self, element: Any) -> Iterator[str]:
+        for block in _within(element, "p", "tbl"):
+            text = self._table(block) if _name(block) == "tbl" else self._paragraph(block)
+            if text:
+                yield text
+
+    def _paragraph(self, paragraph: Any) -> str:
+        text = "".join(self._pieces(paragraph)).strip()
+        if not text and paragraph.find(f"{W}pPr/{W}rPr/{W}del") is not None:
+            return ""  # And it takes no number.
+        label = self._labels.next_for(paragraph)
+        return label + text if text else ""
+
+    def _pieces(self, element: Any) -> Iterator[str]:
+        for child in _children(element):
+            if (name := _name(child)) == "t":
+                yield child.text or ""
+            elif name in _CHARACTERS:
+                yield _CHARACTERS[name]
+            elif name == "sym":
+                yield _symbol(child)
+            elif name == "checkBox":
+                state = value_of(child, "checked", "1") or value_of(child, "default", "1")
+                yield "☒" if state in ("1", "true", "on") else "☐"
+            elif name in _REFERENCES:
+                self.cited.add(cited := (_REFERENCES[name], child.get(f"{W}id")))
+                yield "[{} {}]".format(*cited)
+            elif name == "txbxContent":
+                yield "\n" + "\n".join(self._blocks(child)) + "\n"
+            else:
+                yield from self._pieces(child)
+
+    def _table(self, table: Any) -> str:
+        rows = (row for row in _within(table, "tr") if row.find(f"{W}trPr/{W}del") is None)
+        return "\n".join(row_line(self._cells(row)) for row in rows)
+
+    def _cells(self, row: Any) -> Iterator[str]:
+        """With an empty one for each column that is skipped or merged, so that columns line up."""
+        yield from [""] * _columns(value_of(row, "trPr/gridBefore") or "0")
+        for cell in _within(row, "tc"):
+            yield " ".join(self._blocks(cell))
+            yield from [""] * (_columns(value_of(cell, "tcPr/gridSpan") or "1") - 1)
+
+
+def _within(element: Any, *names: str) -> Iterator[Any]:
+    """The nearest descendants with these names, through whatever wraps them."""
+    for child in _children(element):
+        yield from [child] if _name(child) in names else _within(child, *names)
+
+
+def _children(element: Any) -> list[Any]:
+    children = [child for child in element if _name(child) not in _NOT_TEXT]
+    return children[:1] if _name(element) == "AlternateContent" else children  # All say the same.
+
+
+def _name(element: Any) -> str:
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def _columns(count: str) -> int:
+    return min(int(count), 63)  # As many as Word allows.
+
+
+def _symbol(element: Any) -> str:
+    code = element.get(f"{W}char", "FFFD").upper()
+    if code.startswith("F0"):  # A place in a font of pictures, and no character.
+        return _SYMBOLS.get(code, "\ufffd") if element.get(f"{W}font") == "Wingdings" else "\ufffd"
+    return chr(int(code, 16))

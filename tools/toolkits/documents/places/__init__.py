@@ -1,0 +1,1 @@
+"""Where documents are kept, and what may be opened there."""
