@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
+from agentops.gateway.declaring import declared_gateway
 from agentops.home import guidance
 from agentops.home.agents import read_agents, with_its_key
 from agentops.home.config import FILE, read_config
@@ -53,6 +54,8 @@ def read_home(home: Path) -> list[AgentFile]:
         _checked(each, toolkits.sources[each], home, configured)
         for each in toolkits.playbooks.values()
     ]
+    built_in = [declared_gateway(config.gateway, tools, config.mcp)] if config.gateway else []
+    playbooks[:0] = [as_agent(each, FILE) for each in built_in]
     agents: dict[str, AgentFile] = {}
     for file in (*playbooks, *read_agents(home, tools)):
         if (first := agents.setdefault(file.name, file)) is not file:
@@ -61,7 +64,7 @@ def read_home(home: Path) -> list[AgentFile]:
     loaded_tools.clear()
     loaded_tools.update(tools)
     loaded_playbooks.clear()
-    loaded_playbooks.update(toolkits.playbooks)
+    loaded_playbooks.update(toolkits.playbooks | {each.name: each for each in built_in})
     return list(agents.values())
 
 

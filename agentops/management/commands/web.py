@@ -1,8 +1,10 @@
 import gc
+import importlib
 import socket
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 from django.urls import get_resolver
 
@@ -42,6 +44,8 @@ class Command(ConsoleCommand):
             ready_callable=ready,
         )
         _ = get_resolver().url_patterns  # This imports every view.
+        if settings.GATEWAY:  # Or its first request would hold up all the others.
+            importlib.import_module("agentops.gateway.server")
         gc.freeze()  # Or a request now and then pays for a walk through all that was imported.
         server.run()
 
