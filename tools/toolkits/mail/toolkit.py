@@ -28,7 +28,7 @@ def tools(mail: MailToolkitSettings, home: Path) -> list[AnyTool]:
         flows=["external"],
         irreversible=True,
         direct=False,
-        summary="Send “{subject}” to {to}",
+        summary="Send {to} the mail “{subject}”",  # A subject that came first could feign the rest.
         target="mail to {to}",
         destination=f"{mail.user} {_route(mail)} {mail.sender}",
         timeout=CATCH_SECONDS if folder else 5 * mail.timeout_seconds,

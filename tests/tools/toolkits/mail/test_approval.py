@@ -31,7 +31,7 @@ def test_the_mail_that_arrives_is_the_one_that_was_approved(
     engine.install(make_offer, offer)
     turn = engine.run("offer")
     request = engine.request(turn)
-    assert request.summary == "Send “Your offer” to ana@example.com"
+    assert request.summary == "Send ana@example.com the mail “Your offer”"
     assert (request.irreversible, request.facts["sender"], smtp.letters) == (True, SENDER, [])
     assert hashlib.sha256(PDF).hexdigest() in request.arguments_text
     for shown in (SENDER, "bo@example.com", "archive@example.com", "Here it is.", "Ana.pdf"):
@@ -100,7 +100,7 @@ def test_attachments_beyond_the_limit_fail_before_anyone_is_asked(configure, eng
 def test_a_caught_mail_is_one_file(configure, call, engine, home):
     configure(f'[mail]\ncatch_in = "var/mail"\nsender = "{SENDER}"\ndomains = ["example.com"]')
     turn = call("send_mail", **MAIL | {"to": [f"{name}@EXAMPLE.com" for name in "abcd"]})
-    assert engine.request(turn).summary.endswith("to a@example.com, b@example.com and 2 more")
+    assert engine.request(turn).summary.startswith("Send a@example.com, b@example.com and 2 more")
     assert "not sent" in engine.request(turn).facts["route"]
     engine.approve(turn)
 
