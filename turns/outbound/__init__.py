@@ -1,0 +1,1 @@
+"""Messages to other systems, for notifications and callbacks alike."""
