@@ -17,9 +17,11 @@ class TurnsConfig(AppConfig):
         from turns.engine.events import event_recorded
         from turns.notifications.noticing import take_notice
         from turns.retention.guard import refuse_late_event
+        from turns.triggers.callbacks.queueing import call_back
 
         event_recorded.connect(refuse_late_event)
         event_recorded.connect(take_notice)
+        event_recorded.connect(call_back)
         people_changed.connect(recheck_all_later)
         rules_changed.connect(recheck_all_later)
 

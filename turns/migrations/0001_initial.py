@@ -1441,6 +1441,95 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Callback",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="callbacks",
+                        to="turns.agentturn",
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(help_text="Of its table in the settings.", max_length=32),
+                ),
+                (
+                    "ending",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agentevent",
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Awaiting the turn"),
+                            ("queued", "Queued"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "attempts",
+                    models.PositiveIntegerField(default=0, help_text="Since it was last queued."),
+                ),
+                (
+                    "error",
+                    models.TextField(
+                        blank=True, help_text="In our words. It quotes no answer and no URL."
+                    ),
+                ),
+                (
+                    "job_id",
+                    models.UUIDField(
+                        blank=True, help_text="The one job that may send it.", null=True
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("queued_at", models.DateTimeField(blank=True, null=True)),
+                ("due_at", models.DateTimeField(blank=True, null=True)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["-created_at"], name="callback_newest"),
+                    models.Index(fields=["status", "-created_at"], name="callback_by_status"),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("status__in", ["waiting", "queued", "sent", "failed"])),
+                        name="callback_status_known",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("ending", None), ("status", "waiting")),
+                            models.Q(
+                                models.Q(("status", "waiting"), _negated=True),
+                                ("ending__isnull", False),
+                            ),
+                            _connector="OR",
+                        ),
+                        name="callback_waits_for_an_ending",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="DailySpend",
             fields=[
                 (
@@ -2629,6 +2718,193 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Schedule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=32, unique=True)),
+                (
+                    "digest",
+                    models.CharField(
+                        blank=True,
+                        help_text="Of the table in force. Empty: there is none.",
+                        max_length=64,
+                    ),
+                ),
+                ("cron", models.TextField(blank=True)),
+                ("time_zone", models.CharField(blank=True, max_length=64)),
+                (
+                    "loaded_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When the newest scheduler with that table started.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "tended_at",
+                    models.DateTimeField(
+                        default=tools.base.clock.now,
+                        help_text="When a scheduler with that table last showed life.",
+                    ),
+                ),
+                (
+                    "next_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="The first slot that has no run. None while it is paused.",
+                        null=True,
+                    ),
+                ),
+                ("paused_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "paused_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("paused_at", None), ("next_at", None), _connector="OR"),
+                        name="schedule_paused_has_no_slot",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ScheduleRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "schedule",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="runs",
+                        to="turns.schedule",
+                    ),
+                ),
+                (
+                    "agent_name",
+                    models.CharField(
+                        help_text="Its team decides who sees this row.", max_length=64
+                    ),
+                ),
+                (
+                    "slot",
+                    models.DateTimeField(
+                        blank=True, help_text="None: a person asked for it.", null=True
+                    ),
+                ),
+                (
+                    "until",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="It also stands for every later slot before this time.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        blank=True, help_text="The actor's idempotency key.", max_length=255
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("started", "Started"),
+                            ("skipped", "Skipped"),
+                            ("failed", "Could not start"),
+                        ],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "code",
+                    models.CharField(
+                        blank=True, help_text="A `Skip`, or a refusal's code.", max_length=64
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                (
+                    "turn",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="schedule_run",
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["schedule", "-id"], name="schedule_run_newest"),
+                    models.Index(
+                        condition=models.Q(("status", "queued")),
+                        fields=["schedule"],
+                        name="schedule_run_queued",
+                    ),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("status__in", ["queued", "started", "skipped", "failed"])
+                        ),
+                        name="schedule_run_status_known",
+                    ),
+                    models.UniqueConstraint(
+                        fields=("schedule", "slot"), name="schedule_slot_runs_once"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("key", ""), _negated=True),
+                        fields=("schedule", "actor", "key"),
+                        name="schedule_run_asked_once",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("status", "started"), ("turn__isnull", False)),
+                            models.Q(
+                                models.Q(("status", "started"), _negated=True), ("turn", None)
+                            ),
+                            _connector="OR",
+                        ),
+                        name="schedule_run_started_has_a_turn",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="SentPrompt",
             fields=[
                 (
@@ -3007,6 +3283,161 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="WebhookDelivery",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("hook", models.CharField(max_length=32)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="The hook's at the time. Its team may read this.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agent",
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("started", "Started a turn"),
+                            ("repeated", "Repeated"),
+                            ("ignored", "Ignored"),
+                            ("refused", "Refused"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("ping", "A ping"),
+                            ("other_event", "Another kind of event"),
+                            ("no_match", "A condition did not hold"),
+                            ("bad_signature", "Wrong or missing signature"),
+                            ("bad_timestamp", "Timestamp too old or too new"),
+                            ("no_secret", "No usable secret"),
+                            ("too_large", "Too large"),
+                            ("invalid_json", "Not a JSON object"),
+                            ("invalid_input", "Invalid input"),
+                            ("turned_off", "Turned off"),
+                            ("no_agent", "No such agent"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("likeness", models.CharField(max_length=64, unique=True)),
+                (
+                    "delivery_id",
+                    models.CharField(blank=True, help_text="The sender's own.", max_length=255),
+                ),
+                ("id_digest", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("event", models.CharField(blank=True, max_length=100)),
+                (
+                    "faulty_fields",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Names from the agent's form or from the settings.",
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="turns.agentturn",
+                    ),
+                ),
+                ("count", models.PositiveIntegerField(default=1)),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("last_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["-created_at"], name="webhook_newest"),
+                    models.Index(
+                        fields=["hook", "outcome", "-created_at"], name="webhook_by_outcome"
+                    ),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("outcome__in", ["started", "repeated", "ignored", "refused"])
+                        ),
+                        name="webhook_outcome_known",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="WebhookReceipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("hook", models.CharField(max_length=32)),
+                ("id_digest", models.CharField(max_length=64)),
+                (
+                    "payload_digest",
+                    models.CharField(
+                        blank=True,
+                        help_text="Only where the signature does not cover the id.",
+                        max_length=64,
+                    ),
+                ),
+                (
+                    "session_digest",
+                    models.CharField(
+                        blank=True,
+                        help_text="Of the session key that the payload chose.",
+                        max_length=64,
+                    ),
+                ),
+                (
+                    "turn",
+                    models.OneToOneField(
+                        blank=True,
+                        help_text="None: it was ignored.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="receipt",
+                        to="turns.agentturn",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["hook", "session_digest"], name="webhook_session")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("hook", "id_digest"), name="webhook_id_taken_once"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("payload_digest__gt", "")),
+                        fields=("hook", "payload_digest"),
+                        name="webhook_payload_taken_once",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="WorkerCluster",

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, cast
 
 from django.db.models import QuerySet
@@ -25,6 +26,7 @@ from tools.base.text import storable
 from turns.actions.roles import UnusableRole
 from turns.actions.submit import current_version, submit
 from turns.models import Agent, AgentKind
+from turns.triggers.callbacks.asking import UnusableCallback, with_callback
 
 KEY_HEADER = "Idempotency-Key"
 
@@ -86,6 +88,12 @@ class Submission(Body):
         allow_null=True,
         help_text="The username of the requester. It takes the scope `on_behalf_of`.",
     )
+    callback = Text(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="The name of a callback in the settings, to be told when the turn ends.",
+    )
 
 
 @extend_schema_view(get=extend_schema(operation_id="list_agents", summary="List the agents"))
@@ -128,19 +136,21 @@ class Submit(Endpoint):
     def post(self, request: Request, agent: str, session: str) -> Response:
         body = self.read(Submission)
         requester = self._requester(body.get("on_behalf_of"))
+        submitting = partial(
+            submit,
+            agent,
+            session_key=session,
+            requester=requester,
+            proxy=None if requester == self.user else self.user,
+            message=body.get("message") or "",
+            input=body.get("input"),
+            idempotency_key=request.headers.get(KEY_HEADER, ""),
+            role=body.get("role") or "",
+            session_role=body.get("session_role"),
+        )
         try:
-            submission = submit(
-                agent,
-                session_key=session,
-                requester=requester,
-                proxy=None if requester == self.user else self.user,
-                message=body.get("message") or "",
-                input=body.get("input"),
-                idempotency_key=request.headers.get(KEY_HEADER, ""),
-                role=body.get("role") or "",
-                session_role=body.get("session_role"),
-            )
-        except UnusableRole:  # A form may have a field named `role` too.
+            submission = with_callback(body.get("callback") or "", submitting)
+        except (UnusableRole, UnusableCallback):  # A form may have fields with these names too.
             raise
         except Invalid:  # Only now is the agent's form worth a query.
             with faults_within("input", but=beside_input(self._schema(agent), body.get("input"))):

@@ -1,3 +1,7 @@
+from agentops.console.callbacks import views
 from agentops.console.screen import View
 
-ROUTES: list[tuple[str, View, str]] = []
+ROUTES: list[tuple[str, View, str]] = [
+    ("callbacks/", views.show_all, "callbacks"),
+    ("callbacks/<uuid:key>/resend/", views.resend, "resend_callback"),
+]

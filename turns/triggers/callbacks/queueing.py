@@ -1,0 +1,35 @@
+"""Putting a callback on its way. This runs in the ending's transaction, and only writes rows."""
+
+from datetime import datetime
+
+from tools.base import canonical, clock
+from turns.models import AgentEvent, AgentTurn, BackgroundJob, Event
+from turns.models.callback import Callback, CallbackStatus
+
+ENDINGS = (Event.TURN_COMPLETED, Event.TURN_FAILED, Event.TURN_CANCELLED)
+
+
+def call_back(turn: AgentTurn, event: AgentEvent, **_: object) -> None:
+    """It does not read the settings, which in a deploy may be older than the turn."""
+    if event.type not in ENDINGS or turn.parent_id or turn.is_replay:
+        return
+    if (callback := Callback.objects.filter(turn=turn).first()) is None:
+        return
+    if callback.status != CallbackStatus.WAITING:  # The turn was retried, and has ended again.
+        callback = Callback(turn=turn, name=callback.name)
+    callback.ending = event
+    callback.move_to(CallbackStatus.QUEUED)
+    send_at(callback, clock.now())
+
+
+def send_at(callback: Callback, due_at: datetime) -> None:
+    """Each receiver has a lane, so one that hangs holds up one worker at most."""
+    job = BackgroundJob.objects.create(
+        lane=f"callback:{callback.name}"[:32],
+        title="Send a callback",  # Not translated: it is stored. Every team's operators see it.
+        handler="turns.triggers.callbacks.sending.attempt",
+        arguments_text=canonical.dumps({"callback_id": str(callback.pk)}),
+        due_at=due_at,
+    )
+    callback.job_id, callback.due_at = job.pk, due_at
+    callback.save()
