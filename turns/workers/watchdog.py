@@ -26,6 +26,7 @@ from turns.jobs.running import due_jobs, held_job_leases, revoke_job
 from turns.models import AgentTurn
 from turns.reports.figures.filling import Filler
 from turns.retention.planning import Sweeper
+from turns.triggers.schedules.scheduler import Scheduler
 from turns.workers import tasks
 from turns.workers.heartbeat import Heartbeat
 from turns.workers.supervision import Supervisor
@@ -43,6 +44,7 @@ class Watchdog:
         self._signer = Signer()
         self._filler = Filler()
         self._sweeper = Sweeper()
+        self._scheduler = Scheduler()
         self._stop_signals = 0
         self._busy: set[str] = set()
         self._head: tuple[object, float] = (None, 0)  # The next turn to run, and since when.
@@ -83,6 +85,7 @@ class Watchdog:
                 busy=len(workers & self._busy),
                 restarts=self._supervisor.restarts,
             )
+            self._scheduler.fire_if_due()
             self._signer.sign_if_due()
             self._filler.fill_if_due()
             self._sweeper.sweep_if_due()
