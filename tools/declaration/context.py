@@ -52,6 +52,7 @@ class ToolContext:
     stop: threading.Event = field(default_factory=threading.Event, repr=False)
     latest_progress: tuple[float, float | None] | None = field(default=None, repr=False)
     labels: set[str] = field(default_factory=set, repr=False)
+    shortfall: str = field(default="", repr=False)
     made: dict[File, bytes] = field(default_factory=dict, repr=False)
 
     @property
@@ -68,6 +69,10 @@ class ToolContext:
         if not {Flow.PRIVATE, Flow.UNTRUSTED}.issuperset(labels):
             raise ValueError(f"A label is 'private' or 'untrusted', not {labels!r}.")
         self.labels.update(map(str, labels))
+
+    def fall_short(self, what: str) -> None:
+        """Say what this call left undone, though it returns. Its turn is then only partly done."""
+        self.shortfall = str(what)
 
     def attach(self, name: str, content: bytes) -> File:
         """Make a file of the session, which is stored with this call's result. Return that."""

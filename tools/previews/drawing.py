@@ -64,7 +64,10 @@ def _part(preview: object, pictures: list[bytes]) -> Part:
         case TablePreview():
             return _table(preview)
         case PdfPreview():
-            return _pdf(preview, pictures)
+            try:
+                return _pdf(preview, pictures)
+            except Invalid as error:  # The other parts are still worth seeing.
+                return {"kind": "problem", "text": str(error)}
     raise Invalid(f"A preview hook must return previews, not {type(preview).__name__}.")
 
 
@@ -143,9 +146,9 @@ def _pdf(preview: PdfPreview, pictures: list[bytes]) -> Part:
     if done.returncode:
         raise Invalid("Its PDF cannot be read. It may be damaged, or have a password.")
     drawn = json.loads(done.stdout)
+    if any(holds_a_secret(page["text"]) for page in drawn["pages"]):
+        raise Invalid("Its PDF shows a secret.")
     for page in drawn["pages"]:
-        if holds_a_secret(page["text"]):
-            raise Invalid("Its PDF shows a secret.")
         pictures.append(base64.b64decode(page["picture"]))
         page["picture"] = len(pictures) - 1
     return {"kind": "pdf", **drawn}

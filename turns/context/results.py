@@ -2,6 +2,7 @@
 
 from turns.engine.results import as_text, is_withheld
 from turns.models import AgentPlanItem, ItemKind, ItemStatus
+from turns.models.item import INCOMPLETE
 from turns.providers.interface import Block
 
 
@@ -18,6 +19,8 @@ def _outcome_in_words(call: AgentPlanItem) -> str:
     match call.status:
         case ItemStatus.COMMITTED if call.kind == ItemKind.TASK:
             return f"{_result(call)}\n\n{call.error}".strip()
+        case ItemStatus.COMMITTED if call.error_code == INCOMPLETE:
+            return f"The call was carried out only in part. {call.error}\n\n{_result(call)}"
         case ItemStatus.COMMITTED if call.error:
             return f"The call was carried out. {call.error}"
         case ItemStatus.COMMITTED:

@@ -13,7 +13,8 @@ from typing import Any
 
 from tools.base import clock, faults
 from tools.base.faults import Point
-from tools.base.text import describe, message_of
+from tools.base.secrets import scrub
+from tools.base.text import describe, message_of, shorten, storable
 from tools.declaration.context import ArtifactUnavailable
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.modes import Flow
@@ -33,6 +34,7 @@ from turns.engine.labels import add_labels
 from turns.engine.on_rows import WAITS_ON, OnRows
 from turns.engine.results import Result, checked_result, keep, to_result
 from turns.models import AgentPlanItem, Event
+from turns.models.item import INCOMPLETE
 
 logger = logging.getLogger(__name__)
 
@@ -170,7 +172,10 @@ class Attempt:
         else:  # A write has happened, whatever it returned.
             keep_made_files(self.turn, self.item, self.context.made)
             keep(self.turn, self.item, result)
-            outcomes.commit(self.turn, self.item, code=result.code, warning=result.problem)
+            shortfall = shorten(storable(scrub(self.context.shortfall)), 2000)
+            code = INCOMPLETE if shortfall else result.code
+            warning = f"{shortfall} {result.problem}".strip()
+            outcomes.commit(self.turn, self.item, code=code, warning=warning)
 
     def _carry_out(self, work: OnRows) -> None:
         if self.turn.cancel_requested_at and not self.item.writes:

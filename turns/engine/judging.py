@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tools.declaration.registry import loaded_tools
 from turns.engine.tasks.tending import writes_under
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, ItemStatus, Outcome, TurnStatus
+from turns.models.item import INCOMPLETE
 
 Items = Sequence[AgentPlanItem]
 
@@ -17,7 +18,8 @@ def outcome_of(turn: AgentTurn, items: Items) -> Outcome:
         return Outcome.UNKNOWN
     missed = [call for call in calls if _was_missed(call, calls)]
     if turn.status == TurnStatus.COMPLETED and not missed and of_tasks <= {Outcome.DONE}:
-        return Outcome.DONE
+        is_whole = all(call.error_code != INCOMPLETE for call in calls)
+        return Outcome.DONE if is_whole else Outcome.PARTLY_DONE
     has_written = any(_writes(call) and call.status == ItemStatus.COMMITTED for call in calls)
     if has_written or (has_tasks and writes_under(turn).exists()):
         return Outcome.PARTLY_DONE

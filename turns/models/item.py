@@ -43,6 +43,8 @@ class ItemStatus(models.TextChoices):
     CANCELLED = "cancelled", _("Cancelled")
 
 
+INCOMPLETE = "incomplete"
+"""The error code of a committed call that says it left something undone."""
 EDITED = "edited"
 """The code of a replayed call whose arguments a reviewer had changed."""
 

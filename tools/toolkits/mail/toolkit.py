@@ -9,7 +9,7 @@ from tools.declaration.context import ToolContext
 from tools.declaration.errors import ToolError
 from tools.declaration.files import File, FileUnavailable
 from tools.declaration.tool import AnyTool, tool
-from tools.previews.kinds import MailPreview
+from tools.previews.kinds import MailPreview, PdfPreview
 from tools.toolkits.mail.catching import catch, is_caught
 from tools.toolkits.mail.fields import Address, Addresses, Attachments, Body, Subject
 from tools.toolkits.mail.letter import Letter
@@ -17,6 +17,7 @@ from tools.toolkits.mail.sending import listed, send
 from tools.toolkits.mail.settings import MailToolkitSettings
 
 CATCH_SECONDS = 15
+PDFS_DRAWN = 3
 
 
 def tools(mail: MailToolkitSettings, home: Path) -> list[AnyTool]:
@@ -50,7 +51,9 @@ def tools(mail: MailToolkitSettings, home: Path) -> list[AnyTool]:
         if folder:
             catch(folder, letter, content)
             return _receipt(letter, refused={})
-        return _receipt(letter, refused=send(letter, content, lambda: ctx.cancelled))
+        if refused := send(letter, content, lambda: ctx.cancelled):
+            ctx.fall_short(f"Not sent to {listed(refused)}.")
+        return _receipt(letter, refused)
 
     @send_mail.facts
     def sender_and_route(
@@ -69,8 +72,8 @@ def tools(mail: MailToolkitSettings, home: Path) -> list[AnyTool]:
         cc: list[str],
         bcc: list[str],
         attachments: list[File],
-    ) -> MailPreview:
-        return MailPreview(
+    ) -> list[MailPreview | PdfPreview]:
+        letter = MailPreview(
             sender=ctx.facts["sender"],
             to=to,
             cc=cc,
@@ -79,6 +82,8 @@ def tools(mail: MailToolkitSettings, home: Path) -> list[AnyTool]:
             text=body,
             attachments=attachments,
         )
+        pdfs = [each for each in attachments if each.media_type == "application/pdf"]
+        return [letter, *(PdfPreview(each, title=each.name) for each in pdfs[:PDFS_DRAWN])]
 
     if folder:  # SMTP has no way to ask what became of a mail, so there an operator must look.
 

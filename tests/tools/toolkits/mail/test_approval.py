@@ -9,6 +9,7 @@ from approvals.models import ApprovalRequest
 from tests.tools.toolkits.mail.server import MAIL, SENDER
 from tools.declaration.files import File
 from turns.actions.approve import approve
+from turns.context.results import result_block
 
 PDF = b"%PDF-1.7\r\n.\r\n" + bytes(range(256))
 
@@ -36,6 +37,7 @@ def test_the_mail_that_arrives_is_the_one_that_was_approved(
     assert hashlib.sha256(PDF).hexdigest() in request.arguments_text
     for shown in (SENDER, "bo@example.com", "archive@example.com", "Here it is.", "Ana.pdf"):
         assert shown in request.preview.text
+    assert [part["kind"] for part in request.preview.parts] == ["mail", "problem"]  # A torn PDF.
 
     engine.approve(turn)
 
@@ -108,3 +110,13 @@ def test_a_caught_mail_is_one_file(configure, call, engine, home):
     assert file.name == f"{turn.items.get().idempotency_key}.eml"
     assert message_from_bytes(file.read_bytes(), policy=policy.default)["Subject"] == "Your offer"
     assert json.loads(turn.output_text)["status"] == "Caught in var/mail. Nothing was sent."
+
+
+def test_a_mail_that_misses_a_recipient_is_only_partly_done(configure, call, engine, smtp):
+    configure(smtp.table())
+    smtp.refusals = {"bo@example.com": "550 No such user"}
+    engine.approve(turn := call("send_mail", **MAIL, cc=["bo@example.com"]))
+
+    assert (turn.status, turn.outcome, len(smtp.letters)) == ("completed", "partly_done", 1)
+    told = result_block(turn.items.get())["content"]
+    assert told.startswith("The call was carried out only in part. Not sent to bo@example.com")
