@@ -20,7 +20,7 @@ def open_demo(url: str) -> str:
     if fault := why_unavailable(settings.DEFAULT_MODEL):
         lines += [
             "",
-            "Refunds and triage work without a model. The support agent does not yet:",
+            "The playbooks work without a model. The support agent does not yet:",
             fault,
         ]
     return "\n".join([*lines, ""])
