@@ -51,7 +51,7 @@ def _unseen(plan: Plan) -> TablePreview:
         *([f"Column {name}", "The database fills it in."] for name in plan.computed),
     ]
     none = ["Triggers, cascades, defaults", "None was found for this write."]
-    return TablePreview(lines or [none], ["What", "Effect"], "What this preview cannot see")
+    return TablePreview(lines or [none], ["what", "effect"], "What this preview cannot see")
 
 
 def _key_first(plan: Plan, row: Row) -> Row:
