@@ -3,10 +3,12 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from agentops.health import healthz
+from agentops.hooks import deliver
 
 urlpatterns = [
     path("", RedirectView.as_view(url="/admin/")),
     path("healthz", healthz),
+    path("hooks/<path:name>", deliver),
     path("api/v1/", include("agentops.api.urls")),
     *([path("admin/demo/", include("agentops.demo.urls"))] if settings.DEMO else []),
     path("admin/", include("agentops.console.urls")),

@@ -9,11 +9,21 @@ from approvals.models import Change, Role, User
 from approvals.people.accounts import set_groups, set_roles
 
 
+def program_name(kind: str, name: str) -> str:
+    return f"{kind}:{name}"
+
+
+def is_program(user: User) -> bool:
+    """No person's name can hold a colon."""
+    return ":" in user.username
+
+
 @transaction.atomic
 def program_account(kind: str, name: str, *, team: Group | None) -> User:
-    """It is made on first use, as staff. No person's name can hold its colon."""
+    """It is made on first use, as staff, and follows its agent from team to team."""
     defaults = {"password": make_password(None)}
-    account, is_new = User.objects.get_or_create(username=f"{kind}:{name}", defaults=defaults)
+    username = program_name(kind, name)
+    account, is_new = User.objects.get_or_create(username=username, defaults=defaults)
     if is_new:
         record_change(Change.USER_ADDED, account.username, actor=None)
         set_roles(account, [Role.STAFF])

@@ -4,15 +4,17 @@ A value is traced if untrusted content holds it and the requester never wrote it
 and no proof: honest values come from mails too, and a model can reword what it was told.
 
 A request and its tasks are one conversation here. A model or a playbook wrote a task's message, so
-that is never the requester's own words.
+that is never the requester's own words. Nor is a webhook's payload, in whoever's name it asks: that
+is untrusted content.
 """
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -68,6 +70,8 @@ class Trace:
     source: AgentPlanItem | None = None
     excerpt: Excerpt | None = None
     """Both are None for a viewer who may not see that turn. A sensitive source has no excerpt."""
+    webhook: str | None = None
+    """The one whose payload holds it. Then no step is its source."""
 
     @property
     def place(self) -> str:
@@ -81,17 +85,34 @@ class Provenance:
     """There was too much to compare it all."""
 
 
+@dataclass(frozen=True)
+class _Payload:
+    webhook: str
+    turn: AgentTurn
+
+    @cached_property
+    def text(self) -> str:
+        text = masked(_flat([self.turn.message, self.turn.input]))
+        return text if len(text) == len(text.lower()) else text.lower()  # So that places agree.
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+
 def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
     """The caller has checked that the viewer may see the request."""
     roots = _roots([request])
     untrusted = _untrusted(roots).filter(known_at__lte=request.created_at)
     untrusted = untrusted.exclude(pk=request.subject)
-    if not untrusted.exists():
+    own, payloads = _words(roots)
+    if not payloads and not untrusted.exists():
         return Provenance()
-    wanted = _unsaid(request, roots, _own_words(roots))
+    wanted = _unsaid(request, roots, own)
     found, room = Provenance(is_partial=len(wanted) > MOST_VALUES), MOST_BYTES
     turns = AgentTurn.objects.visible_to(viewer).filter(session__in=_sessions(roots))
     visible = set(turns.values_list("pk", flat=True))
+    found.traces += _delivered(request, wanted, payloads[roots[request.scope]], visible)
     sources = untrusted.select_related("artifact").defer("artifact__content")
     for item in sources.order_by("-started_at", "-ordinal").iterator():
         if not wanted:
@@ -116,10 +137,15 @@ def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
 def provenance_of_many(requests: Sequence[ApprovalRequest]) -> dict[UUID, Provenance]:
     """For a list, in four queries. It names no source, and leaves artifacts unread."""
     roots = _roots(requests)
-    own, room = _own_words(roots), MOST_BYTES
+    (own, payloads), room = _words(roots), MOST_BYTES
     found = {request.pk: Provenance() for request in requests}
     untrusted = _untrusted(roots).annotate(scope=_root_of("turn__session"))
     wanted: dict[UUID, list[tuple[Path, str]]] = {}
+    for request in (each for each in requests if roots.get(each.scope) in payloads):
+        values = wanted[request.pk] = _unsaid(request, roots, own)
+        its = found[request.pk]
+        its.is_partial = len(values) > MOST_VALUES
+        its.traces += _delivered(request, values, payloads[roots[request.scope]], visible=())
     for item in untrusted.exclude(known_at=None).iterator():
         room -= len(item.result_text)
         text = masked(_flat([item.result, item.error])).lower() if room > 0 else ""
@@ -134,6 +160,21 @@ def provenance_of_many(requests: Sequence[ApprovalRequest]) -> dict[UUID, Proven
                 its.traces.append(Trace(path, value))
             its.is_partial |= bool(values) and (room <= 0 or item.artifact_id is not None)
     return found
+
+
+def _delivered(
+    request: ApprovalRequest,
+    wanted: list[tuple[Path, str]],
+    payloads: list[_Payload],
+    visible: Collection[UUID],
+) -> Iterator[Trace]:
+    """What it traces, it takes out of `wanted`."""
+    for payload in (each for each in payloads if each.turn.created_at <= request.created_at):
+        for path, value in list(wanted):
+            if span := _find(value, payload.lowered):
+                wanted.remove((path, value))
+                excerpt = _excerpt(payload.text, *span) if payload.turn.pk in visible else None
+                yield Trace(path, value, excerpt=excerpt, webhook=payload.webhook)
 
 
 def _came_before(item: AgentPlanItem, known_at: datetime, request: ApprovalRequest) -> bool:
@@ -185,18 +226,24 @@ def labels_of(turn: AgentTurn, viewer: User) -> list[Label]:
     ]
 
 
-def _own_words(roots: Roots) -> Said:
+def _words(roots: Roots) -> tuple[Said, dict[UUID, list[_Payload]]]:
+    """What people wrote, and what webhooks sent to each session, newest first."""
+    payloads: defaultdict[UUID, list[_Payload]] = defaultdict(list)
     said: defaultdict[tuple[UUID, int], list[Any]] = defaultdict(list)
     turns = AgentTurn.objects.filter(session__in=set(roots.values()))
-    for turn in turns.only("session", "requester", "message", "input_text"):
-        said[turn.session_id, turn.requester_id].append([turn.message, turn.input])
+    turns = turns.only("session", "requester", "message", "input_text", "created_at")
+    for turn in turns.annotate(webhook=F("receipt__hook")).order_by("-position"):
+        if webhook := vars(turn)["webhook"]:
+            payloads[turn.session_id].append(_Payload(webhook, turn))
+        else:
+            said[turn.session_id, turn.requester_id].append([turn.message, turn.input])
     answered = Question.objects.filter(
         item__turn__session__in=_sessions(roots), assignee=F("item__turn__requester")
     )
     root = _root_of("item__turn__session")
     for scope, who, text in answered.values_list(root, "assignee", "answer_text"):
         said[scope, who].append(json.loads(text or "null"))
-    return {speaker: _flat(words).lower() for speaker, words in said.items()}
+    return {speaker: _flat(words).lower() for speaker, words in said.items()}, payloads
 
 
 def _unsaid(request: ApprovalRequest, roots: Roots, said: Said) -> list[tuple[Path, str]]:

@@ -27,6 +27,7 @@ from turns.models import (
     Signal,
     UnknownAttempt,
 )
+from turns.models.webhook import WebhookDelivery, WebhookReceipt
 
 ANY_ANSWER = '{"type": "object", "properties": {"answer": {"type": "string"}}}'
 
@@ -74,6 +75,8 @@ BLANKS = [
     Blank(Signal, "turn", {"payload_text": "null", "idempotency_key": ""}),
     Blank(UnknownAttempt, "item__turn", _empty("error late_result_text late_error")),
     Blank(Replay, "turn", {"script_text": ""}),
+    Blank(WebhookDelivery, "turn", {"delivery_id": ""}),
+    Blank(WebhookReceipt, "turn", {"session_digest": ""}),  # The rest stays, to know a repeat.
     Blank(Draft, "turn"),
     Blank(SentPrompt, "item__turn"),  # Even its digests go, as they have no salt.
     Blank(PinnedNote, "session__turns"),

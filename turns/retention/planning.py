@@ -9,6 +9,7 @@ from turns.jobs.queue import enqueue_in_lane
 from turns.models import BackgroundJob, JobStatus
 from turns.models.memory import Memory
 from turns.models.retention import Erasure
+from turns.models.webhook import WebhookDelivery
 
 LANE = "retention"
 EVERY_SECONDS = 600
@@ -38,5 +39,6 @@ def _may_have_work() -> bool:
     return (
         bool(lifetimes.artifact_days or lifetimes.session_days)
         or Memory.objects.expired().exists()
+        or WebhookDelivery.objects.expired().exists()
         or Erasure.objects.unfinished().exists()
     )

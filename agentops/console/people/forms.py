@@ -128,3 +128,25 @@ class PersonForm(AccountForm):
         if not (person.is_superuser or self.is_managed):
             set_roles(person, roles, actor=self.admin)
         return person
+
+
+class ProgramForm(ActionForm):
+    """The account of a webhook or a schedule has no password, and no role but staff."""
+
+    email = forms.EmailField(
+        label=gettext_lazy("Email"),
+        max_length=254,
+        required=False,
+        help_text=gettext_lazy("A shared mailbox, to hear of decisions on what it asks for."),
+    )
+    is_active = forms.BooleanField(required=False, label=gettext_lazy("Can start turns"))
+
+    def __init__(self, *args: Any, person: User, admin: User) -> None:
+        super().__init__(*args)
+        self.initial = {"email": person.email, "is_active": person.is_active}
+        self.person, self.admin = person, admin
+
+    def change(self, **profile: Any) -> User:
+        account = User.objects.get(pk=self.person.pk)
+        change_user(account, actor=self.admin, **profile)
+        return account

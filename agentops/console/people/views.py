@@ -5,11 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from agentops.console.paging import page_of
-from agentops.console.people.forms import NewPersonForm, PersonForm
+from agentops.console.people.forms import NewPersonForm, PersonForm, ProgramForm
 from agentops.console.screen import SignedInRequest, posted, screen
 from agentops.login import second_factor
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
+from approvals.people.programs import is_program
 from tools.base.errors import Forbidden
 
 FORM_PAGE = "console/people/person.html"
@@ -19,7 +20,8 @@ FORM_PAGE = "console/people/person.html"
 def show_all(request: SignedInRequest) -> HttpResponse:
     require_role(request.user, Role.ADMIN, to=_("manage people"))
     page = page_of(User.objects.prefetch_related("user_roles", "groups"), request)
-    return render(request, "console/people/list.html", {"title": _("People"), "page": page})
+    context = {"title": _("People"), "page": page, "programs": list(filter(is_program, page.rows))}
+    return render(request, "console/people/list.html", context)
 
 
 @screen("GET", "POST")
@@ -40,7 +42,8 @@ def change(request: SignedInRequest, key: int) -> HttpResponse:
     person = get_object_or_404(User, pk=key)
     if person.is_superuser and not request.user.is_superuser:
         raise Forbidden(_("Only a superuser can change a superuser's account."))
-    form = PersonForm(posted(request), person=person, admin=request.user)
+    shape = ProgramForm if is_program(person) else PersonForm
+    form = shape(posted(request), person=person, admin=request.user)
     if changed := form.send(form.change):
         messages.success(request, _("Saved %(person)s.") % {"person": changed})
         return redirect("admin:people")
@@ -48,6 +51,7 @@ def change(request: SignedInRequest, key: int) -> HttpResponse:
         "title": str(person),
         "person": person,
         "form": form,
+        "is_program": is_program(person),
         "has_factor": second_factor.factor_of(person),
         "needs_factor": second_factor.is_required_of(person),
         "provider_name": settings.LOGIN.provider_name,
