@@ -1,0 +1,136 @@
+"""From HTML to the text that a person would read, with its headings, lists, tables and links."""
+
+import re
+from dataclasses import dataclass
+from html.parser import HTMLParser
+from urllib.parse import urljoin
+
+from tools.base.text import shorten
+
+UNSEEN = {"iframe", "noscript", "script", "style", "svg", "template", "title"}
+# These always have an end tag, so it is certain where a hidden one stops.
+HIDEABLE = {"a", "article", "aside", "div", "form", "nav", "section", "span", "table", "ul"}
+PARAGRAPHS = {"article", "blockquote", "dl", "figure", "hr", "p", "pre", "section", "table"}
+LINES = {
+    *("address", "aside", "br", "caption", "dd", "details", "div", "dt", "fieldset", "figcaption"),
+    *("footer", "form", "header", "li", "main", "nav", "ol", "option", "summary", "tr", "ul"),
+}
+HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
+CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]*?(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.I)
+LONGEST_LINK = 500
+
+
+@dataclass(frozen=True)
+class Readable:
+    title: str
+    text: str
+
+
+def declared_charset(content: bytes) -> str | None:
+    found = CHARSET.search(content[:4096])
+    label = found[1].decode().lower() if found else None
+    return "utf-8" if label and label.startswith("utf-16") else label  # We just read it as ASCII.
+
+
+def readable(html: str, url: str) -> Readable:
+    reader = _Reader(url, link_characters=len(html) + 10 * LONGEST_LINK)
+    # The parser raises at an unknown <![section]> and at a reference of thousands of digits.
+    html = re.sub(r"&#[0-9]{20,}", "\ufffd", html.replace("<![", "<! ["))
+    # It is never closed: that takes quadratic time over unfinished tags. The <br> flushes it.
+    reader.feed(re.sub(r"\r\n?", "\n", html) + "<br>")
+    return Readable(shorten(" ".join("".join(reader.title).split()), 300), "".join(reader.parts))
+
+
+class _Reader(HTMLParser):
+    def __init__(self, url: str, link_characters: int) -> None:
+        super().__init__()
+        self.title: list[str] = []
+        self.parts: list[str] = []
+        self._base, self._link_characters = url, link_characters
+        self._unseen, self._depth = "", 0
+        self._is_preformatted = False
+        # What is owed before the next word, so that an empty element leaves nothing behind.
+        self._breaks, self._gap, self._marker = 0, "", ""
+        self._link, self._is_link_open = "", False
+        self._cells = 0
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        named = dict(attrs)
+        if self._unseen:
+            self._depth += tag == self._unseen
+        elif tag in UNSEEN or (tag in HIDEABLE and "hidden" in named):
+            self._unseen, self._depth = tag, 1
+        elif tag == "base":
+            self._base = self._absolute(named.get("href")) or self._base
+        elif tag == "a":
+            self._end_link()
+            self._link = self._absolute(named.get("href"))
+        elif tag == "img":
+            self.handle_data(f" {named.get('alt') or ''} ")
+        elif tag in ("td", "th"):
+            self._begin_cell()
+        else:
+            self._break(tag)
+            self._marker = "- " if tag == "li" else HEADINGS.get(tag, self._marker)
+            self._is_preformatted |= tag == "pre"
+            self._cells = 0 if tag == "tr" else self._cells
+
+    def handle_endtag(self, tag: str) -> None:
+        if self._unseen:
+            self._depth -= tag == self._unseen
+            self._unseen = self._unseen if self._depth else ""
+        elif tag == "a":
+            self._end_link()
+        else:
+            self._break(tag)
+            self._marker = "" if tag == "li" or tag in HEADINGS else self._marker
+            self._is_preformatted &= tag != "pre"
+
+    def handle_data(self, data: str) -> None:
+        if self._unseen == "title":
+            self.title.append(data)
+        if self._unseen or not data:
+            return
+        if self._is_preformatted:
+            self._write(data)
+            return
+        self._gap = self._gap or " " * data[0].isspace()
+        if words := data.split():
+            self._write(" ".join(words))
+            self._gap = " " * data[-1].isspace()
+
+    def _write(self, text: str) -> None:
+        before = ("\n" * self._breaks or self._gap) if self.parts else ""
+        opening = "[" if self._link and not self._is_link_open else ""
+        self.parts.append(before + self._marker + opening + text)
+        self._breaks, self._gap, self._marker = 0, "", ""
+        self._is_link_open = bool(self._link)
+
+    def _break(self, tag: str) -> None:
+        breaks = 2 if tag in PARAGRAPHS or tag in HEADINGS else int(tag in LINES)
+        self._breaks = max(self._breaks, breaks)
+
+    def _begin_cell(self) -> None:
+        """An empty cell keeps its bar, so that the next value stays in its column."""
+        if self._cells:
+            self._gap = " "
+            self._write("|")
+            self._gap = " "
+        self._cells += 1
+
+    def _end_link(self) -> None:
+        if self._is_link_open:
+            self.parts.append(f"]({self._link})")
+        self._link, self._is_link_open = "", False
+
+    def _absolute(self, href: str | None) -> str:
+        """Links share a budget, or many short ones under a long base would swell the text."""
+        if not href or href.startswith("#") or self._link_characters <= 0:
+            return ""
+        try:
+            url = urljoin(self._base, href.strip())
+        except ValueError:
+            return ""
+        self._link_characters -= len(url)
+        is_useful = url.startswith(("http://", "https://", "mailto:")) and len(url) <= LONGEST_LINK
+        return url if is_useful else ""

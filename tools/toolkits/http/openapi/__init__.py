@@ -1,0 +1,1 @@
+"""Reading the operations of an OpenAPI 3 file."""

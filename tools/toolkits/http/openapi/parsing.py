@@ -1,0 +1,54 @@
+"""From a file's bytes to JSON data."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+
+from tools.base.errors import DeclarationError
+
+# OpenAPI asks for YAML 1.2. By 1.1, the country NO is false, 12:30 is 750, and 2024-01-31 a date.
+PLAIN_VALUES = {
+    "null": "~|null|Null|NULL|",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": "[-+]?(0|[1-9][0-9]*)",
+    "float": r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
+    "merge": "<<",
+}
+_Fastest: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_Fastest):  # type: ignore[misc]
+    yaml_implicit_resolvers = {
+        None: [
+            (f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z"))
+            for tag, pattern in PLAIN_VALUES.items()
+        ]
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[str, Any]:
+        """A key is always text, as an unquoted 200 or a property named null must be."""
+        self.flatten_mapping(node)
+        return {str(key.value): self.construct_object(each, deep) for key, each in node.value}
+
+
+def parsed(content: bytes) -> Any:
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise DeclarationError("It is not UTF-8 text. Save it again as UTF-8.") from None
+    try:
+        return json.loads(text) if text.lstrip().startswith("{") else yaml.load(text, _Loader)
+    except json.JSONDecodeError as error:
+        raise DeclarationError(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise DeclarationError(f"Line {line} is not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise DeclarationError(f"It cannot be read: {str(error).splitlines()[0]}.") from None
+
+
+def is_on(switch: object) -> bool:
+    """People write `required: yes`, too."""
+    return str(switch).lower() in ("true", "yes", "on")
