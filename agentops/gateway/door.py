@@ -6,6 +6,7 @@ from typing import Any, cast
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
+from django.core.signals import request_started
 from django.http import HttpResponse
 from rest_framework.request import Request
 
@@ -39,6 +40,7 @@ class _Door(Endpoint):
 
 def admit(scope: Any) -> Caller | HttpResponse:
     """The caller, or the refusal to send. It reads no body."""
+    request_started.send(sender=None, scope=scope)  # Toolkits look at their servers again on it.
     request = ASGIRequest(scope, BytesIO())
     try:
         own = f"{request.scheme}://{request.get_host()}"

@@ -78,7 +78,7 @@ def _begin(caller: Caller, name: str, body: bytes) -> Exchange:
 
 
 async def _wait_for(exchange: Exchange) -> None:
-    if not (seconds := settings.GATEWAY.wait_seconds):
+    if not (seconds := settings.GATEWAY.wait_seconds if settings.GATEWAY else 0):
         return
     woken = asyncio.Event()
     wake = partial(asyncio.get_running_loop().call_soon_threadsafe, woken.set)

@@ -143,13 +143,14 @@ def _write(caller: _Caller, tool: AnyTool, arguments: Mapping[str, Any], key: st
 
 def _start(caller: _Caller, tool: AnyTool, text: str, *, session_key: str, key: str) -> Submission:
     defaults = {"owner": caller.user, "wrapped_key": caller.wrapped_key}
-    caller.agent.sessions.get_or_create(key=session_key, defaults=defaults)
+    session, _ = caller.agent.sessions.get_or_create(key=session_key, defaults=defaults)
     summary = tool.wording.filled(tool.parameters.parse(text)).summary
+    verb = "repeats this on purpose" if session.last_position else "asks for this"
     return submit(
         AGENT,
         session_key=session_key,
         requester=caller.user,
-        message=storable(scrub(summary)),
+        message=f"{storable(scrub(summary))} (An outside agent {verb}, through MCP.)",
         input=CheckedCall(tool=tool.name, arguments=json.loads(text)),
         idempotency_key=key,
         labels=labels_of(caller.user),

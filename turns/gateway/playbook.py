@@ -41,11 +41,9 @@ def gateway(
         _prepare(run._steps, tool)
     try:
         run.call(tool, **arguments)
-    except Rejected as no:
-        return f"Not done: {no.reason}"
-    except StepFailed as failure:
-        return f"It failed: {failure.reason}"
-    return f"Done: {run._steps.items[0]}"  # Not the result, which may be large or sensitive.
+    except (Rejected, StepFailed) as error:
+        return error.reason
+    return str(run._steps.items[0])  # Not the result, which may be large or sensitive.
 
 
 def _prepare(steps: Steps, tool: str) -> None:

@@ -36,8 +36,9 @@ def served_tool(name: str) -> AnyTool | None:
 
 
 def served_tools() -> list[AnyTool]:
-    """Never kept, as another server's tools come and go."""
-    return [tool for name in sorted(loaded_tools) if (tool := served_tool(name))]
+    """Never kept, as another server's tools come and go. Those out of reach are left out."""
+    names = [name for name in sorted(loaded_tools) if not loaded_tools.why_off(name)]
+    return [tool for name in names if (tool := served_tool(name))]
 
 
 def require_caller(user: User) -> Agent:
@@ -59,7 +60,7 @@ def successor_key(turn: AgentTurn) -> str:
 
 def labels_of(caller: User) -> set[str]:
     """Those of the settings, and of all that the caller has ever read through the gateway."""
-    given = set(settings.GATEWAY.labels)
+    given = set[str](settings.GATEWAY.labels if settings.GATEWAY else [])
     earned = SessionLabel.objects.filter(session__owner=caller, session__agent__name=AGENT)
     others = {"private", "untrusted"} - given
     return given | {label for label in others if earned.filter(label=label).exists()}

@@ -1,4 +1,6 @@
 import hashlib
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -6,6 +8,7 @@ from agentops.gateway.listing import listed_tools
 from agentops.sdk import File, ToolContext, tool
 from tools.base.errors import Conflict, Invalid, NotFound
 from tools.declaration.registry import loaded_tools
+from tools.declaration.sources import SourceState
 from turns.audit.blanks import leftovers
 from turns.models import AgentTurn
 from turns.retention.erasing import erase_session
@@ -38,8 +41,9 @@ def test_bad_arguments_start_nothing(gateway):
 def test_its_turn_reads_as_a_sentence(gateway):
     gateway.approve(answer := gateway.refund())
     turn = gateway.turn(answer)
-    assert (turn.message, turn.outcome) == ("Refund 25 on order 7", "done")
-    assert turn.output_text == "Done: Refund 25 on order 7"
+    assert turn.message == "Refund 25 on order 7 (An outside agent asks for this, through MCP.)"
+    assert (turn.outcome, turn.output_text) == ("done", "Refund 25 on order 7")
+    assert "repeats this on purpose" in gateway.turn(gateway.repeat(answer)).message
 
 
 def test_a_large_result_comes_in_pages(gateway, engine):
@@ -95,9 +99,13 @@ def test_the_listing_is_honest_and_follows_what_is_loaded(gateway, engine):
     hints = [(t.annotations.read_only_hint, t.annotations.destructive_hint) for t in (read, write)]
     assert hints == [(True, False), (False, True)]
 
-    engine.install(tool(name="web__get", flows=["external"])(lambda: None))
+    get = tool(name="web__get", flows=["external"])(lambda: None)
+    state = SourceState("web", "http", "", None, {get.name: get}, {}, frozenset(), {}, {})
+    loaded_tools.sources["web"] = source = SimpleNamespace(state=state)
     assert listed()["web__get"].annotations.open_world_hint
-    del loaded_tools["web__get"]
+    source.state = replace(state, problem="It is down.")
+    assert "web__get" not in listed()
+    source.state = replace(state, tools={})
     with pytest.raises(NotFound, match="is served now"):
         gateway.ask("web__get")
     assert "web__get" not in listed()
