@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import time
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -11,9 +10,10 @@ from fnmatch import fnmatchcase
 from tools.base.errors import suggestion
 from tools.base.text import is_storable, shorten, visible
 from tools.declaration.context import ToolContext
-from tools.declaration.errors import Retryable, ToolError
+from tools.declaration.errors import ToolError
+from tools.toolkits.documents.deadline import Deadline
 from tools.toolkits.documents.errors import Unreadable
-from tools.toolkits.documents.formats.reading import read_text
+from tools.toolkits.documents.formats.reading import format_named, read_text
 from tools.toolkits.documents.formats.text import Reading, Text
 from tools.toolkits.documents.places.folder import Folder
 from tools.toolkits.documents.places.place import Entry, Names, Place
@@ -50,7 +50,7 @@ class Library:
     ) -> None:
         self._ctx, self._settings, self._folders = ctx, settings, folders
         self._uploads: Uploads | None = None
-        self._deadline = time.monotonic() + settings.call_seconds
+        self._deadline = Deadline(ctx, settings.call_seconds)
         self.skipped: list[dict[str, str]] = []
         """What `documents` could not read, and why."""
 
@@ -67,9 +67,10 @@ class Library:
         chosen = self._choose(folder, pattern)
         for done, (place, entry) in enumerate(chosen):
             self._ctx.progress(done, len(chosen))
-            self._stop_if_told()
+            self._deadline.stop_if_told()
             try:
-                if time.monotonic() > self._deadline:
+                format_named(entry.names[-1])  # So that no film is loaded only to be refused.
+                if self._deadline.has_passed:
                     raise Unreadable(_LATE)
                 yield self._read(place, entry.names, lambda page, pages: None)
             except Unreadable as error:
@@ -78,11 +79,15 @@ class Library:
 
     def _choose(self, folder: str, pattern: str) -> list[tuple[str, Entry]]:
         chosen = []
-        starts = [self._parse(folder)] if folder else [(each, ()) for each in self._names]
+        starts = (
+            [self._parse(folder.removesuffix("/"))]
+            if folder
+            else [(each, ()) for each in self._names]
+        )
         for place, start in starts:
             try:
                 for entry in self._place(place).entries(start):
-                    self._stop_if_told()
+                    self._deadline.check()
                     if entry.refusal:
                         self._skip(place, entry.names, entry.refusal)
                     elif _matches(entry.names[len(start) :], pattern):
@@ -98,7 +103,7 @@ class Library:
         if not is_storable(path := "/".join([place, *names])):
             raise Unreadable("Its name is not valid UTF-8. Rename it.")
         content = self._place(place).read(names, self._settings.file_bytes)
-        reading = Reading(self._settings, progress, self._stop_if_told)
+        reading = Reading(self._settings, progress, self._deadline.stop_if_told)
         text = read_text(names[-1], content, reading)
         return Document(path, len(content), hashlib.sha256(content).hexdigest(), text)
 
@@ -108,7 +113,9 @@ class Library:
         places = ", ".join(self._names)
         if _LEAVES.search(path):
             raise _refusal(path, f"It leaves its folder. Begin with one of {places}, and use no ..")
-        place, *names = [each for each in path.split("/") if each not in ("", ".")] or [""]
+        place, *names = path.split("/")
+        if {"", "."} & {*names}:  # One spelling for each file, or a rule on a path could be dodged.
+            raise _refusal(path, "Write it with no empty part and no . part.")
         if place not in self._names:
             hint = suggestion(place, self._names)
             raise _refusal(path, f"A path begins with one of: {places}.{hint}")
@@ -133,14 +140,6 @@ class Library:
                 f"That is more than {most:,} files (documents.call_files). "
                 "Choose a subfolder, or a narrower pattern."
             )
-
-    def _stop_if_told(self) -> None:
-        stop_if_told(self._ctx)
-
-
-def stop_if_told(ctx: ToolContext) -> None:
-    if ctx.cancelled:
-        raise Retryable("It was stopped before it was done.")
 
 
 def _matches(names: Names, pattern: str) -> bool:

@@ -68,6 +68,6 @@ def _folded(text: str) -> str:
 
 @lru_cache(4096)
 def _base(character: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", character.lower())
-    is_accented = all("\u0300" <= each <= "\u036f" for each in marks)
-    return (base if is_accented else character).translate(_PLAIN)
+    parts = unicodedata.normalize("NFD", character.lower())
+    is_accented = all("\u0300" <= each <= "\u036f" for each in parts[1:])
+    return (parts[0] if is_accented else character).translate(_PLAIN)

@@ -10,8 +10,9 @@ from tools.base.errors import DeclarationError
 from tools.declaration.context import ToolContext
 from tools.declaration.files import File, clean_name
 from tools.declaration.tool import AnyTool, tool
+from tools.toolkits.documents.deadline import Deadline
 from tools.toolkits.documents.errors import Unreadable
-from tools.toolkits.documents.library import Library, stop_if_told
+from tools.toolkits.documents.library import Library
 from tools.toolkits.documents.paging import piece_of
 from tools.toolkits.documents.places.folder import Folder
 from tools.toolkits.documents.places.off_limits import OffLimits
@@ -40,7 +41,7 @@ def _reading_tools(settings: DocumentSettings, home: Path) -> list[AnyTool]:
         "flows": ["private", "untrusted"],
         "direct": False,
         "timeout": settings.call_seconds + settings.file_seconds + 30,
-        "destination": str({name: str(home / each) for name, each in settings.folders.items()}),
+        "destination": str(sorted(settings.folders.items())),
     }
 
     @tool(
@@ -106,7 +107,7 @@ def _rendering_tool(settings: DocumentSettings, home: Path) -> AnyTool:
         mode="safe_readonly",
         summary="Make the PDF {name}",
         direct=False,
-        timeout=settings.call_seconds,
+        timeout=settings.call_seconds + 30,
     )
     def render_pdf(
         ctx: ToolContext,
@@ -114,10 +115,15 @@ def _rendering_tool(settings: DocumentSettings, home: Path) -> AnyTool:
         name: Short = "document.pdf",
         title: Short = "",
     ) -> File:
-        """Make a PDF from Markdown, as a file of this session. Images and HTML are not drawn."""
+        """Make a PDF from Markdown, as a file of this session.
+
+        Images and HTML are not drawn. Leave out emoji. To break a line, end it with a backslash.
+        """
         from tools.toolkits.documents.rendering.pages import render
 
-        content = render(markdown, title, settings, home, lambda: stop_if_told(ctx))
+        content = render(
+            markdown, title, settings, home, Deadline(ctx, settings.call_seconds).check
+        )
         name = clean_name(name.strip() or "document")
         return ctx.attach(name if name.lower().endswith(".pdf") else f"{name}.pdf", content)
 
@@ -130,7 +136,7 @@ def _folders(settings: DocumentSettings, home: Path) -> dict[str, Folder]:
     for name, location in settings.folders.items():
         try:
             root = home / Path(location).expanduser()
-            off_limits.check_root(root.resolve())
+            off_limits.now().check_root(root.resolve())
         except (Unreadable, RuntimeError) as error:
             raise DeclarationError(f"documents.folders.{name}: {error}") from None
         folders[name] = Folder(root, off_limits)

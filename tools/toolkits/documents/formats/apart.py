@@ -11,14 +11,14 @@ from contextlib import suppress
 from typing import IO
 
 from tools.toolkits.documents.errors import Unreadable
-from tools.toolkits.documents.formats.text import Part, Reading
+from tools.toolkits.documents.formats.text import Part, Parts, Reading
 
 PROGRAM = [sys.executable, "-P", "-m", "tools.toolkits.documents.formats.program"]
 _INHERITED = ("PYTHONHOME", "PYTHONPATH", "LD_LIBRARY_PATH")  # And so none of our credentials.
 _TICK_SECONDS = 0.1
 
 
-def read_apart(kind: str, content: bytes, notes: list[str], reading: Reading) -> Iterator[Part]:
+def read_apart(kind: str, content: bytes, notes: list[str], reading: Reading) -> Parts:
     seconds, most = reading.settings.file_seconds, reading.settings.file_characters
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     with subprocess.Popen(
@@ -28,7 +28,8 @@ def read_apart(kind: str, content: bytes, notes: list[str], reading: Reading) ->
         stderr=subprocess.DEVNULL,
         env=environment,
     ) as process:
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         try:
             with suppress(BrokenPipeError), process.stdin:
                 process.stdin.write(content)

@@ -12,24 +12,29 @@ from tools.toolkits.documents.errors import Unreadable
 _DAMAGED = "It is damaged or incomplete. Get a new copy of it."
 _BROKEN_WORD = re.compile("[\x02\ufffe]")  # What PDFium makes of a hyphen that ends a line.
 _MOST_LISTED = 20
+_STAMP = 200
+"""A scanner may print this many characters of its own on a page."""
 
 
 def read(content: bytes) -> Iterator[dict[str, object]]:
-    document, empty = _open(content), []
+    document, unread, has_text = _open(content), [], False
     pages = len(document)
     for number in range(1, pages + 1):
         try:
             text = _text_of(document, number - 1)
+            if not text or (len(text) < _STAMP and _is_a_picture(document, number - 1)):
+                unread.append(number)
         except pypdfium2.PdfiumError:
             raise Unreadable(f"Its page {number} is damaged. Get a new copy of it.") from None
-        if not text:
-            empty.append(number)
+        has_text |= bool(text)
         yield {"text": text, "page": number, "pages": pages}
-    if len(empty) == pages:
-        raise Unreadable("It has no text. If it is a scan, put it through text recognition (OCR).")
-    if empty:
-        listed = ", ".join(map(str, empty[:_MOST_LISTED])) + ", …" * (len(empty) > _MOST_LISTED)
-        yield {"note": f"These pages have no text, and may be scans that were not read: {listed}."}
+    if not has_text:
+        raise Unreadable(
+            "It has no text: it is a scan, which needs text recognition (OCR), or it is damaged."
+        )
+    if unread:
+        listed = ", ".join(map(str, unread[:_MOST_LISTED])) + ", …" * (len(unread) > _MOST_LISTED)
+        yield {"note": f"These pages are blank, or pictures that were not read: {listed}."}
     if document.count_attachments():
         yield {"note": "It has files attached to it, which were not read."}
 
@@ -55,3 +60,10 @@ def _text_of(document: pypdfium2.PdfDocument, index: int) -> str:
     with closing(document[index]) as page, closing(page.get_textpage()) as characters:
         text: str = characters.get_text_range()
     return _BROKEN_WORD.sub("-\n", text.replace("\r\n", "\n")).strip()
+
+
+def _is_a_picture(document: pypdfium2.PdfDocument, index: int) -> bool:
+    with closing(document[index]) as page:
+        pictures = (each.get_bounds() for each in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
+        covered = sum((right - left) * (top - bottom) for left, bottom, right, top in pictures)
+        return bool(covered > page.get_width() * page.get_height() / 2)

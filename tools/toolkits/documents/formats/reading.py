@@ -2,14 +2,14 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from contextlib import closing
 from pathlib import PurePosixPath
 
 from tools.base.errors import Invalid
 from tools.tables.decoding import decode
-from tools.toolkits.documents.errors import Unreadable
+from tools.toolkits.documents.errors import Unreadable, too_long
 from tools.toolkits.documents.formats.apart import read_apart
-from tools.toolkits.documents.formats.text import Part, Reading, Text
+from tools.toolkits.documents.formats.text import Part, Parts, Reading, Text
 from tools.toolkits.documents.formats.workbook import read_sheets
 
 FORMATS = {
@@ -23,6 +23,7 @@ FORMATS = {
     ".xlsx": "XLSX",
 }
 _PLAIN = ("text", "Markdown", "CSV")
+_MOST_ENTRIES = 20_000
 _COMPOUND = b"\xd0\xcf\x11\xe0"
 _SIGNATURES = {
     b"%PDF-": "PDF",
@@ -36,19 +37,23 @@ _SIGNATURES = {
 _PACKAGES = {"word": "DOCX", "xl": "XLSX", "ppt": "PPTX", "content.xml": "OpenDocument"}
 
 
-def read_text(name: str, content: bytes, reading: Reading) -> Text:
-    suffix = PurePosixPath(name).suffix.lower()
-    if suffix not in FORMATS:
+def format_named(name: str) -> str:
+    if (suffix := PurePosixPath(name).suffix.lower()) not in FORMATS:
         raise Unreadable(f"Its format is not one that is read. Those are: {', '.join(FORMATS)}.")
-    text = Text(FORMATS[suffix])
+    return FORMATS[suffix]
+
+
+def read_text(name: str, content: bytes, reading: Reading) -> Text:
+    text, most = Text(format_named(name)), reading.settings.file_characters
     _check_label(text.format, content)
     if text.format in _PLAIN:
-        parts = _read_plain(content, text.notes)
+        parts = _read_plain(content, text.notes, most)
     elif text.format == "XLSX":
         parts = read_sheets(content, text.notes)
     else:
         parts = read_apart(text.format, content, text.notes, reading)
-    text.fill(parts, reading.settings.file_characters)
+    with closing(parts):
+        text.fill(parts, most)
     return text
 
 
@@ -73,6 +78,8 @@ def _check_label(named: str, content: bytes) -> None:
 def _format_of(content: bytes) -> str:
     if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return next((name for start, name in _SIGNATURES.items() if content.startswith(start)), "")
+    if content.count(b"PK\x01\x02") > _MOST_ENTRIES:  # Merely listing them would fill the memory.
+        raise Unreadable(f"It is an archive of more than {_MOST_ENTRIES:,} parts.")
     try:
         entries = zipfile.ZipFile(io.BytesIO(content)).infolist()
     except (zipfile.BadZipFile, ValueError, NotImplementedError, OverflowError):
@@ -83,8 +90,10 @@ def _format_of(content: bytes) -> str:
     return next((name for top, name in _PACKAGES.items() if top in tops), "ZIP")
 
 
-def _read_plain(content: bytes, notes: list[str]) -> Iterator[Part]:
+def _read_plain(content: bytes, notes: list[str], most: int) -> Parts:
     """CSV too is given as it is written, so that no separator or decimal mark is guessed."""
+    if len(content) > 4 * (most + 1):  # In any encoding, so it need not be decoded.
+        raise too_long(most)
     try:
         text, is_guessed = decode(content)
     except Invalid:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +29,9 @@ class Part(NamedTuple):
     text: str
     page: int | None = None
     sheet: str | None = None
+
+
+Parts = Generator[Part, None, None]
 
 
 class Span(NamedTuple):

@@ -18,10 +18,10 @@ MOST_UNPACKED_BYTES = 256 * 1024**2
 _TOO_LARGE = "It is too large once unpacked. Split it into several documents."
 
 
-def read(content: bytes) -> Iterator[dict[str, object]]:
+def read(content: bytes) -> Iterator[dict[str, str]]:
     try:
         _check_size(content)
-        main = Package.open(io.BytesIO(content)).main_document_part  # type: ignore[arg-type]
+        main = Package.open(io.BytesIO(content)).main_document_part
         body = Body(Labels(_roots(main, "STYLES"), _roots(main, "NUMBERING")))
         text = "\n\n".join(filter(None, _sections(main, body)))
     except Unreadable:

@@ -14,10 +14,12 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 _REFERENCES = {f"{kind}Reference": kind for kind in ("footnote", "endnote", "comment")}
 _ADDED, _REMOVED = ("ins", "moveTo"), ("del", "moveFrom")
 _NOT_TEXT = {"pPr", "rPr", "sdtPr", "instrText", "rt", *_REMOVED}
+_ON = ("1", "true", "on")
 _SYMBOLS = {"F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓", "F0FB": "✗"}
 _NOTES = {
     _ADDED + _REMOVED: "It has tracked changes. The text is as if all of them were accepted.",
     ("vanish",): "It has text that is formatted as hidden. That text is included.",
+    ("oMath",): "It has equations, whose layout is lost.",
     ("blip", "imagedata"): "It has pictures, which were not read.",
     ("altChunk", "OLEObject", "chart", "relIds"): (
         "It has charts, diagrams or embedded documents, which were not read."
@@ -61,13 +63,14 @@ class Body:
         for child in _children(element):
             if (name := _name(child)) == "t":
                 yield child.text or ""
+            elif name == "r":
+                yield _as_formatted("".join(self._pieces(child)), child)
             elif name in _CHARACTERS:
                 yield _CHARACTERS[name]
             elif name == "sym":
                 yield _symbol(child)
-            elif name == "checkBox":
-                state = value_of(child, "checked", "1") or value_of(child, "default", "1")
-                yield "☒" if state in ("1", "true", "on") else "☐"
+            elif name in ("checkBox", "ddList"):
+                yield _chosen(child)
             elif name in _REFERENCES:
                 self.cited.add(cited := (_REFERENCES[name], child.get(f"{W}id")))
                 yield "[{} {}]".format(*cited)
@@ -105,6 +108,24 @@ def _name(element: Any) -> str:
 
 def _columns(count: str) -> int:
     return min(int(count), 63)  # As many as Word allows.
+
+
+def _as_formatted(text: str, run: Any) -> str:
+    """Only where the format changes the meaning: a price struck out, or 10² which is not 102."""
+    if text.strip() and any(
+        value_of(run, f"rPr/{each}", "1") in _ON for each in ("strike", "dstrike")
+    ):
+        return f"~~{text}~~"
+    is_raised = value_of(run, "rPr/vertAlign") == "superscript"
+    return f"^{text}" if is_raised and text[:1].isdigit() else text
+
+
+def _chosen(field: Any) -> str:
+    if _name(field) == "checkBox":
+        state = value_of(field, "checked", "1") or value_of(field, "default", "1")
+        return "☒" if state in _ON else "☐"
+    options = dict(enumerate(each.get(f"{W}val", "") for each in field.iter(f"{W}listEntry")))
+    return str(options.get(int(value_of(field, "result") or value_of(field, "default") or 0), ""))
 
 
 def _symbol(element: Any) -> str:

@@ -8,12 +8,12 @@ from tools.tables.sheets import Cell, Row, Sheet, Trait, Type, Typed
 from tools.tables.workbook import read_workbook
 from tools.toolkits.documents.errors import Unreadable
 from tools.toolkits.documents.formats.rows import row_line
-from tools.toolkits.documents.formats.text import Part
+from tools.toolkits.documents.formats.text import Part, Parts
 
 UNCALCULATED = "[not calculated]"
 
 
-def read_sheets(content: bytes, notes: list[str]) -> Iterator[Part]:
+def read_sheets(content: bytes, notes: list[str]) -> Parts:
     try:
         sheets = read_workbook(Package(content))
         for sheet in sheets:
@@ -41,4 +41,4 @@ def _notes(sheet: Sheet, text: str) -> Iterator[str]:
     elif sheet.hidden_columns or any(row.is_hidden for row in sheet.rows):
         yield f"The sheet {sheet.name} has hidden rows or columns. They are included."
     if UNCALCULATED in text:
-        yield f"The sheet {sheet.name} has formulas with no saved value. Open it, and save it again."
+        yield f"The sheet {sheet.name} has formulas with no saved value. Open it and save it."

@@ -30,7 +30,6 @@ class Folder:
             status = os.fstat(descriptor)
             if stat.S_ISDIR(status.st_mode):
                 raise Unreadable("It is a folder. Give it to collect_documents.")
-            self._off_limits.check_hard_links(status)
             if status.st_size > most_bytes:
                 raise too_large(most_bytes)
             with os.fdopen(descriptor, "rb", closefd=False) as file:
@@ -57,14 +56,14 @@ class Folder:
             raise Unreadable(HIDDEN)
         with ExitStack() as stack:
             try:
-                path = Path(os.path.realpath(self._root))
-                self._off_limits.check_root(path)
+                path, guard = Path(os.path.realpath(self._root)), self._off_limits.now()
+                guard.check_root(path)
                 stack.callback(os.close, descriptor := os.open(path, _FLAGS | os.O_DIRECTORY))
-                self._off_limits.check(path, os.fstat(descriptor))
+                guard.check(path, os.fstat(descriptor))
                 for name in names:
                     stack.callback(os.close, descriptor := _open(name, descriptor))
                     _check_kind(status := os.fstat(descriptor))
-                    self._off_limits.check(path := path / name, status)
+                    guard.check(path := path / name, status)
                 yield descriptor
             except OSError as error:
                 raise Unreadable(_cause(error)) from None

@@ -1,50 +1,64 @@
 """The installation's own files, which no folder makes readable."""
 
 import os
-import re
+import stat
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from tools.tables.decoding import decode
 from tools.toolkits.documents.errors import Unreadable
 
-_NAMES_A_FILE = re.compile(r"(^|_)files?$")
 OURS = "It belongs to the console's settings, keys or data, which are never read."
 HIDDEN = "It is hidden, and hidden files and folders are never read."
 
 
-class OffLimits:
-    def __init__(self, home: Path) -> None:
-        self._home, settings = home, home / "agentops.toml"
-        tables = tomllib.loads(_text_of(settings))
-        named = (home / os.path.expanduser(each) for each in _named_files(tables))  # noqa: PTH111
-        self._paths = [settings, home / "var", *named]
+@dataclass(frozen=True)
+class Guard:
+    """Where our files are at this moment, and which they are.
+
+    The place holds while a key is being replaced. The identity sees through hard links, bind
+    mounts and a file system that ignores case.
+    """
+
+    home: Path
+    places: set[Path]
+    identities: set[tuple[int, int] | None]
 
     def check_root(self, root: Path) -> None:
-        """A folder may lie in a hidden one, such as ~/.local, unless that is the home's or git's."""
-        home = self._home.resolve()
-        below = root.relative_to(home).parts if root.is_relative_to(home) else [root.name]
+        """It may lie within a hidden folder, such as ~/.local, unless that is ours or git's."""
+        below = root.relative_to(self.home).parts if root.is_relative_to(self.home) else [root.name]
         if ".git" in root.parts or any(each.startswith(".") for each in below):
             raise Unreadable(HIDDEN)
         for folder in (root, *root.parents):
-            self.check(folder, _status(folder))
-
-    def check(self, path: Path, status: os.stat_result | None) -> None:
-        """Refuse by place, as a key may be replaced while it is open, and by identity.
-
-        Identity sees through hard links, bind mounts and a file system that ignores case.
-        """
-        for ours in [*self._paths, *self._home.glob(".*")]:
-            if path == Path(os.path.realpath(ours)) or _is_same(status, ours):
+            if folder in self.places or _identity(folder) in self.identities:
                 raise Unreadable(OURS)
 
-    def check_hard_links(self, status: os.stat_result) -> None:
-        if status.st_nlink > 1:
-            for folder in [*self._paths, self._home / ".git"]:
-                if any(_is_same(status, each) for each in folder.rglob("*")):
-                    raise Unreadable(OURS)
+    def check(self, path: Path, status: os.stat_result) -> None:
+        identity = (status.st_dev, status.st_ino)
+        if path in self.places or identity in self.identities:
+            raise Unreadable(OURS)
+        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+            deeper = (each for name in ("var", ".git") for each in (self.home / name).rglob("*"))
+            if identity in map(_identity, deeper):
+                raise Unreadable(OURS)
+
+
+class OffLimits:
+    def __init__(self, home: Path) -> None:
+        self._home, self._settings = home, home / "agentops.toml"
+        named = _named_files(tomllib.loads(_text_of(self._settings)))
+        self._named = [home / os.path.expanduser(each) for each in named]  # noqa: PTH111
+
+    def now(self) -> Guard:
+        var = self._home / "var"
+        # Under a name like case_files there may be a folder, and that is no credential.
+        named = (each for each in self._named if not os.path.isdir(each))  # noqa: PTH112
+        ours = [self._settings, var, *var.glob("*"), *self._home.glob(".*"), *named]
+        places = {Path(os.path.realpath(each)) for each in ours}
+        return Guard(self._home.resolve(), places, set(map(_identity, ours)) - {None})
 
 
 def _text_of(settings: Path) -> str:
@@ -55,7 +69,7 @@ def _named_files(value: object, is_named: bool = False) -> Iterator[str]:
     """Whatever stands under a key like `password_file`, in any table, present or future."""
     if isinstance(value, dict):
         for key, each in value.items():
-            yield from _named_files(each, is_named or bool(_NAMES_A_FILE.search(key)))
+            yield from _named_files(each, is_named or key.endswith(("_file", "_files")))
     elif isinstance(value, list):
         for each in value:
             yield from _named_files(each, is_named)
@@ -63,11 +77,7 @@ def _named_files(value: object, is_named: bool = False) -> Iterator[str]:
         yield value
 
 
-def _status(path: Path) -> os.stat_result | None:
+def _identity(path: Path) -> tuple[int, int] | None:
     with suppress(OSError):
-        return path.stat()
+        return (status := path.stat()).st_dev, status.st_ino
     return None
-
-
-def _is_same(status: os.stat_result | None, path: Path) -> bool:
-    return bool(status and (other := _status(path)) and os.path.samestat(status, other))

@@ -7,9 +7,11 @@ from itertools import pairwise
 from markdown_it.tree import SyntaxTreeNode as Node
 from reportlab.platypus import CondPageBreak, Flowable, HRFlowable, Paragraph, Spacer, XPreformatted
 
+from tools.declaration.errors import ToolError
 from tools.toolkits.documents.rendering import look
 from tools.toolkits.documents.rendering.inline import Run, Setter, runs_of
 from tools.toolkits.documents.rendering.inset import Inset, Margin
+from tools.toolkits.documents.rendering.parsing import TOO_DEEP
 from tools.toolkits.documents.rendering.tables import table_of
 
 _BULLETS = "•\u2013"
@@ -35,6 +37,8 @@ class Blocks:
         return blocks
 
     def _each(self, nodes: Sequence[Node], margin: Margin) -> Iterator[Flowable]:
+        if margin.indent > self._width * 0.6:
+            raise ToolError(TOO_DEEP)
         if not nodes and margin.markers:
             yield self._inset(Spacer(0, look.BODY * 1.5), margin)
         for node in nodes:
@@ -93,7 +97,7 @@ class Blocks:
         markup = "\n".join(self._setter.markup([run]) for run in runs)
         style = look.style(self._font, look.CODE + 1)  # Code is set a point below its paragraph.
         block = XPreformatted(markup, style)
-        return Inset(block, replace(margin, gap=look.GAP + 2), self._font, is_shaded=True)
+        return Inset(block, replace(margin, gap=look.GAP + 2), self._setter, is_shaded=True)
 
     def _wrapped(self, line: str, room: float) -> Iterator[str]:
         start, used = 0, 0.0
@@ -105,7 +109,7 @@ class Blocks:
         yield line[start:] or " "
 
     def _inset(self, block: Flowable, margin: Margin) -> Inset:
-        return Inset(block, margin, self._font)
+        return Inset(block, margin, self._setter)
 
 
 def _markers(node: Node) -> list[str]:

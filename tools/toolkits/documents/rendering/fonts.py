@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
@@ -110,5 +110,5 @@ def _load(path: Path) -> Font:
         ) from None
     pdfmetrics.registerFont(font)
     # reportlab keeps the first font of each PostScript name, so that one is what will be drawn.
-    glyphs = pdfmetrics.getFont(name).face.charToGlyph
+    glyphs = cast(TTFont, pdfmetrics.getFont(name)).face.charToGlyph
     return Font(name, frozenset(code for code, glyph in glyphs.items() if glyph))

@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 
 from markdown_it.tree import SyntaxTreeNode as Node
 from reportlab.pdfbase.pdfmetrics import stringWidth
+from reportlab.pdfgen.canvas import Canvas
 
 from tools.declaration.errors import ToolError
 from tools.toolkits.documents.rendering import look
@@ -90,6 +91,13 @@ class Setter:
 
     def width(self, run: Run, size: float) -> float:
         return sum(stringWidth(text, font, size) for font, text in self.pieces(run))
+
+    def draw(self, canvas: Canvas, run: Run, size: float, left: float, baseline: float) -> None:
+        line = canvas.beginText(left, baseline)
+        for font, text in self.pieces(run):
+            line.setFont(font, size)
+            line.textOut(text)
+        canvas.drawText(line)
 
     def pieces(self, run: Run) -> list[tuple[str, str]]:
         """Each stretch of its text, after the name of its font."""

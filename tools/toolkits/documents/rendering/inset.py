@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from reportlab.platypus import Flowable
+from reportlab.platypus import Flowable, PageBreak
 
 from tools.toolkits.documents.rendering import look
+from tools.toolkits.documents.rendering.inline import Run, Setter
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,11 @@ class Margin:
 
 
 class Inset(Flowable):
-    def __init__(self, inner: Flowable, margin: Margin, font: str, is_shaded: bool = False) -> None:
+    def __init__(
+        self, inner: Flowable, margin: Margin, setter: Setter, is_shaded: bool = False
+    ) -> None:
         super().__init__()
-        self.inner, self.margin, self.font, self.is_shaded = inner, margin, font, is_shaded
+        self.inner, self.margin, self.setter, self.is_shaded = inner, margin, setter, is_shaded
         self.padding = look.PADDING if is_shaded else 0
         self.spaceBefore, self.spaceAfter = inner.getSpaceBefore(), margin.gap
         self.next_bars: tuple[float, ...] = ()
@@ -37,14 +40,16 @@ class Inset(Flowable):
         return self.width, self.height
 
     def split(self, width: float, height: float) -> list[Flowable]:
-        parts = self.inner.splitOn(self.canv, *self._within(width, height))
-        margins = [self.margin, *[self.margin.continued] * len(parts)]
-        insets = [
-            Inset(*each, self.font, self.is_shaded) for each in zip(parts, margins, strict=False)
+        if not (parts := self.inner.splitOn(self.canv, *self._within(width, height))):
+            return []
+        first = Inset(parts[0], self.margin, self.setter, self.is_shaded)
+        rest = [
+            Inset(each, self.margin.continued, self.setter, self.is_shaded) for each in parts[1:]
         ]
-        if insets:
-            insets[-1].next_bars, insets[-1].spaceAfter = self.next_bars, self.spaceAfter
-        return [*insets]
+        last = [first, *rest][-1]
+        last.next_bars, last.spaceAfter = self.next_bars, self.spaceAfter
+        # Or a table would start again, header and all, in what is left of this page.
+        return [first, PageBreak(), *rest] if rest else [first]
 
     def draw(self) -> None:
         canvas, indent = self.canv, self.margin.indent
@@ -56,9 +61,10 @@ class Inset(Flowable):
             below = self.spaceAfter if left in self.next_bars else 0
             canvas.rect(left, -below - 1, 2.5, self.height + below + 1, stroke=0, fill=1)
         canvas.setFillColor(look.MUTED)
-        canvas.setFont(self.font, look.BODY)
+        baseline = self.height - self.padding - look.BODY
         for right, text in self.margin.markers:
-            canvas.drawRightString(right, self.height - self.padding - look.BODY, text)
+            left = right - self.setter.width(Run(text), look.BODY)
+            self.setter.draw(canvas, Run(text), look.BODY, left, baseline)
         self.inner.drawOn(canvas, indent + self.padding, self.padding - self._lift)
 
     @property

@@ -15,5 +15,5 @@ GAP, TIGHT_GAP, INDENT, PADDING = 8, 3, 18, 7
 
 def style(font: str, size: float, colour: str = INK, **others: Any) -> ParagraphStyle:
     leading = size * (1.5 if size <= BODY else 1.28)
-    fixed = {"fontName": font, "fontSize": size, "leading": leading, "textColor": colour}
-    return ParagraphStyle("", **fixed, allowWidows=0, **others)
+    others |= {"fontName": font, "fontSize": size, "leading": leading, "textColor": colour}
+    return ParagraphStyle("", allowWidows=0, **others)

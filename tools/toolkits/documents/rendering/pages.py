@@ -67,7 +67,7 @@ class _Pages:
             output := io.BytesIO(),
             pagesize=self.paper,
             pageTemplates=[PageTemplate(frames=[frame], onPageEnd=self._end_page)],
-            invariant=True,  # No date and no random id, so an approval of the file survives a retry.
+            invariant=True,  # No date and no random id, so the digest is always the same.
             initialFontName=self.setter.fonts.usual("regular"),
             title=self.title,
             author="",
@@ -92,13 +92,11 @@ class _Pages:
         canvas.setLineWidth(0.5)
         canvas.line(left, baseline + 13, right, baseline + 13)
         canvas.setFillColor(look.MUTED)
-        line = canvas.beginText(left, baseline)
-        for font, text in self.setter.pieces(self._short_title(right - left - 70)):
-            line.setFont(font, look.FOOTER)
-            line.textOut(text)
-        canvas.drawText(line)
-        canvas.setFont(self.setter.fonts.usual("regular"), look.FOOTER)
-        canvas.drawRightString(right, baseline, f"{page} / {pages}")
+        self.setter.draw(canvas, self._short_title(right - left - 70), look.FOOTER, left, baseline)
+        number = Run(f"{page} / {pages}")
+        self.setter.draw(
+            canvas, number, look.FOOTER, right - self.setter.width(number, look.FOOTER), baseline
+        )
 
     def _short_title(self, room: float) -> Run:
         run = Run(self.title)

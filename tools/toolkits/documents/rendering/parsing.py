@@ -6,6 +6,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from tools.declaration.errors import ToolError
 
+TOO_DEEP = "Its lists, quotations or emphasis are nested too deeply. Flatten them."
 DEEPEST = 24
 """In tokens, of which a list takes two and a quotation one."""
 
@@ -25,7 +26,7 @@ def parse(markdown: str) -> Node:
     markdown = markdown.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     tokens = parser.parse(markdown)
     if any(each.level > DEEPEST for token in tokens for each in [token, *(token.children or [])]):
-        raise ToolError("Its lists, quotations or emphasis are nested too deeply. Flatten them.")
+        raise ToolError(TOO_DEEP)
     tree, lines = Node(tokens), markdown.split("\n")
     for body in (node for node in tree.walk() if node.type == "tbody"):
         for row in body.children:
