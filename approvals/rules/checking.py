@@ -12,6 +12,7 @@ from approvals.rules.spec import ORDERINGS, Condition, RuleSpec, StageSpec, as_n
 from tools.base.errors import FieldError, Invalid, suggestion
 from tools.base.text import shorten, visible
 from tools.declaration import schemas
+from tools.declaration.registry import Registry
 from tools.declaration.tool import AnyTool
 
 TABLES: dict[str, type[BaseModel]] = {"when": Condition, "stages": StageSpec}
@@ -25,7 +26,7 @@ def read_rule(
     name = written.get("name") if isinstance(written, Mapping) else None
     try:
         spec = RuleSpec.model_validate(written)
-        faults = list(faults_in(spec, tools=tools, agents=agents))
+        faults = list(faults_in(spec, tools=tools, agents=agents, spares_unsettled=True))
     except ValidationError as error:
         faults = list(map(_explain, error.errors()))
     if faults:
@@ -36,21 +37,40 @@ def read_rule(
 
 
 def faults_in(
-    spec: RuleSpec, *, tools: Mapping[str, AnyTool], agents: Collection[str]
+    spec: RuleSpec,
+    *,
+    tools: Mapping[str, AnyTool],
+    agents: Collection[str],
+    spares_unsettled: bool = False,
 ) -> Iterator[FieldError]:
-    """A deploy can also bring these about, in a rule that was sound when it was saved."""
+    """A deploy can also bring these about, in a rule that was sound when it was saved.
+
+    Another system's outage or upgrade must not stop our start, so its tools can be spared. The
+    gate then asks `misfit` at each call.
+    """
+    registry = Registry(tools)
     for key, globs, known, message in [
         ("tool", spec.tool, tools, _("No tool matches '%(name)s'.")),
         ("agent", spec.agent, agents, _("No agent matches '%(name)s'.")),
     ]:
         for glob in globs:
-            if glob != "*" and not any(fnmatchcase(name, glob) for name in known):
+            is_found = glob == "*" or any(fnmatchcase(name, glob) for name in known)
+            if not is_found and not (key == "tool" and registry.may_come(glob)):
                 yield FieldError((key,), message % {"name": glob} + suggestion(glob, known))
-    covered = [tool for name, tool in tools.items() if matches_any(name, spec.tool)]
+    covered = [
+        tool
+        for name, tool in registry.items()
+        if matches_any(name, spec.tool) and not (spares_unsettled and registry.is_unsettled(name))
+    ]
     for at, condition in enumerate(spec.when):
         if fault := next(filter(None, (_fault(condition, tool) for tool in covered)), ""):
             hint = " " + _("Name only the tools that it fits.") if len(covered) > 1 else ""
             yield FieldError(("when", at), fault + hint)
+
+
+def misfit(spec: RuleSpec, tool: AnyTool) -> str:
+    """Why the rule's conditions cannot mean anything for this tool, if they cannot."""
+    return next(filter(None, (_fault(condition, tool) for condition in spec.when)), "")
 
 
 def _fault(condition: Condition, tool: AnyTool) -> str:
@@ -96,7 +116,7 @@ def _could_be(schema: schemas.Schema, value: object) -> bool:
 
 def _path_fault(path: str, tool: AnyTool, *, is_ordered: bool) -> str:
     root = tool.parameters.schema
-    found = [root]
+    found = schemas.at(root, ())
     for key in path.split("."):
         names = [name for each in found for name in each.get("properties", {})]
         is_list = any(each.get("type") == "array" for each in found)

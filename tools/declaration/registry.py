@@ -1,5 +1,87 @@
 """The tools that this process has loaded from the home folder, by name."""
 
+import re
+from collections.abc import ItemsView, Iterator, Mapping, MutableMapping, ValuesView
+from fnmatch import fnmatchcase
+
+from tools.declaration.sources import ToolSource
 from tools.declaration.tool import AnyTool
 
-loaded_tools: dict[str, AnyTool] = {}
+
+class Registry(MutableMapping[str, AnyTool]):
+    """Declared tools, and those that the sources list at this moment."""
+
+    def __init__(self, tools: Mapping[str, AnyTool] | None = None) -> None:
+        self._declared: dict[str, AnyTool] = {}
+        self.sources: dict[str, ToolSource] = {}
+        if isinstance(tools, Registry):
+            self._declared, self.sources = dict(tools._declared), dict(tools.sources)
+        else:
+            self.update(tools or {})
+
+    def __getitem__(self, name: str) -> AnyTool:
+        source = self.source_of(name)
+        return source.state.tools[name] if source else self._declared[name]
+
+    def __setitem__(self, name: str, tool: AnyTool | ToolSource) -> None:
+        if isinstance(tool, ToolSource):
+            self.sources[tool.prefix] = tool
+        elif not getattr(tool, "source", None):  # Its source will always have the latest.
+            self._declared[name] = tool
+
+    def __delitem__(self, name: str) -> None:
+        del self._declared[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._snapshot())
+
+    def __len__(self) -> int:
+        return len(self._snapshot())
+
+    def items(self) -> ItemsView[str, AnyTool]:
+        return self._snapshot().items()
+
+    def values(self) -> ValuesView[AnyTool]:
+        return self._snapshot().values()
+
+    def _snapshot(self) -> dict[str, AnyTool]:
+        """A source can withdraw a tool while someone goes through them."""
+        listed = (pair for each in self.sources.values() for pair in each.state.tools.items())
+        return dict(listed) | self._declared
+
+    def clear(self) -> None:
+        self._declared, self.sources = {}, {}
+
+    def source_of(self, name: str) -> ToolSource | None:
+        """None for a declared tool, even one that replaces a source's."""
+        if not self.sources or name in self._declared:
+            return None
+        prefix, parting, _ = str(name).partition("__")
+        return self.sources.get(prefix) if parting else None
+
+    def why_off(self, name: str) -> str:
+        source = self.source_of(name)
+        return source.state.why_off(name) if source else ""
+
+    def may_come(self, glob: str) -> bool:
+        """Whether a source that is out of reach could list such a tool, or one has left it out."""
+        for source in self.sources.values():
+            state = source.state
+            if state.problem and _could_begin_with(glob, f"{source.prefix}__"):
+                return True
+            if any(fnmatchcase(name, glob) for name in state.left_out):
+                return True
+        return False
+
+    def is_unsettled(self, name: str) -> bool:
+        """Whether its schema is out of our hands: it cannot be confirmed, or it has changed."""
+        source = self.source_of(name)
+        return bool(source and (source.state.problem or name in source.state.changed))
+
+
+def _could_begin_with(glob: str, start: str) -> bool:
+    fixed, *rest = re.split(r"[*?\[]", glob, maxsplit=1)
+    return fixed.startswith(start) or (bool(rest) and start.startswith(fixed))
+
+
+loaded_tools = Registry()

@@ -1,21 +1,32 @@
-"""Finding one's way in a JSON schema that Pydantic wrote."""
+"""Finding one's way in a JSON schema that Pydantic wrote, or a foreign one that was tidied."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 Schema = dict[str, Any]
 EACH = "*"
+BRANCHING = ("allOf", "anyOf", "oneOf")
+
+
+class ForeignSchema(dict[str, Any]):
+    """Another system wrote it, and may tell a value that is left out from its default."""
 
 
 def alternatives(schema: object, root: Schema) -> Iterator[Schema]:
     """The plain schemas that a value may follow, with references and unions undone."""
     if not isinstance(schema, dict):
         yield {}
+    elif "properties" in schema:  # Beside them, a branch can only add more, or narrow them.
+        yield schema
+        rest = {key: schema[key] for key in ("$ref", *BRANCHING) if key in schema}
+        yield from (each for each in alternatives(rest, root) if "properties" in each)
     elif reference := schema.get("$ref"):
         yield from alternatives(root.get("$defs", {}).get(reference.rpartition("/")[2]), root)
-    elif branches := schema.get("anyOf") or schema.get("oneOf"):
+    elif branches := [each for key in BRANCHING for each in schema.get(key, [])]:
+        typed = {"type": schema["type"]} if "type" in schema else {}
         for branch in branches:
-            yield from alternatives(branch, root)
+            for each in alternatives(branch, root):
+                yield each if "type" in each or not typed else typed | each
     else:
         yield schema
 
@@ -38,7 +49,7 @@ def inside(schemas: Sequence[Schema], key: str | int, root: Schema) -> list[Sche
 
 def at(root: Schema, path: Sequence[str]) -> list[Schema]:
     """Empty if nothing can stand there."""
-    schemas = [root]
+    schemas = list(alternatives(root, root))
     for key in path:
         schemas = inside(schemas, key, root)
     return schemas
@@ -63,7 +74,7 @@ def map_secrets(root: Schema, value: Any, change: Callable[[str], str]) -> Any:
         if isinstance(value, dict):
             return {key: walk(inside(schemas, key, root), each) for key, each in value.items()}
         if isinstance(value, list):
-            return [walk(inside(schemas, at, root), each) for at, each in enumerate(value)]
+            return [walk(inside(schemas, i, root), each) for i, each in enumerate(value)]
         return change(str(value)) if is_secret(schemas) else value  # A PIN may come as a number.
 
-    return walk([root], value)
+    return walk(at(root, ()), value)

@@ -7,6 +7,8 @@ stale.
 from datetime import datetime
 from uuid import UUID
 
+from django.dispatch import receiver
+
 from approvals.models import ApprovalRequest, RequestStatus, User
 from approvals.requests.eligibility import has_lost_an_approver
 from approvals.requests.ownership import fitting_owner
@@ -14,6 +16,7 @@ from approvals.requests.voting import check_pending
 from approvals.rules.book import rules_in_force
 from tools.base import clock
 from tools.declaration.registry import loaded_tools
+from tools.declaration.sources import tools_changed
 from turns.actions.lookups import find_request, reread
 from turns.engine.events import record
 from turns.engine.locks import changing
@@ -73,7 +76,8 @@ def _is_affected(request: ApprovalRequest) -> bool:
     )
 
 
-def recheck_after_deploy() -> None:
+@receiver(tools_changed)
+def recheck_after_deploy(**_: object) -> None:
     if _with_changed_tool():
         # Not translated: it is stored.
         enqueue_job("Check requests whose tool changed", f"{__name__}.recheck_changed_tools")
@@ -88,10 +92,14 @@ def recheck_changed_tools(job: JobContext) -> int:
 
 
 def _with_changed_tool() -> list[UUID]:
-    requests = ApprovalRequest.objects.pending()
-    for tool in loaded_tools.values():
-        requests = requests.exclude(tool=tool.name, tool_version=tool.version)
-    return list(requests.values_list("pk", flat=True))
+    pending = ApprovalRequest.objects.pending().values_list("pk", "tool", "tool_version")
+    return [key for key, name, version in pending if _has_changed(name, version)]
+
+
+def _has_changed(name: str, version: str) -> bool:
+    if (source := loaded_tools.source_of(name)) and source.state.problem:
+        return False  # Nobody can tell yet, and asking would only use up the step's attempts.
+    return (tool := loaded_tools.get(name)) is None or tool.version != version
 
 
 def _recheck(request: ApprovalRequest, actor: User | None = None) -> ApprovalRequest:

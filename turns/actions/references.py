@@ -1,13 +1,14 @@
 """Whether all that a definition names is there: its models, tools, role and skills."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
 from tools.base.errors import FieldError, suggestion
 from tools.base.text import shorten, visible
+from tools.declaration.registry import Registry
 from turns.actions.output_schema import schema_faults
 from turns.actions.publish import Definition
 from turns.guidance.library import GuidanceError, Library, is_glob
@@ -42,9 +43,12 @@ def faults_of(
 
 
 def _tool_faults(named: list[str], tools: Collection[str]) -> Iterator[FieldError]:
-    for at, tool in [(at, each) for at, each in enumerate(named) if each not in tools][
-        :MOST_FAULTS
-    ]:
+    """A tool whose server is out of reach is no fault: the agent goes without it meanwhile."""
+    tools = Registry(tools) if isinstance(tools, Mapping) else tools
+    missing = [(at, each) for at, each in enumerate(named) if each not in tools]
+    if isinstance(tools, Registry):
+        missing = [pair for pair in missing if is_glob(pair[1]) or not tools.may_come(pair[1])]
+    for at, tool in missing[:MOST_FAULTS]:
         fault = _("No toolkit declares the tool '%(tool)s'.") % {"tool": visible(shorten(tool, 64))}
         yield FieldError(("tools", at), fault + suggestion(tool, tools))
 

@@ -9,6 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from tools.declaration.registry import loaded_tools
+from tools.declaration.tool import AnyTool
 from turns.engine.permitted import ARTIFACT_TOOLS, SKILL_TOOLS, is_given_to_all
 from turns.guidance.library import GuidanceError, Library, Skill, library, skills_among
 from turns.models import AgentTurn, Brief
@@ -34,7 +35,8 @@ class Setup:
 
     def declared_tools(self, *, with_artifacts: bool) -> list[dict[str, Any]]:
         names = [*self.tools, *filter(is_given_to_all, ARTIFACT_TOOLS if with_artifacts else ())]
-        return [_declared(name) for name in dict.fromkeys(names)]
+        # A source may have withdrawn one since.
+        return [_declared(tool) for tool in map(loaded_tools.get, dict.fromkeys(names)) if tool]
 
 
 def brief_of(turn: AgentTurn) -> Brief:
@@ -66,10 +68,18 @@ def set_up(turn: AgentTurn, call: Brief) -> Setup:
     return Setup(
         models=list(dict.fromkeys(filter(None, [model, version.fallback_model]))),
         system="\n\n".join(filter(None, layers)),
-        tools=[name for name in tools if name in loaded_tools],
+        tools=_available(tools),
         roles=[role.name for role in roles],
         schema=call.schema,
     )
+
+
+def _available(names: list[str]) -> list[str]:
+    """A source that was out of reach gets a moment to say that it is back, within our lease."""
+    sources = set(filter(None, map(loaded_tools.source_of, names)))
+    for source in sources:
+        source.look_again(wait=min(settings.WORKERS.lease_seconds / 3, 5) / len(sources))
+    return [name for name in names if name in loaded_tools and not loaded_tools.why_off(name)]
 
 
 def _skills(turn: AgentTurn, shelf: Library) -> Iterator[Skill]:
@@ -82,6 +92,6 @@ def _skills(turn: AgentTurn, shelf: Library) -> Iterator[Skill]:
             logger.warning("Turn %s goes on without a skill. %s", turn.pk, error)
 
 
-def _declared(name: str) -> dict[str, Any]:
-    tool = loaded_tools[name]
-    return {"name": name, "description": tool.description, "input_schema": tool.parameters.schema}
+def _declared(tool: AnyTool) -> dict[str, Any]:
+    schema = tool.parameters.schema
+    return {"name": tool.name, "description": tool.description, "input_schema": schema}

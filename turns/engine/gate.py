@@ -13,6 +13,7 @@ from tools.declaration.errors import Retryable
 from tools.declaration.modes import Flow
 from tools.declaration.parameters import within_limit
 from tools.declaration.registry import loaded_tools
+from tools.declaration.retry import DEFAULT_RETRY
 from tools.declaration.runner import Ending
 from tools.declaration.tool import AnyTool
 from turns.engine import outcomes
@@ -27,7 +28,7 @@ from turns.engine.holds.pauses import pause_on
 from turns.engine.journal import Journal
 from turns.engine.labels import add_labels
 from turns.engine.permission import Permission
-from turns.engine.permitted import check_still_permitted, tool_for
+from turns.engine.permitted import OutOfReach, check_still_permitted, confirm_tool, tool_for
 from turns.engine.previews import with_preview
 from turns.engine.requests import deny, drop
 from turns.engine.ruling import rule_on
@@ -52,7 +53,7 @@ def needs_approval(item: AgentPlanItem) -> bool:
 
 def _reads_facts(item: AgentPlanItem) -> bool:
     tool = loaded_tools.get(item.tool)
-    return bool(tool and tool.facts_hook)
+    return bool(tool.facts_hook if tool else loaded_tools.source_of(item.tool))
 
 
 class Gate:
@@ -99,6 +100,7 @@ class Gate:
 
     def inspect(self, item: AgentPlanItem) -> tuple[AnyTool, Action]:
         """The action as it would be now. No transaction may be open."""
+        confirm_tool(self.turn, item, self.run)
         tool = tool_for(self.turn, item, self.journal.items)
         try:
             proposed = canonical.loads(within_limit(item.arguments_text or item.proposed_text))
@@ -185,11 +187,11 @@ class Gate:
                 drop(self.turn, item, Cause.FACTS_CHANGED if is_about_facts else Cause.NOT_NEEDED)
             outcomes.fail(self.turn, item, obstacle.code, error)
         else:
-            policy, after = loaded_tools[item.tool].retry, obstacle.retry_after
+            policy, after = tool.retry if tool else DEFAULT_RETRY, obstacle.retry_after
             outcomes.retry_later(
                 self.turn,
                 item,
-                "facts_failed",
+                "tool_unreachable" if isinstance(obstacle, OutOfReach) else "facts_failed",
                 error,
                 policy=policy,
                 retry_after=after,

@@ -1,17 +1,44 @@
 """Which tools a turn may call at all, before any rule or reviewer is asked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from threading import Event
 
 from django.db.models import F
 
 from tools.base.errors import Forbidden, suggestion
-from tools.base.text import visible
+from tools.base.text import describe, visible
+from tools.declaration.errors import Retryable
 from tools.declaration.registry import loaded_tools
+from tools.declaration.runner import Ending
+from tools.declaration.sources import tools_changed
 from tools.declaration.tool import AnyTool
 from turns.models import AgentKind, AgentPlanItem, AgentTurn, AgentVersion
 
 SKILL_TOOLS = ("load_skill",)
 ARTIFACT_TOOLS = ("read_artifact", "search_artifact")
+
+
+class OutOfReach(Retryable):
+    """The source of a tool cannot say what that tool is now."""
+
+
+def confirm_tool(turn: AgentTurn, item: AgentPlanItem, run: Callable[..., Ending]) -> None:
+    """Have a tool that can change described anew, so that the gate judges it as it is now."""
+    source, version = loaded_tools.source_of(item.tool), turn.version
+    if source is None or not (version.kind == AgentKind.PLAYBOOK or item.tool in version.tools):
+        return
+    tool, before = loaded_tools.get(item.tool), source.state.fingerprints
+    is_for_approval = tool is None or tool.writes or item.request_id is not None
+    confirm = partial(source.confirm, is_for_approval=is_for_approval)
+    ending = run(confirm, timeout=source.timeout, stop=Event())
+    if isinstance(ending.error, Retryable):
+        raise OutOfReach(str(ending.error))
+    if not ending.returned:
+        cause = describe(ending.error) if ending.error else "It took too long."
+        raise OutOfReach(f"{source.prefix} could not list its tools. {cause}")
+    if source.state.fingerprints != before:
+        tools_changed.send(source)
 
 
 def is_given_to_all(name: str) -> bool:
@@ -47,6 +74,9 @@ def check_still_permitted(turn: AgentTurn, tool: AnyTool) -> None:
 
 
 def _require(name: str, allowed: Collection[str]) -> None:
+    is_wanted = allowed is loaded_tools or name in allowed
+    if is_wanted and name not in loaded_tools and (why := loaded_tools.why_off(name)):
+        raise Forbidden(f"The tool {visible(name)} is off. {why}", code="tool_not_permitted")
     if name not in allowed or name not in loaded_tools:
         hint = "" if name in allowed else suggestion(name, allowed)
         message = f"This agent has no tool named '{visible(name)}'.{hint}"

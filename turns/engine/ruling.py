@@ -7,11 +7,13 @@ from functools import cache, partial
 
 from django.contrib.auth.models import Group
 from django.db.models import Q
+from django.utils import translation
 
 from approvals.requests.action import Action
 from approvals.rules.book import lock_rule, rules_in_force
 from approvals.rules.call import Call, Earlier
-from approvals.rules.judging import Ruling
+from approvals.rules.checking import misfit
+from approvals.rules.judging import RuleSet, Ruling
 from approvals.rules.spec import RuleSpec, matches_any
 from tools.base import clock
 from tools.declaration.modes import Flow
@@ -24,7 +26,21 @@ MAY_HAVE_ACTED = (ItemStatus.RUNNING, ItemStatus.COMMITTED, ItemStatus.IN_DOUBT)
 
 def rule_on(turn: AgentTurn, item: AgentPlanItem, tool: AnyTool, action: Action) -> Ruling:
     call = call_of(turn, item, tool, action.arguments_text, action.facts_text)
-    return rules_in_force().judge(call)
+    rules = rules_in_force()
+    return _misfit(rules, call, tool) or rules.judge(call)
+
+
+def _misfit(rules: RuleSet, call: Call, tool: AnyTool) -> Ruling | None:
+    """A source's tool may not be the one that a rule was checked against, if it ever was."""
+    if loaded_tools.source_of(tool.name) is None:
+        return None
+    for rule in rules.covering(call.agent, tool.name):
+        with translation.override(None):  # It is stored.
+            fault = misfit(rule.spec, tool)
+        if fault:
+            denial = f"The rule “{rule.spec.name}” does not fit this tool, so it denies this."
+            return Ruling(call.team, rule, f"{denial} {fault}")
+    return None
 
 
 def call_of(

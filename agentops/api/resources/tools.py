@@ -15,12 +15,14 @@ from agentops.console.tools.catalogue import (
     find_entry,
     recent_failures,
     rules_on,
+    servers,
 )
 from tools.base.errors import Invalid
 from tools.base.secrets import masked
 from tools.declaration.modes import Flow, Mode
 from tools.declaration.rate import Rate
 from tools.declaration.retry import Retry
+from tools.declaration.sources import SourceState
 from turns.models import AgentPlanItem, ItemStatus
 
 
@@ -31,13 +33,32 @@ class ToolSerializer(serializers.Serializer[Entry]):
     flows = serializers.ListField(child=serializers.CharField())
     irreversible = serializers.BooleanField(source="tool.irreversible")
     agents = serializers.SerializerMethodField(help_text="Those of yours that use it.")
+    server = serializers.CharField(
+        source="server.name", allow_null=True, help_text="The MCP server that offers it."
+    )
+    why_off = serializers.CharField(help_text="Empty while it can be called.")
+    caution = serializers.CharField(help_text="Why the settings no longer lower it, or empty.")
 
     def get_agents(self, entry: Entry) -> list[str]:
         return [agent.name for agent in entry.agents]
 
 
-class ToolListSerializer(serializers.Serializer[dict[str, list[Entry]]]):
+class ToolServerSerializer(serializers.Serializer[SourceState]):
+    name = serializers.CharField()
+    transport = serializers.CharField(help_text="`stdio` or `http`.")
+    reachable = serializers.SerializerMethodField()
+    problem = serializers.CharField(help_text="Why it could not be reached, or empty.")
+    checked_at = serializers.DateTimeField(allow_null=True)
+    tools = serializers.ListField(child=serializers.CharField(), help_text="As last listed.")
+    left_out = serializers.DictField(child=serializers.CharField(), help_text="Why, by name.")
+
+    def get_reachable(self, state: SourceState) -> bool:
+        return not state.problem
+
+
+class ToolListSerializer(serializers.Serializer[dict[str, object]]):
     results = ToolSerializer(many=True)
+    servers = ToolServerSerializer(many=True, help_text="Every MCP server, whatever the filters.")
 
 
 class ToolRetrySerializer(serializers.Serializer[Retry]):
@@ -74,6 +95,7 @@ class ToolFailureSerializer(serializers.Serializer[AgentPlanItem]):
 
 class ToolDetailSerializer(ToolSerializer):
     schema = serializers.DictField(source="tool.parameters.schema")
+    fingerprint = serializers.CharField(help_text="Of an MCP tool's description and schema.")
     hooks = serializers.SerializerMethodField(help_text="Of `facts`, `reconcile` and `preview`.")
     idempotent = serializers.BooleanField(source="tool.idempotent")
     timeout_seconds = serializers.FloatField(source="tool.timeout")
@@ -112,7 +134,7 @@ class ToolList(Endpoint):
             if name in asked and asked[name] not in known:
                 raise Invalid.field(name, _("Use one of %(all)s.") % {"all": ", ".join(known)})
         found = [each for each in entries if each.matches(**asked)]
-        return Response(ToolListSerializer({"results": found}).data)
+        return Response(ToolListSerializer({"results": found, "servers": servers(self.user)}).data)
 
 
 class ToolDetail(Endpoint):

@@ -18,7 +18,7 @@ from agentops.console.schema_form.entries import (
     entry_for,
     part_name,
 )
-from agentops.console.schema_form.shapes import SCALARS, Kind, Shape
+from agentops.console.schema_form.shapes import OTHERS, SCALARS, Kind, Shape
 from tools.base import canonical
 from tools.base.errors import Invalid
 from tools.base.limits import limits
@@ -122,6 +122,8 @@ def build(
 
     if shape.kind in (Kind.OBJECT, Kind.TUPLE):
         for key, member in shape.members.items():
+            if key == OTHERS and not (member.schema["is_offered"] or part_name(key) in entry.parts):
+                continue
             words = _place(key) if shape.kind == Kind.TUPLE else _title(key, member)
             add(key, part_name(key), member, entry.parts.get(part_name(key)), words)
     elif shape.kind in (Kind.LIST, Kind.MAP):
@@ -144,7 +146,7 @@ def _first_entry(shape: Shape, *, is_top: bool) -> Entry:
         entry = entry_for(shape.schema["default"], shape)
         entry.parts.pop(WAS, None)
         return entry
-    if "const" in shape.schema:
+    if "const" in shape.schema and not shape.may_be_left_out:
         return entry_for(shape.schema["const"], shape)
     # Only at the top, or a type that contains a list of itself would never end.
     has_first_row = is_top and shape.kind in (Kind.LIST, Kind.MAP)

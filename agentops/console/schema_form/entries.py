@@ -126,6 +126,8 @@ def text_for(scalar: Any) -> str:
 
 
 def _parts_for(value: Any, shape: Shape) -> dict[str, Entry]:
+    if shape.kind == Kind.OBJECT:
+        value = shape.gathered(value)
     if shape.kind == Kind.MAP:
         value = [{"name": name, "value": each} for name, each in value.items()]
     if isinstance(value, list):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from agentops.console.schema_form.controls import Control, build
 from agentops.console.schema_form.entries import CHOSEN, UPLOAD, UPLOADS, Entry, entry_for
+from agentops.console.schema_form.foreign import for_form
 from agentops.console.schema_form.reading import read
 from agentops.console.schema_form.secrets import change_texts, with_secrets, with_tokens
 from agentops.console.schema_form.shapes import Kind, Schema, Shape
@@ -19,6 +20,7 @@ from tools.base.secrets import MASK, SHORTEST_SCRUBBED, masked
 from tools.base.spellings.numbers import why_not_a_number
 from tools.base.text import shorten, visible
 from tools.declaration.files import clean_name
+from tools.declaration.schemas import ForeignSchema
 from turns.actions.upload import upload
 
 ADD, REMOVE, CHOOSE = "~add", "~remove", "~choose"
@@ -136,6 +138,7 @@ class SchemaForm:
 
 
 def _shape(schema: Schema) -> Shape:
+    schema = for_form(schema) if isinstance(schema, ForeignSchema) else schema
     return Shape.of({"properties": {}, **schema}, schema.get("$defs", {}))
 
 

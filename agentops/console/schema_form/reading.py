@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from agentops.console.schema_form.controls import Control
 from agentops.console.schema_form.entries import A_NUMBER, text_for, unescaped
-from agentops.console.schema_form.shapes import Kind
+from agentops.console.schema_form.shapes import OTHERS, Kind
 from tools.base import canonical
 from tools.base.errors import Invalid
 from tools.base.spellings.dates import read_date, read_moment
@@ -26,9 +26,10 @@ def read(control: Control) -> Any:
     present = {key: value for key, value in values.items() if value is not ABSENT}
     match control.shape.kind:
         case Kind.NOTHING:
-            return None
+            return ABSENT if control.shape.is_left_out else None
         case Kind.OBJECT:
-            return present
+            others = present.pop(OTHERS, {})
+            return others | present
         case Kind.TUPLE:
             return list(present.values())
         case Kind.UNION:
@@ -115,6 +116,8 @@ def _left_blank(control: Control) -> Any:
 
 
 def _no_rows(control: Control, empty: object) -> object:
+    if control.shape.may_be_left_out and not control.was:
+        return ABSENT
     was_empty = control.was == canonical.spell(empty)
     return None if control.shape.is_nullable and not was_empty else empty
 

@@ -12,6 +12,11 @@ from tools.declaration.files import as_file
 
 Schema = dict[str, Any]
 
+MAY_BE_LEFT_OUT = "may_be_left_out"
+"""Marks a member of a foreign schema that is only sent if it is filled in."""
+OTHERS = "~others"
+"""The member that holds, as named values, whatever a foreign group has no field for."""
+
 
 class Kind(StrEnum):
     """Each value is how the kind is offered where there is a choice of kinds."""
@@ -38,6 +43,7 @@ _PLAIN_TYPES = {
     "number": Kind.NUMBER,
 }
 _ANYTHING = [{"type": name} for name in ("string", "number", "boolean", "array", "object", "null")]
+_LEFT_OUT = {"type": "null", "is_left_out": True}
 _BOOLEAN_WORDS = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 _PYTHON_TYPES: dict[Kind, tuple[type, ...]] = {
     Kind.TEXT: (str,),
@@ -89,8 +95,24 @@ class Shape:
         """An object's properties, or a tuple's places."""
         places = {str(at): each for at, each in enumerate(self.schema.get("prefixItems", []))}
         return {
-            name: self._part(each) for name, each in self.schema.get("properties", places).items()
+            name: self._member(each) for name, each in self.schema.get("properties", places).items()
         }
+
+    @property
+    def is_left_out(self) -> bool:
+        return "is_left_out" in self.schema
+
+    @property
+    def may_be_left_out(self) -> bool:
+        return bool(self.schema.get(MAY_BE_LEFT_OUT))
+
+    def gathered(self, values: dict[str, Any]) -> dict[str, Any]:
+        """An object's values by member."""
+        named = self.schema.get("properties", {})
+        others = {name: each for name, each in values.items() if name not in named}
+        if not (others and OTHERS in named):
+            return values
+        return {name: each for name, each in values.items() if name in named} | {OTHERS: others}
 
     def requires(self, member: str) -> bool:
         return self.kind == Kind.TUPLE or member in self.schema.get("required", [])
@@ -111,6 +133,8 @@ class Shape:
 
     @property
     def variant_name(self) -> str:
+        if self.is_left_out:
+            return _("Left out")
         kind = _("Yes or no") if self.schema.get("type") == "boolean" else _(self.kind.value)
         return str(self.schema.get("type_name") or kind)
 
@@ -135,7 +159,7 @@ class Shape:
         if self.kind == Kind.UNION:
             return any(variant.fits(value) for variant in self.variants)
         if value is None:
-            return self.is_nullable or self.kind == Kind.NOTHING
+            return self.is_nullable or (self.kind == Kind.NOTHING and not self.is_left_out)
         match self.kind, value:
             case Kind.CHOICE, _:
                 return canonical.spell(value) in map(canonical.spell, self.choices.values())
@@ -148,7 +172,7 @@ class Shape:
             case Kind.TUPLE, list():
                 return self._members_fit({str(at): each for at, each in enumerate(value)})
             case Kind.OBJECT, dict():
-                return self._members_fit(value)
+                return self._members_fit(self.gathered(value))
         return type(value) in _PYTHON_TYPES.get(self.kind, ())
 
     def _members_fit(self, values: dict[str, Any]) -> bool:
@@ -157,6 +181,16 @@ class Shape:
             shape.fits(values[name]) if name in values else not self.requires(name)
             for name, shape in members.items()
         )
+
+    def _member(self, schema: object) -> "Shape":
+        """An empty field or list can stand for a value that is left out. A group cannot."""
+        shape = self._part(schema)
+        if not shape.may_be_left_out or shape.kind not in (Kind.OBJECT, Kind.UNION):
+            return shape
+        words = {key: shape.schema[key] for key in ("title", "description") if key in shape.schema}
+        bare = {key: each for key, each in shape.schema.items() if key not in words}
+        variants = shape.schema["anyOf"] if shape.kind == Kind.UNION else [bare]
+        return Shape(Kind.UNION, words | {"anyOf": [_LEFT_OUT, *variants]}, self.definitions)
 
     def _part(self, schema: object) -> "Shape":
         return Shape.of(schema, self.definitions)

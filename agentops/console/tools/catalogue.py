@@ -18,6 +18,7 @@ from tools.base.errors import Forbidden, NotFound, suggestion
 from tools.base.text import shorten, visible
 from tools.declaration.modes import Flow, Mode
 from tools.declaration.registry import loaded_tools
+from tools.declaration.sources import SourceState
 from tools.declaration.tool import AnyTool
 from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus
 
@@ -38,6 +39,23 @@ MODES = {
 class Entry:
     tool: AnyTool
     agents: list[Agent]
+
+    @property
+    def server(self) -> SourceState | None:
+        source = loaded_tools.source_of(self.tool.name)
+        return source.state if source else None
+
+    @property
+    def why_off(self) -> str:
+        return loaded_tools.why_off(self.tool.name)
+
+    @property
+    def caution(self) -> str:
+        return server.cautions.get(self.tool.name, "") if (server := self.server) else ""
+
+    @property
+    def fingerprint(self) -> str:
+        return server.fingerprints.get(self.tool.name, "") if (server := self.server) else ""
 
     @property
     def mode_in_words(self) -> str:
@@ -74,21 +92,34 @@ def reads_catalogue(user: User) -> bool:
     return bool(READERS & user.roles)
 
 
-def catalogue(user: User) -> list[Entry]:
+def _require_reader(user: User) -> None:
     if not reads_catalogue(user):
         raise Forbidden(_("You need the admin, operator or reviewer role to see the tools."))
+
+
+def servers(user: User) -> list[SourceState]:
+    _require_reader(user)
+    return [source.state for _name, source in sorted(loaded_tools.sources.items())]
+
+
+def catalogue(user: User) -> list[Entry]:
+    _require_reader(user)
     agents = Agent.objects.visible_to(user).select_related("current_version")
     users: dict[str, list[Agent]] = defaultdict(list)
     for agent in agents.only("name", "current_version__tools"):
         for name in agent.current_version.tools if agent.current_version else []:
             users[name].append(agent)
-    return [Entry(loaded_tools[name], users[name]) for name in sorted(loaded_tools)]
+    return [Entry(tool, users[name]) for name, tool in sorted(loaded_tools.items())]
 
 
 def find_entry(name: str, user: User) -> Entry:
     if entry := next((each for each in catalogue(user) if each.tool.name == name), None):
         return entry
-    message = _("There is no tool named '%(name)s'.") % {"name": visible(shorten(name, 64))}
+    shown = visible(shorten(name, 64))
+    if why := loaded_tools.why_off(name):
+        message = _("The tool %(name)s is off. %(why)s") % {"name": shown, "why": why}
+        raise NotFound(message, code="unknown_tool")
+    message = _("There is no tool named '%(name)s'.") % {"name": shown}
     raise NotFound(message + suggestion(name, loaded_tools), code="unknown_tool")
 
 

@@ -55,7 +55,9 @@ class Parameter:
 
 
 def parameters_in(schema: Schema | None) -> list[Parameter]:
-    return list(islice(_members(schema, "", schema, ()), MOST_ROWS)) if schema else []
+    root = schema or {}
+    rows = (row for part in alternatives(root, root) for row in _members(part, "", root, ()))
+    return list(islice(rows, MOST_ROWS))
 
 
 def _members(

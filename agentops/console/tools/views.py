@@ -10,6 +10,7 @@ from agentops.console.tools.catalogue import (
     find_entry,
     recent_failures,
     rules_on,
+    servers,
 )
 from tools.declaration.modes import Flow, Mode
 
@@ -22,6 +23,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
         "title": _("Tools"),
         "page": page_of([each for each in entries if each.matches(**asked)], request),
         "asked": asked,
+        "servers": servers(request.user),
         "is_filtered": any(asked.values()),
         "modes": Mode.choices,
         "flows": Flow.choices,

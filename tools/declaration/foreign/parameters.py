@@ -18,7 +18,7 @@ from tools.base.text import describe, shorten, visible
 from tools.declaration import schemas
 from tools.declaration.foreign.tidying import tidied
 from tools.declaration.parameters import MOST_ERRORS, Parameters, within_limit
-from tools.declaration.schemas import Schema
+from tools.declaration.schemas import ForeignSchema, Schema
 
 
 class SchemaParameters(Parameters):
@@ -28,8 +28,8 @@ class SchemaParameters(Parameters):
         try:
             checker = validator_for(schema, default=Draft202012Validator)
             checker.check_schema(schema)
-            self.schema = {"type": "object", "properties": {}} | tidied(schema)
-            for each in self.schema.get("$defs", {}).values():
+            self.schema = ForeignSchema({"type": "object", "properties": {}} | tidied(schema))
+            for each in [self.schema, *self.schema.get("$defs", {}).values()]:
                 list(schemas.alternatives(each, self.schema))
         except RecursionError:
             raise DeclarationError(f"The schema of {owner} refers to itself in a circle.") from None
@@ -38,7 +38,8 @@ class SchemaParameters(Parameters):
             raise DeclarationError(f"The schema of {owner} cannot be used. {cause}") from None
         if self.schema["type"] != "object":
             raise DeclarationError(f"The schema of {owner} must describe an object.")
-        self.names = list(self.schema["properties"])
+        parts = schemas.at(self.schema, ())
+        self.names = list(dict.fromkeys(name for each in parts for name in each["properties"]))
         self.has_secrets = schemas.has_secrets(self.schema)
         self._validator = checker(self.schema, registry=Registry())
 
@@ -46,7 +47,7 @@ class SchemaParameters(Parameters):
         values = json.loads(text)
         if self.has_secrets:
             values = schemas.map_secrets(self.schema, values, vault().reveal)
-        coerced: dict[str, Any] = self._coerced(values, [self.schema])
+        coerced: dict[str, Any] = self._coerced(values, schemas.at(self.schema, ()))
         try:
             errors = list(itertools.islice(self._validator.iter_errors(coerced), MOST_ERRORS))
         except Exception as error:
