@@ -169,6 +169,8 @@ def test_an_operation_that_cannot_be_used_says_why(described, server):
         (with_body(loop), "/a", "in a circle"),
         (with_body({}, "multipart/form-data"), "/a", "Only JSON and forms"),
         (with_body({"type": "file"}), "/a", "cannot be used"),
+        (with_body({"exclusiveMinimum": "5"}), "/a", "'5' is not of type 'number'"),
+        (with_body({"minimum": "5"}), "/a", "'5' is not of type 'number'"),
         (needing("X-Tenant", "header"), "/a", "needs the header X-Tenant"),
         (needing("id", "query"), "/a/{id}", "would be called 'id'"),
         ({"parameters": 5}, "/a", "is not valid OpenAPI"),

@@ -7,7 +7,7 @@ from typing import Any
 from tools.declaration.foreign.tidying import ANNOTATIONS, NAMED, ONE, SEVERAL, target_of
 from tools.declaration.schemas import Schema
 from tools.toolkits.http.openapi.document import Document
-from tools.toolkits.http.openapi.parsing import is_on
+from tools.toolkits.http.openapi.parsing import OFF, ON, is_on
 
 UNUSED = {
     *("$anchor", "$defs", "$id", "$schema", "definitions", "deprecated", "discriminator"),
@@ -42,7 +42,7 @@ class Converter:
         if "discriminator" in node and "oneOf" in schema and "anyOf" not in schema:
             schema["anyOf"] = schema.pop("oneOf")  # Its branches may differ in nothing else.
         for bound, exclusive in BOUNDS.items():  # In 3.0, the second is a switch on the first.
-            is_switch = isinstance(schema.get(exclusive), bool | str)
+            is_switch = str(schema.get(exclusive)).lower() in (*ON, *OFF)
             if is_switch and is_on(schema.pop(exclusive)) and bound in schema:
                 schema[exclusive] = schema.pop(bound)
         if not is_on(node.get("nullable")):

@@ -16,6 +16,7 @@ PLAIN_VALUES = {
     "float": r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
     "merge": "<<",
 }
+ON, OFF = ("true", "yes", "on"), ("false", "no", "off")
 _Fastest: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -38,8 +39,9 @@ def parsed(content: bytes) -> Any:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise DeclarationError("It is not UTF-8 text. Save it again as UTF-8.") from None
+    is_json = text.lstrip().startswith(("{", "//", "/*"))
     try:
-        return json.loads(text) if text.lstrip().startswith("{") else yaml.load(text, _Loader)
+        return json.loads(text) if is_json else yaml.load(text, _Loader)
     except json.JSONDecodeError as error:
         raise DeclarationError(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
     except yaml.MarkedYAMLError as error:
@@ -51,4 +53,4 @@ def parsed(content: bytes) -> Any:
 
 def is_on(switch: object) -> bool:
     """People write `required: yes`, too."""
-    return str(switch).lower() in ("true", "yes", "on")
+    return str(switch).lower() in ON
