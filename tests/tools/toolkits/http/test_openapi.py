@@ -6,6 +6,7 @@ import pytest
 from tests.tools.toolkits.http.calling import invoke, valid
 from tests.tools.toolkits.http.conftest import SHOP
 from tools.base.errors import DeclarationError, Invalid
+from tools.base.secrets import new_wrapped_key, opened
 from tools.toolkits.http.openapi.parsing import parsed
 
 pytestmark = pytest.mark.once
@@ -107,6 +108,15 @@ def test_a_body_is_held_to_the_dialect_of_3_1(described):
     for body in ({"n": 0}, {"nullable": True}, {"id": 1}):
         with pytest.raises(Invalid):
             valid(tool, {"body": body})
+
+
+def test_a_password_is_sealed_wherever_its_schema_stands(described):
+    login = {"properties": {"pin": {"type": "string", "format": "password"}}}
+    other = {"properties": {"name": {"type": "string"}}}
+    for schema in (login | {"oneOf": [other]}, {"allOf": [login, other | {"minProperties": 1}]}):
+        with opened(new_wrapped_key()):
+            text = described(with_body(schema)).parameters.normalize({"body": {"pin": "sesame"}})
+        assert '"pin":"sealed:' in text
 
 
 def test_a_form_is_sent_as_a_form(described, server):

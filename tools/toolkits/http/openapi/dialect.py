@@ -74,7 +74,7 @@ class Converter:
         return self._names[reference]
 
     def _merged(self, node: Schema) -> Schema:
-        """Rules, forms and secrets do not look into `allOf`, so undo it where nothing is lost."""
+        """`allOf` undone where nothing is lost, as only a single object can be closed."""
         branches = node.get("allOf")
         if not (isinstance(branches, list) and all(isinstance(each, dict) for each in branches)):
             return node
