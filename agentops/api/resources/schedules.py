@@ -82,7 +82,7 @@ class ScheduleList(Endpoint):
     )
     def get(self, request: Request) -> Response:
         refuse_unknown(request.query_params, [], kind="parameter")
-        page = {"results": list_schedules(self.user), "next": None}
+        page: dict[str, object] = {"results": list_schedules(self.user), "next": None}
         return Response(ScheduleListSerializer(page).data)
 
 

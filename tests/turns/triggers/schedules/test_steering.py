@@ -103,7 +103,7 @@ def test_the_screens_and_the_api_show_what_became_of_each_slot(site, engine, olg
     site.after(days=2)
     assert "Overdue" in visit(olga, "/admin/schedules/").rows[0]
     site.after(worker)
-    assert "Active Could not start" in visit(olga, "/admin/schedules/").rows[0]
+    assert "Active Last run Could not start" in visit(olga, "/admin/schedules/").rows[0]
     page, shown = visit(olga, PAGE), api.get("schedules/nightly")
     assert "Could not start user:" in page.rows[0]
     assert "Skipped No worker was running" in page.rows[1]
