@@ -11,7 +11,7 @@ from agentops.home.errors import HomeError
 from tools.base.errors import DeclarationError, suggestion
 from tools.base.text import visible
 from tools.declaration.tool import AnyTool
-from turns.gateway.playbook import gateway_playbook
+from turns.gateway.playbook import GatewayPlaybook
 from turns.gateway.serving import is_servable
 from turns.planners.playbook.declaration import Playbook
 
@@ -32,6 +32,6 @@ def declared_gateway(
         hint = suggestion(glob, servable)
         raise HomeError(FILE, f"gateway.tools: No tool matches '{visible(glob)}'.{hint}")
     try:
-        return gateway_playbook(team=chosen.team)
+        return GatewayPlaybook(team=chosen.team)
     except DeclarationError as error:
         raise HomeError(FILE, str(error)) from None

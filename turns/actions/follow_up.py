@@ -59,6 +59,8 @@ def version_to_follow(session: SessionContext, user: User) -> AgentVersion:
         raise Conflict(_("This is a trial, so it takes no follow-up."), code="trial")
     if session.root_id or session.key.startswith(REPLAY_SESSION):
         raise Conflict(_("A task or a replay takes no follow-up."), code="no_follow_up")
+    if session.agent.is_gateway:
+        raise Conflict(_("An outside agent's call takes no follow-up."), code="no_follow_up")
     require_role(user, Role.STAFF, to=_("submit a task"))
     try:
         return current_version(session.agent.name, user)

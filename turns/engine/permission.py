@@ -67,14 +67,18 @@ class Permission:
         if item.request and item.request.status == RequestStatus.REJECTED:
             return True
         own = [item.grant, getattr(item.request, "grant", None)]
-        if any(each and each.void_cause in (Cause.DID_NOT_HAPPEN, Cause.REVOKED) for each in own):
+        if any(map(_was_stopped, own)):
             return True
-        return AgentPlanItem.objects.filter(
-            turn__session__in=self.turn.session.family,
-            doubted_since__isnull=False,
-            tool=self.action.tool,
-            arguments_text=self.action.arguments_text,
-        ).exists()
+        twins = AgentPlanItem.objects.filter(
+            tool=self.action.tool, arguments_text=self.action.arguments_text
+        )
+        in_doubt = twins.filter(doubted_since__isnull=False)
+        if not (agent := self.turn.version.agent).is_gateway:
+            return in_doubt.filter(turn__session__in=self.turn.session.family).exists()
+        # There each call has its own session, and asking from another account is no way round.
+        asked = twins.filter(turn__version__agent=agent, request__isnull=False).exclude(pk=item.pk)
+        last = asked.select_related("request__grant").order_by("-created_at").first()
+        return in_doubt.filter(turn__version__agent=agent).exists() or _was_held_back(last)
 
     def _was_approved_by_its_asker(self) -> bool:
         """A confirmation must not cover a later call that its own approver brings about."""
@@ -99,3 +103,14 @@ class Permission:
             f"{visible(changes)}. Retry once the facts are steady, or take the restless fact out "
             "of the facts hook."
         )
+
+
+def _was_stopped(grant: ApprovalGrant | None) -> bool:
+    return grant is not None and grant.void_cause in (Cause.DID_NOT_HAPPEN, Cause.REVOKED)
+
+
+def _was_held_back(item: AgentPlanItem | None) -> bool:
+    """It did not happen, and a person was asked about it or stopped it."""
+    if item is None or item.request is None or item.status == ItemStatus.COMMITTED:
+        return False
+    return _was_stopped(getattr(item.request, "grant", None)) or bool(item.request.terms.tracks)

@@ -26,7 +26,6 @@ from turns.actions.submit import Submission, submit
 from turns.engine.locks import lock_session
 from turns.gateway.playbook import CheckedCall
 from turns.gateway.serving import (
-    AGENT,
     calls_of,
     labels_of,
     require_caller,
@@ -35,6 +34,7 @@ from turns.gateway.serving import (
     successor_key,
 )
 from turns.models import Agent, AgentPlanItem, AgentTurn, SessionContext
+from turns.models.agent import GATEWAY
 from turns.models.session import Erased
 
 READ, WRITE = "mcp-read-", "mcp-write-"
@@ -147,7 +147,7 @@ def _start(caller: _Caller, tool: AnyTool, text: str, *, session_key: str, key: 
     summary = tool.wording.filled(tool.parameters.parse(text)).summary
     verb = "repeats this on purpose" if session.last_position else "asks for this"
     return submit(
-        AGENT,
+        GATEWAY,
         session_key=session_key,
         requester=caller.user,
         message=f"{storable(scrub(summary))} (An outside agent {verb}, through MCP.)",

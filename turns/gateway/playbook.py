@@ -11,7 +11,6 @@ from tools.declaration.parameters import Parameters, typed_parameters
 from turns.engine.interrupts import Failed
 from turns.engine.labels import add_labels, labels_in
 from turns.engine.steps import Steps
-from turns.gateway.gate import RememberingGate
 from turns.gateway.serving import is_listed, labels_of, successor_key
 from turns.planners.playbook.declaration import Playbook
 from turns.planners.playbook.errors import Rejected, StepFailed
@@ -37,31 +36,27 @@ def gateway(
     arguments: Annotated[dict[str, Any], Field(title="Arguments")],
 ) -> str:
     """Runs the tool calls that outside agents make at /mcp. It takes no other tasks."""
-    with run._replay.engine():
-        _prepare(run._steps, tool)
     try:
         run.call(tool, **arguments)
     except (Rejected, StepFailed) as error:
         return error.reason
-    return str(run._steps.items[0])  # Not the result, which may be large or sensitive.
+    return run.last.summary  # Not the result, which may be large or sensitive.
 
 
-def _prepare(steps: Steps, tool: str) -> None:
-    turn = steps.turn
-    if turn.is_replay or any(item.is_settled for item in steps.items):
-        return  # Nothing can run.
-    if not is_listed(tool):  # Failing withdraws its request, and leaves any doubt to an operator.
-        error = f"The gateway does not serve '{visible(shorten(tool, 64))}'."
-        raise Failed("tool_not_permitted", error)
-    if turn.session.turns.filter(idempotency_key=successor_key(turn)).exists():
-        error = "Its caller has since asked for this again, so a retry could do it twice."
-        raise Failed("replaced", error)
-    if missing := labels_of(turn.requester) - labels_in(turn.session_id):
-        steps.journal.write(lambda: add_labels(turn, missing))
-    steps._gate = RememberingGate(steps.journal, steps.run)
+class GatewayPlaybook(Playbook):
+    def __init__(self, *, team: str) -> None:
+        super().__init__(gateway, team=team)
+        self.parameters = _OnlyChecked(self.name, typed_parameters(gateway)[1:])
 
-
-def gateway_playbook(*, team: str) -> Playbook:
-    playbook = Playbook(gateway, team=team)
-    playbook.parameters = _OnlyChecked(playbook.name, typed_parameters(gateway)[1:])
-    return playbook
+    def prepare(self, steps: Steps) -> None:
+        turn, tool = steps.turn, steps.turn.input["tool"]
+        if turn.is_replay or any(item.is_settled for item in steps.items):
+            return  # Nothing can run.
+        if not is_listed(tool):  # Failing withdraws its request, and leaves a doubt to an operator.
+            error = f"The gateway does not serve '{visible(shorten(tool, 64))}'."
+            raise Failed("tool_not_permitted", error)
+        if turn.session.turns.filter(idempotency_key=successor_key(turn)).exists():
+            error = "Its caller has since asked for this again, so a retry could do it twice."
+            raise Failed("replaced", error)
+        if missing := labels_of(turn.requester) - labels_in(turn.session_id):
+            steps.journal.write(lambda: add_labels(turn, missing))

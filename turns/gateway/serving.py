@@ -13,9 +13,9 @@ from tools.base.errors import Forbidden
 from tools.declaration.registry import loaded_tools
 from tools.declaration.tool import AnyTool
 from turns.models import Agent, AgentTurn, SessionLabel
+from turns.models.agent import GATEWAY
 from turns.toolkits.catalogue import OUR_TOOLS
 
-AGENT = "gateway"
 STATUS, REPEAT, CANCEL = OWN_TOOLS = ("agentops_status", "agentops_repeat", "agentops_cancel")
 
 
@@ -44,13 +44,13 @@ def served_tools() -> list[AnyTool]:
 def require_caller(user: User) -> Agent:
     require_role(user, Role.STAFF, to=_("submit a task"))
     agents = Agent.objects.visible_to(user).exclude(current_version=None)
-    if agent := agents.filter(name=AGENT).first():
+    if agent := agents.filter(name=GATEWAY).first():
         return agent
     raise Forbidden(_("Only the gateway's team can use it."), code="not_your_team")
 
 
 def calls_of(caller: User) -> QuerySet[AgentTurn]:
-    return AgentTurn.objects.filter(requester=caller, version__agent__name=AGENT, is_replay=False)
+    return AgentTurn.objects.filter(requester=caller, version__agent__name=GATEWAY, is_replay=False)
 
 
 def successor_key(turn: AgentTurn) -> str:
@@ -61,6 +61,6 @@ def successor_key(turn: AgentTurn) -> str:
 def labels_of(caller: User) -> set[str]:
     """Those of the settings, and of all that the caller has ever read through the gateway."""
     given = set[str](settings.GATEWAY.labels if settings.GATEWAY else [])
-    earned = SessionLabel.objects.filter(session__owner=caller, session__agent__name=AGENT)
+    earned = SessionLabel.objects.filter(session__owner=caller, session__agent__name=GATEWAY)
     others = {"private", "untrusted"} - given
     return given | {label for label in others if earned.filter(label=label).exists()}

@@ -11,6 +11,8 @@ from tools.base import clock
 from tools.base.limits import TurnLimits, limits
 from tools.base.states import one_of
 
+GATEWAY, GATEWAY_SOURCE = "gateway", "agentops.toml"
+
 
 class AgentKind(models.TextChoices):
     MODEL = "model", _("Model-driven")
@@ -62,6 +64,11 @@ class Agent(models.Model):
     @property
     def title(self) -> str:
         return self.name.replace("_", " ").replace("-", " ").capitalize()
+
+    @property
+    def is_gateway(self) -> bool:
+        """It runs the calls that outside agents make at /mcp, and takes no other task."""
+        return (self.name, self.source) == (GATEWAY, GATEWAY_SOURCE)
 
     @property
     def history(self) -> "models.QuerySet[AgentVersion]":

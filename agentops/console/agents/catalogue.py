@@ -78,4 +78,5 @@ class Offer:
 
 def offers(user: User) -> list[Offer]:
     agents = Agent.objects.visible_to(user).select_related("current_version")
-    return [Offer(agent, agent.current_version) for agent in agents if agent.current_version]
+    offered = (agent for agent in agents if not agent.is_gateway)
+    return [Offer(agent, agent.current_version) for agent in offered if agent.current_version]

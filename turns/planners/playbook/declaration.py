@@ -14,6 +14,7 @@ from tools.base.limits import TurnLimits
 from tools.declaration.annotations import type_hints
 from tools.declaration.parameters import Parameters, typed_parameters
 from tools.declaration.tool import NAME, Tool
+from turns.engine.steps import Steps
 from turns.planners.playbook.run import Run
 
 
@@ -53,6 +54,9 @@ class Playbook:
 
     def __repr__(self) -> str:
         return f"<playbook {self.name}>"
+
+    def prepare(self, steps: Steps) -> None:
+        """What one of our own playbooks must check each time that its turn resumes."""
 
     @property
     def code_digest(self) -> str:

@@ -30,6 +30,7 @@ def plan(steps: Steps) -> str:
         error = f"The playbook no longer accepts this turn's input. {invalid}"
         raise Paused.for_operator("playbook_changed", error) from None
 
+    playbook.prepare(steps)
     run = Run(steps)
     try:
         returned = playbook.function(run, **arguments)

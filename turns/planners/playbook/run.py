@@ -46,6 +46,7 @@ class Step:
     """Set when a write happened but its result is not what the tool declared."""
     artifact_id: str = ""
     """Set when its result was large or sensitive. A prompt or a tool can be given this instead."""
+    summary: str = ""
 
 
 class Run:
@@ -83,7 +84,9 @@ class Run:
         warning = item.error if item.status == ItemStatus.COMMITTED else ""
         ran = item.arguments or {}
         artifact_id = str(item.artifact_id or "")
-        self._last = Step(item.tool, ran, item.status, item.idempotency_key, warning, artifact_id)
+        self._last = Step(
+            item.tool, ran, item.status, item.idempotency_key, warning, artifact_id, str(item)
+        )
         return unless_failed(item, result)
 
     @overload
