@@ -49,7 +49,10 @@ def read_home(home: Path) -> list[AgentFile]:
         raise fault
     config = read_config(home)
     configured, toolkits = configured_tools(config, home), import_toolkits(home)
-    tools = OUR_TOOLS | configured | toolkits.tools  # A toolkit may replace one.
+    for name in sorted(configured.keys() & toolkits.tools):  # It would drop that table's limits.
+        cause = f"{FILE} also turns on a tool named {name}. Rename this one."
+        raise HomeError(toolkits.sources[toolkits.tools[name]], cause)
+    tools = OUR_TOOLS | configured | toolkits.tools  # A toolkit may replace one of ours.
     playbooks = [
         _checked(each, toolkits.sources[each], home, configured)
         for each in toolkits.playbooks.values()

@@ -13,7 +13,7 @@ def smtp():
 
 @pytest.fixture
 def home(home):
-    """Without the shop's own send_mail, which would replace the toolkit's."""
+    """Without the shop's own send_mail, whose name the toolkit needs."""
     with (home / "toolkits/shop.py").open("a") as shop:
         shop.write("\ndel send_mail\n")
     return home

@@ -4,6 +4,9 @@ import hashlib
 import json
 from email import message_from_bytes, policy
 
+import pytest
+
+from agentops.home.errors import HomeError
 from agentops.sdk import Run, ToolContext, playbook, tool
 from approvals.models import ApprovalRequest
 from tests.tools.toolkits.mail.server import MAIL, SENDER
@@ -120,3 +123,10 @@ def test_a_mail_that_misses_a_recipient_is_only_partly_done(configure, call, eng
     assert (turn.status, turn.outcome, len(smtp.letters)) == ("completed", "partly_done", 1)
     told = result_block(turn.items.get())["content"]
     assert told.startswith("The call was carried out only in part. Not sent to bo@example.com")
+
+
+def test_a_homes_own_tool_cannot_silently_take_its_place(configure, smtp, home):
+    own = "from agentops.sdk import tool\n@tool\ndef send_mail() -> None: ...\n"
+    (home / "toolkits" / "own.py").write_text(own)
+    with pytest.raises(HomeError, match=r"own\.py: agentops\.toml also turns on a tool named"):
+        configure(smtp.table())
