@@ -171,7 +171,7 @@ class Connection:
         if isinstance(error, TimeoutError):
             cause = f"It did not list its tools within {self._seconds:g} seconds."
         elif isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-            cause = f"It does not accept connections: {describe(error.__cause__)}"
+            cause = f"It does not accept connections. {message_of(error.__cause__)}".strip()
         elif seen.status in (401, 403):
             cause = f"It answered HTTP {seen.status}. Check its token."
         elif seen.status and seen.status >= 300:

@@ -157,9 +157,13 @@ def _facts(definition: Definition, schema: schemas.Schema) -> dict[str, str]:
     """The tool in words, so that a request which replaces a stale one shows what has changed."""
     facts = {"description": shorten(storable(definition.description), 2000)}
     for name, member in list(schema["properties"].items())[:MOST_PARAMETER_FACTS]:
-        kinds = [str(each.get("type", "any")) for each in schemas.alternatives(member, schema)]
+        kinds = [
+            str(kind)
+            for each in schemas.alternatives(member, schema)
+            for kind in each.get("enum") or [each.get("type", "anything")]
+        ]
         need = "required" if name in schema.get("required", []) else "optional"
         words = member.get("description", "") if isinstance(member, dict) else ""
         line = f"{' or '.join(dict.fromkeys(kinds))}, {need}. {words}".strip()
-        facts[storable(f"parameter {shorten(name, 80)}")] = shorten(storable(line), 300)
+        facts[storable(f"parameter_{shorten(name, 80)}")] = shorten(storable(line), 300)
     return facts | {"fingerprint": definition.fingerprint}

@@ -45,7 +45,7 @@ def test_an_approved_call_does_not_run_against_a_changed_tool(engine, configure,
 
     desk.reword("note", inputSchema=NOTE | {"required": []})
     engine.approve(turn)
-    assert engine.request(turn).facts["parameter text"] == "string, optional. What it says."
+    assert engine.request(turn).facts["parameter_text"] == "string, optional. What it says."
     engine.approve(turn)
     assert (turn.status, len(desk.effects)) == ("completed", 1)
 
