@@ -32,9 +32,14 @@ def enqueue_job(
     return job
 
 
-def enqueue_in_lane(lane: str, title: str, handler: str, at: datetime) -> None:
+def enqueue_in_lane(
+    lane: str, title: str, handler: str, at: datetime, /, **arguments: object
+) -> BackgroundJob:
     """One insert and no lock. The watchdog calls a worker once it is due and its lane is free."""
-    BackgroundJob.objects.create(lane=lane, title=title, handler=handler, due_at=at)
+    text = canonical.dumps(arguments)
+    return BackgroundJob.objects.create(
+        lane=lane, title=title, handler=handler, arguments_text=text, due_at=at
+    )
 
 
 def call_a_job_worker() -> None:

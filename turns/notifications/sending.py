@@ -1,7 +1,6 @@
 """One attempt at one delivery, and what follows from how it ends."""
 
 import logging
-import traceback
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -13,12 +12,12 @@ from django.utils.translation import gettext
 from approvals.people.locality import NEUTRAL, Locality
 from tools.base import clock
 from tools.declaration.retry import Retry
-from tools.declaration.runner import Runner
 from turns.models import Delivery, DeliveryStatus, Notice, NoticeKind
 from turns.notifications.audience import RELATED, channels_for, people_for, still_matters
 from turns.notifications.channels import chat, mail, webhook
-from turns.notifications.channels.errors import Outage, Unacceptable, Undelivered
 from turns.notifications.wording import TEST, Message, entry_for, tally, trial_entry
+from turns.outbound.attempts import within_time
+from turns.outbound.errors import Outage, Unacceptable, Undelivered
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +35,8 @@ def attempt(delivery: Delivery) -> None:
     delivery.attempts += 1
     delivery.about = TEST if delivery.is_test else tally(each.kind for each in message.entries)
     delivery.save(update_fields=["attempts", "about"])
-    if failure := _within_time(_sender(delivery, message)):
+    seconds = settings.NOTIFICATIONS.timeout_seconds
+    if failure := within_time(_sender(delivery, message), seconds):
         logger.warning("A message to '%s' was not delivered. %s", delivery.channel, failure)
         return _put_off(delivery, failure)
     _end(delivery, DeliveryStatus.SENT)
@@ -81,20 +81,6 @@ def _sender(delivery: Delivery, message: Message) -> Callable[[], None]:
         return partial(mail.send, server, delivery.recipient.email, message, _locality(delivery))
     channel = settings.NOTIFICATIONS.channels[delivery.channel]
     return partial(SENDERS[channel.type], channel, message)
-
-
-def _within_time(send: Callable[[], None]) -> Undelivered | None:
-    """A socket's timeout starts anew with each byte, so the whole attempt has one of its own."""
-    seconds = settings.NOTIFICATIONS.timeout_seconds
-    with Runner() as runner:
-        ending = runner.run(send, timeout=seconds)
-    if ending.timed_out or isinstance(ending.error, TimeoutError):
-        return Outage(f"The server did not answer within {seconds:g} seconds.")
-    if ending.error is None or isinstance(ending.error, Undelivered):
-        return ending.error
-    # Not its message, which might quote a secret URL.
-    logger.error("A sender broke:\n%s", "".join(traceback.format_tb(ending.error.__traceback__)))
-    return Undelivered(f"Sending failed with {type(ending.error).__name__}.")
 
 
 @transaction.atomic

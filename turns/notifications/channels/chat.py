@@ -3,9 +3,10 @@
 from html import escape
 
 from turns.notifications.channels.inert import unlinked
-from turns.notifications.channels.posting import encode, post
+from turns.notifications.channels.posting import post
 from turns.notifications.settings import ChannelSettings
 from turns.notifications.wording import Entry, Message, link
+from turns.outbound.posting import encode
 
 MOST_ENTRIES = 10  # Slack takes 50 blocks, and Teams 28 KB.
 

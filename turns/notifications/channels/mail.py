@@ -14,9 +14,9 @@ from approvals.people.locality import NEUTRAL, Locality
 from tools.base.text import shorten
 from tools.smtp.connecting import ServerTrouble, answer, connected
 from tools.smtp.settings import MailSettings
-from turns.notifications.channels.errors import Outage, Unacceptable, Undelivered
 from turns.notifications.channels.inert import unlinked
 from turns.notifications.wording import Message, link
+from turns.outbound.errors import Outage, Unacceptable, Undelivered
 
 MOST_ENTRIES = 20
 

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
-from tools.base import canonical, clock
-from turns.models import AgentEvent, AgentTurn, BackgroundJob, Event
+from tools.base import clock
+from turns.jobs.queue import enqueue_in_lane
+from turns.models import AgentEvent, AgentTurn, Event
 from turns.models.callback import Callback, CallbackStatus
 
 ENDINGS = (Event.TURN_COMPLETED, Event.TURN_FAILED, Event.TURN_CANCELLED)
@@ -24,12 +25,12 @@ def call_back(turn: AgentTurn, event: AgentEvent, **_: object) -> None:
 
 def send_at(callback: Callback, due_at: datetime) -> None:
     """Each receiver has a lane, so one that hangs holds up one worker at most."""
-    job = BackgroundJob.objects.create(
-        lane=f"callback:{callback.name}"[:32],
-        title="Send a callback",  # Not translated: it is stored. Every team's operators see it.
-        handler="turns.triggers.callbacks.sending.attempt",
-        arguments_text=canonical.dumps({"callback_id": str(callback.pk)}),
-        due_at=due_at,
+    job = enqueue_in_lane(
+        f"callback:{callback.name}"[:32],
+        "Send a callback",  # Not translated: it is stored. Every team's operators see it.
+        "turns.triggers.callbacks.sending.attempt",
+        due_at,
+        callback_id=str(callback.pk),
     )
     callback.job_id, callback.due_at = job.pk, due_at
     callback.save()
