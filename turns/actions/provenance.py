@@ -9,7 +9,6 @@ is untrusted content.
 """
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,43 +22,26 @@ from django.db.models import Case, F, Q, QuerySet, UUIDField, When
 from django.db.models.functions import Coalesce
 
 from approvals.models import ApprovalRequest, User
-from tools.base import canonical
-from tools.base.secrets import SEALED, masked
-from tools.declaration.files import as_file
+from tools.base.secrets import masked
+from turns.actions.tracing import (
+    Excerpt,
+    Path,
+    excerpt_of,
+    find,
+    flat,
+    values_in,
+    was_said,
+)
 from turns.engine.results import is_withheld
 from turns.models import AgentPlanItem, AgentTurn, ItemKind, Question, SessionContext, SessionLabel
 
-SHORTEST = 4
-"""A shorter value occurs anywhere by chance."""
-LONGEST_WORD = 300
 MOST_VALUES = 200
 MOST_BYTES = 16_000_000
-CONTEXT = 70
 
-_PIECE = re.compile(
-    r"""(?:https?://|www\.)[^\s<>"']*[^\s<>"'.,;:!?)\]]
-    | (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++
-    | (?<!\w)(?:[A-Z]{2})?[0-9](?:[ -]?[0-9]){5,}+
-    """,
-    re.VERBOSE,
-)
-_AMOUNT = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-
-Path = tuple[str | int, ...]
 Said = dict[tuple[UUID, int], str]
 """What each requester wrote in each session and its tasks."""
 Roots = dict[UUID, UUID]
 """For each request's session, the one in which a person asked for the work."""
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    before: str
-    match: str
-    after: str
-
-    def __str__(self) -> str:
-        return self.before + self.match + self.after
 
 
 @dataclass(frozen=True)
@@ -92,7 +74,7 @@ class _Payload:
 
     @cached_property
     def text(self) -> str:
-        text = masked(_flat([self.turn.message, self.turn.input]))
+        text = masked(flat([self.turn.message, self.turn.input]))
         return text if len(text) == len(text.lower()) else text.lower()  # So that places agree.
 
     @cached_property
@@ -121,13 +103,13 @@ def provenance(request: ApprovalRequest, viewer: User) -> Provenance:
         fits = size <= room and not (item.artifact and item.artifact.expired_at)
         found.is_partial |= not fits
         room -= size if fits else 0
-        text = masked(_flat([item.whole_result if fits else item.result, item.error]))
+        text = masked(flat([item.whole_result if fits else item.result, item.error]))
         lowered = text.lower()
         text = text if len(text) == len(lowered) else lowered  # So that places agree.
         for path, value in list(wanted):
-            if span := _find(value, lowered):
+            if span := find(value, lowered):
                 wanted.remove((path, value))
-                excerpt = None if is_withheld(item) else _excerpt(text, *span)
+                excerpt = None if is_withheld(item) else excerpt_of(text, *span)
                 source = (item, excerpt) if item.turn_id in visible else ()
                 found.traces.append(Trace(path, value, *source))
     found.traces.sort(key=lambda each: each.place)
@@ -148,14 +130,14 @@ def provenance_of_many(requests: Sequence[ApprovalRequest]) -> dict[UUID, Proven
         its.traces += _delivered(request, values, payloads[roots[request.scope]], visible=())
     for item in untrusted.exclude(known_at=None).iterator():
         room -= len(item.result_text)
-        text = masked(_flat([item.result, item.error])).lower() if room > 0 else ""
+        text = masked(flat([item.result, item.error])).lower() if room > 0 else ""
         related = (each for each in requests if roots.get(each.scope) == item.scope)
         for request in (each for each in related if _came_before(item, item.known_at, each)):
             if request.pk not in wanted:
                 wanted[request.pk] = _unsaid(request, roots, own)
             values, its = wanted[request.pk], found[request.pk]
             its.is_partial |= len(values) > MOST_VALUES
-            for path, value in [each for each in values if _find(each[1], text)]:
+            for path, value in [each for each in values if find(each[1], text)]:
                 values.remove((path, value))
                 its.traces.append(Trace(path, value))
             its.is_partial |= bool(values) and (room <= 0 or item.artifact_id is not None)
@@ -171,9 +153,9 @@ def _delivered(
     """What it traces, it takes out of `wanted`."""
     for payload in (each for each in payloads if each.turn.created_at <= request.created_at):
         for path, value in list(wanted):
-            if span := _find(value, payload.lowered):
+            if span := find(value, payload.lowered):
                 wanted.remove((path, value))
-                excerpt = _excerpt(payload.text, *span) if payload.turn.pk in visible else None
+                excerpt = excerpt_of(payload.text, *span) if payload.turn.pk in visible else None
                 yield Trace(path, value, excerpt=excerpt, webhook=payload.webhook)
 
 
@@ -243,74 +225,11 @@ def _words(roots: Roots) -> tuple[Said, dict[UUID, list[_Payload]]]:
     root = _root_of("item__turn__session")
     for scope, who, text in answered.values_list(root, "assignee", "answer_text"):
         said[scope, who].append(json.loads(text or "null"))
-    return {speaker: _flat(words).lower() for speaker, words in said.items()}, payloads
+    return {speaker: flat(words).lower() for speaker, words in said.items()}, payloads
 
 
 def _unsaid(request: ApprovalRequest, roots: Roots, said: Said) -> list[tuple[Path, str]]:
     """One more than can be compared, if there are that many."""
     own = said.get((roots[request.scope], request.requester_id), "")
-    unsaid = (each for each in _values(request.arguments) if not _was_said(each[1], own))
+    unsaid = (each for each in values_in(request.arguments) if not was_said(each[1], own))
     return list(islice(unsaid, MOST_VALUES + 1))
-
-
-def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
-    if file := as_file(value):
-        yield (*path, "name"), file.name
-    elif isinstance(value, dict | list):
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(each, (*path, key))
-    elif value is not None and not isinstance(value, bool):
-        yield path, value if isinstance(value, str) else canonical.spell(value)
-
-
-def _flat(value: Any) -> str:
-    """Names count too: a table may be keyed by address."""
-    if isinstance(value, dict):
-        return "\n".join(f"{name}: {_flat(each)}" for name, each in value.items())
-    if isinstance(value, list):
-        return "\n".join(map(_flat, value))
-    return "" if value is None else value if isinstance(value, str) else canonical.spell(value)
-
-
-def _values(arguments: dict[str, Any]) -> Iterator[tuple[Path, str]]:
-    for path, text in _leaves(arguments):
-        whole = [] if SEALED.search(text) else [text.strip()]
-        for value in dict.fromkeys([*whole, *_PIECE.findall(masked(text))]):
-            if len(value) >= SHORTEST:
-                yield path, value
-
-
-def _stem(value: str) -> tuple[str, str]:
-    """What to look for, and what may follow it: 240.00 and 240 are one amount."""
-    if not _AMOUNT.fullmatch(value):
-        return value.lower(), ""
-    stem = value.rstrip("0").removesuffix(".") if "." in value else value
-    return stem, "0*" if "." in stem else r"(?:\.0+)?"
-
-
-def _find(value: str, text: str, *, glue: str = "") -> tuple[int, int] | None:
-    """Where it stands as a word of its own. `glue` may join it to a longer one, too."""
-    stem, ending = _stem(value)
-    if (at := text.find(stem)) < 0:
-        return None
-    if len(stem) > LONGEST_WORD:
-        return at, at + len(stem)
-    glue += "." if ending else ""
-    before, after = (rf"(?<!\w[{glue}])", rf"(?![{glue}]\w)") if glue else ("", "")
-    found = re.compile(rf"(?<!\w){before}{re.escape(stem)}{ending}(?!\w){after}").search(text, at)
-    return found.span() if found else None
-
-
-def _was_said(value: str, own: str) -> bool:
-    """Writing kim@example.com.au is not writing kim@example.com."""
-    return _find(value, own, glue=r"\-.@+") is not None
-
-
-def _excerpt(text: str, start: int, end: int) -> Excerpt:
-    before = ("…" if start > CONTEXT else "") + text[max(start - CONTEXT, 0) : start]
-    after = text[end : end + CONTEXT] + (
-        "…" if text[end + CONTEXT : end + CONTEXT + 1].strip() else ""
-    )
-    if end - start > LONGEST_WORD:
-        return Excerpt(before, text[start : start + LONGEST_WORD], "…")
-    return Excerpt(before, text[start:end], after.rstrip())
