@@ -8,11 +8,12 @@ from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import F, Q
 
+from agentops.doctor.connections import check_connections
 from agentops.doctor.findings import Finding, Status, counted
 from agentops.doctor.inventory import models_in_use
 from agentops.doctor.providers import check_models, check_providers
 from agentops.home import guidance
-from agentops.home.config import FILE
+from agentops.home.config import FILE, read_config
 from agentops.home.errors import HomeError
 from agentops.home.loading import read_home
 from agentops.home.rules import empty_groups, read_rules
@@ -47,6 +48,7 @@ class _Examination:
             *_guarded("database", self._database),
             *_guarded("workers", self._workers),
             *_guarded("tools", self._tools),
+            *_guarded("connections", lambda: check_connections(read_config(self._home))),
             *_guarded("roles and skills", self._guidance),
         ]
         models = models_in_use(self._agents)
@@ -99,7 +101,7 @@ class _Examination:
         sizes = [(len(loaded_tools), "tool"), (len(files), "agent"), (len(rules), "rule")]
         yield Status.OK, f"The home loads: {', '.join(counted(*each) for each in sizes)}."
         for name, version in made_here.items():
-            if gone := ", ".join(each for each in version.tools if each not in loaded_tools):
+            if gone := ", ".join(each for each in version.tools if _is_gone(each)):
                 yield Status.FAULT, f"The agent {name} names tools that are gone: {gone}. Edit it."
         for group in empty_groups() if self._has_database else ():
             yield Status.WARNING, f"A rule or an agent relies on the group {group}, which is empty."
@@ -111,6 +113,10 @@ class _Examination:
             shelf = guidance.HomeLibrary(self._home)
             roles, skills = len(shelf.role_names()), len(shelf.skill_names())
             yield Status.OK, f"{counted(roles, 'role')} and {counted(skills, 'skill')} can be read."
+
+
+def _is_gone(tool: str) -> bool:
+    return tool not in loaded_tools and not loaded_tools.may_come(tool)
 
 
 def _guarded(name: str, check: Callable[[], Said]) -> Iterator[Finding]:

@@ -103,3 +103,22 @@ def test_a_database_that_is_behind_or_down_does_not_stop_the_rest(engine, model)
 def test_unreadable_settings_give_a_report_of_the_same_form():
     report = json.loads(unreadable_settings(HomeError("agentops.toml", "No.", 3), json=True))
     assert (report["ok"], report["findings"][0]["message"]) == (False, "agentops.toml, line 3: No.")
+
+
+def test_a_toolkits_missing_credential_and_dead_server_are_faults(configure, model, monkeypatch):
+    monkeypatch.setenv("CRM_TOKEN", "not-to-be-printed")
+    configure("""
+        [http.crm]
+        base_url = "http://crm.invalid"
+        token_env = "CRM_TOKEN"
+        [sql.shop]
+        url_file = "shop.url"
+        [mcp.gone]
+        command = ["/nonexistent/server"]
+    """)
+    code, printed = doctor()
+    assert code == 1
+    assert "fault    sql.shop: There is no usable url. Put it in shop.url." in printed
+    assert "warning  http.crm: Its token is sent unencrypted." in printed
+    assert "fault    mcp.gone: " in printed
+    assert "not-to-be-printed" not in printed
