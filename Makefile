@@ -12,9 +12,11 @@ PYTEST = $(BIN)/pytest --dist load --maxschedchunk 1 --maxprocesses 8 \
 # Where locks and triggers matter most. Any other test also runs with TEST_DATABASE=postgresql.
 ON_BOTH := $(wildcard tests/turns/test_*.py) tests/approvals tests/agentops/live \
 	$(addprefix tests/turns/,harness/test_tasks.py harness/test_memory.py retention) \
+	tests/tools/toolkits/sql/test_connecting.py \
+	$(addprefix tests/turns/triggers/,schedules/test_firing.py webhooks/test_receiving.py) \
 	$(addprefix tests/agentops/,api/test_lists.py api/test_submitting.py audit/test_database.py)
 # What is left of these also runs on PostgreSQL, in `make test-slow`.
-LATER_ON_BOTH := tests/turns $(addprefix tests/agentops/,api audit evals)
+LATER_ON_BOTH := tests/turns $(addprefix tests/agentops/,api audit evals gateway)
 # On PostgreSQL only. On SQLite, the drill crashes workers and the browser tests use the sockets.
 NOT_ON_SQLITE := tests/turns/test_crashes.py tests/turns/test_restarts.py \
 	tests/agentops/live/test_messages.py

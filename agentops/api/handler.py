@@ -11,7 +11,7 @@ class Handler(ASGIHandler):
 
     def create_request(self, scope: Any, body_file: IO[bytes]) -> Any:
         request, refusal = super().create_request(scope, body_file)
-        if request and request.path.startswith(API_PATH):
+        if request and request.path.startswith((API_PATH, "/hooks/")):
             try:
                 request.get_host()
             except DisallowedHost:

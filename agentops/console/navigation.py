@@ -75,6 +75,9 @@ def _operate(user: User) -> Iterator[Link]:
         yield Link(_("Outcome unknown"), "alert", "admin:doubts", count=doubts(user).count())
         yield Link(_("Failures"), "failure", "admin:failures")
         yield Link(_("Pauses and outages"), "pause", "admin:pauses")
+        yield Link(_("Webhooks"), "inbox", "admin:webhooks")
+        yield Link(_("Schedules"), "clock", "admin:schedules")
+        yield Link(_("Callbacks"), "bell", "admin:callbacks")
         yield Link(_("Workers"), "server", "admin:workers")
         yield Link(_("Jobs"), "layers", "admin:jobs")
 
@@ -83,5 +86,7 @@ def _set_up(user: User) -> Iterator[Link]:
     if user.has_role(Role.ADMIN):
         yield Link(_("Rules"), "shield", "admin:rules")
         yield Link(_("People"), "people", "admin:people", ("groups",))
+        if not user.has_role(Role.OPERATOR):
+            yield Link(_("Webhooks"), "inbox", "admin:webhooks")
         yield Link(_("Deliveries"), "send", "admin:deliveries")
         yield Link(_("Retention"), "clock", "admin:retention")

@@ -111,6 +111,8 @@ class Config(SettingsTable):
                 hint = suggestion(trigger.callback, self.callbacks)
                 missing = f"There is no [callbacks.{visible(trigger.callback)}]."
                 raise ValueError(f"{key}.callback: {missing}{hint}".rstrip("."))
+            if trigger.callback and not self.callbacks[trigger.callback].serves(trigger.agent):
+                raise ValueError(f"{key}.callback: Its agents do not include {trigger.agent}")
         return self
 
     @property

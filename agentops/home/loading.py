@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from django.conf import settings
@@ -16,6 +16,7 @@ from agentops.home.configured import configured_tools
 from agentops.home.errors import HomeError
 from agentops.home.rules import read_rules
 from agentops.home.toolkits import import_toolkits
+from agentops.home.triggers import load_triggers
 from approvals.rules.changing import load_file_rules, lock_book
 from approvals.rules.spec import RuleSpec
 from tools.base.errors import Invalid
@@ -25,18 +26,24 @@ from turns.actions.references import faults_of
 from turns.models import AgentKind
 from turns.planners.playbook.declaration import Playbook, loaded_playbooks
 from turns.toolkits.catalogue import OUR_TOOLS
+from turns.triggers.settings import TriggerSettings
 
 
 def load_home(home: Path | None = None) -> None:
     """Make the home's code known to this process, and publish its agents and rules."""
     agents = read_home(home := home or settings.HOME)
-    publish_home(agents, read_rules(home, agents))
+    publish_home(agents, read_rules(home, agents), read_config(home).triggers)
 
 
 @transaction.atomic
-def publish_home(agents: list[AgentFile], rules: list[RuleSpec]) -> None:
+def publish_home(
+    agents: list[AgentFile],
+    rules: list[RuleSpec],
+    triggers: Mapping[str, TriggerSettings] | None = None,
+) -> None:
     lock_book()  # One process at a time, as each goes on to take many locks.
     publish_files(agents)
+    load_triggers(triggers or {})
     try:
         load_file_rules(rules, source=FILE)
     except Invalid as error:

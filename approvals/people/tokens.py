@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from approvals.audit.trail import record_change
 from approvals.models import ApiToken, Change, Role, Scope, User
 from approvals.people.accounts import require_role
+from approvals.people.programs import is_program
 from tools.base import clock
 from tools.base.errors import Forbidden, Invalid, NotFound, suggestion
 from tools.base.text import visible
@@ -32,6 +33,8 @@ def issue_token(
 ) -> str:
     """Return the new token, which cannot be shown again. Its user's roles still bound it."""
     wanted = _checked(scopes)
+    if is_program(user):  # What it submitted with one would not be labelled untrusted.
+        raise Forbidden(_("The account of a webhook or a schedule cannot have a token."))
     if actor and (actor != user or Scope.ON_BEHALF_OF in wanted):
         require_role(actor, Role.ADMIN, to=_("issue a token that acts for other people"))
     if actor and actor != user and (user.is_superuser or wanted & {Scope.DECIDE, Scope.ADMIN}):

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import batches, long_session, pages
+from tests.benchmarks import batches, documents, long_session, mcp_calls, pages
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.memory import REFUNDS, measure_memory
 from tests.benchmarks.rules import RULES, measure_rules
@@ -42,6 +42,8 @@ def main():
         pages.run(Path(folder))
         batches.run(Path(folder))
         long_session.run(Path(folder))
+        documents.run(Path(folder))
+        mcp_calls.run(Path(folder))
 
 
 def report_waiting(few, many):

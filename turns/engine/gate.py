@@ -180,6 +180,8 @@ class Gate:
         tool, error = loaded_tools.get(item.tool), message_of(obstacle)
         if item.request and tool and tool.version != item.request.tool_version:
             drop(self.turn, item, Cause.TOOL_CHANGED)
+        if tool and isinstance(obstacle, FactsUnavailable):  # Its words can tell what it read.
+            add_labels(self.turn, tool.flows - {Flow.EXTERNAL}, item=item)
         if isinstance(obstacle, Refused):
             # What was approved no longer passes, and must not come back to life with a retry.
             if getattr(item.request, "grant", None):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from approvals.models import User
+from approvals.people.programs import is_program
 from tools.base import clock
 from tools.base.errors import Invalid
 from tools.base.limits import DAY, MOST_DAYS
@@ -35,7 +36,7 @@ class Asking:
     schema: dict[str, Any]
     seconds: float = DEFAULT_SECONDS
     to: str = ""
-    """A username. By default, the requester."""
+    """A username. By default the requester, or the turn's owner if that is a program."""
 
 
 def put_question(turn: AgentTurn, item: AgentPlanItem, asking: Asking) -> None:
@@ -74,7 +75,10 @@ def advance(turn: AgentTurn, item: AgentPlanItem, check: AnswerCheck | None = No
 
 def find_assignee(turn: AgentTurn, username: str) -> User:
     if not username:
-        return turn.requester
+        for person in (turn.requester, turn.owner):
+            if not is_program(person):
+                return person
+        raise Invalid("A program asked for this turn, and no person owns it who could answer.")
     if user := User.objects.filter(username=storable(username), is_active=True).first():
         return user
     raise Invalid(f"There is no active user named '{visible(username)}' to ask.")

@@ -1,9 +1,9 @@
-from turns.models import callback, schedule, webhook  # noqa: F401
 from turns.models.agent import Agent, AgentKind, AgentVersion
 from turns.models.artifact import Artifact, ArtifactRole, Upload
 from turns.models.attempt import UnknownAttempt
 from turns.models.batch import Batch, BatchEntry, BatchFile, BatchRow, ReplacedTurn
 from turns.models.brief import Brief
+from turns.models.callback import Callback, CallbackStatus
 from turns.models.cluster import WorkerCluster
 from turns.models.context import PinnedNote, SentPrompt, Summary
 from turns.models.draft import Draft
@@ -20,11 +20,18 @@ from turns.models.preview import RequestPreview
 from turns.models.question import Question
 from turns.models.replay import Replay
 from turns.models.retention import Erasure, LegalHold
+from turns.models.schedule import Schedule, ScheduleRun, ScheduleRunStatus
 from turns.models.service import Service
 from turns.models.session import SessionContext
 from turns.models.signal import Signal
 from turns.models.spend import DailySpend
 from turns.models.turn import AgentTurn, Outcome, TurnStatus, Wait
+from turns.models.webhook import (
+    WebhookCause,
+    WebhookDelivery,
+    WebhookOutcome,
+    WebhookReceipt,
+)
 
 __all__ = [
     "Agent",
@@ -41,6 +48,8 @@ __all__ = [
     "BatchFile",
     "BatchRow",
     "Brief",
+    "Callback",
+    "CallbackStatus",
     "DailySpend",
     "Delivery",
     "DeliveryStatus",
@@ -72,6 +81,9 @@ __all__ = [
     "ReplacedTurn",
     "Replay",
     "RequestPreview",
+    "Schedule",
+    "ScheduleRun",
+    "ScheduleRunStatus",
     "SentPrompt",
     "Service",
     "SessionContext",
@@ -83,5 +95,9 @@ __all__ = [
     "UnknownAttempt",
     "Upload",
     "Wait",
+    "WebhookCause",
+    "WebhookDelivery",
+    "WebhookOutcome",
+    "WebhookReceipt",
     "WorkerCluster",
 ]

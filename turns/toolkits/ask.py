@@ -2,10 +2,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from tools.base.errors import Invalid
 from tools.declaration.errors import ToolError
 from tools.declaration.tool import tool
 from turns.engine.on_rows import WAITS_ON, OnRows
-from turns.engine.waits import Asking, put_question
+from turns.engine.waits import Asking, find_assignee, put_question
 from turns.models import AgentPlanItem, AgentTurn
 from turns.toolkits.answers import answer_parameters
 
@@ -31,6 +32,10 @@ def ask(
     asking = Asking(question, answer_parameters(answer_type).schema)
 
     def put(turn: AgentTurn, item: AgentPlanItem) -> object:
+        try:
+            find_assignee(turn, asking.to)
+        except Invalid as nobody:
+            raise ToolError(str(nobody)) from None
         put_question(turn, item, asking)
         return WAITS_ON
 

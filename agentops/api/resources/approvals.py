@@ -73,6 +73,7 @@ class TraceSerializer(serializers.Serializer[Trace]):
     value = serializers.CharField()
     turn = serializers.UUIDField(source="source.turn_id", allow_null=True)
     item = serializers.UUIDField(source="source.pk", allow_null=True)
+    webhook = serializers.CharField(allow_null=True, help_text="If its payload is the source.")
     excerpt = serializers.CharField(
         allow_null=True, help_text="Null, with turn and item, if you may not see that turn."
     )

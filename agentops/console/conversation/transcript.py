@@ -55,7 +55,9 @@ def transcript(session: SessionContext, user: User, *, having: UUID | None = Non
 
 
 def with_details(turns: TurnQuerySet) -> TurnQuerySet:
-    related = turns.select_related("session", "version__agent", "requester", "owner", "draft")
+    related = turns.select_related(
+        "session", "version__agent", "requester", "owner", "draft", "receipt"
+    )
     return related.defer("version__prompt")
 
 

@@ -44,7 +44,7 @@ class Command(ConsoleCommand):
         rules = read_rules(settings.HOME, agents)
         listen(host, port).close()
         call_command("migrate", interactive=False, verbosity=0)
-        publish_home(agents, rules)
+        publish_home(agents, rules, settings.CONFIG.triggers)
         notes = open_demo(f"{address(reachable(host), port)}/admin/") if demo else _advice(host)
         notes += "".join(EMPTY_GROUP.format(name) for name in empty_groups())
         connections.close_all()

@@ -4,11 +4,13 @@ import pytest
 
 from approvals.models import Scope
 from tests.agentops.walk.walking import VISITORS, Visitor, http_routes, sockets, table
-from tests.agentops.walk.world import AGENT, DATA, DESIGNED, PAUSE_REASON, build
+from tests.agentops.walk.world import AGENT, DATA, DESIGNED, HOOK, PAUSE_REASON, SCHEDULE, build
+from tests.turns.triggers.webhooks.sender import spelt
 
 
 @pytest.fixture
-def world(engine, model, settings, olga, ada):
+def world(engine, model, settings, olga, ada, monkeypatch):
+    monkeypatch.setenv("HOOK_SECRET", spelt())
     model.otherwise = lambda request: "A customer."
     return build(engine, settings, olga, ada)
 
@@ -21,10 +23,13 @@ def open_to_admins(world, route):
     """The installation has one trail and one set of signed heads, and every admin audits them."""
     if route.rstrip("/").endswith(("/audit", "/audit/csv")):
         named = ("note", "memory", "case", "set", "run", "hold", "ended")  # By their ids alone.
-        return {AGENT, DESIGNED, PAUSE_REASON, *(world.records[each][0] for each in named)}
+        ids = (world.records[each][0] for each in named)
+        return {AGENT, DESIGNED, HOOK, SCHEDULE, PAUSE_REASON, *ids}
+    if route in ("/admin/people/", "/admin/groups/", "/admin/new-agent/"):
+        return {HOOK}  # It has an account, and admins manage every account.
     is_heads = route.rstrip("/").endswith("/audit/heads")
     return (
-        world.private - {AGENT, DESIGNED, DATA, PAUSE_REASON} if is_heads else set()
+        world.private - {AGENT, DESIGNED, DATA, HOOK, SCHEDULE, PAUSE_REASON} if is_heads else set()
     )  # Ids alone.
 
 
@@ -61,6 +66,7 @@ def test_the_teams_own_operator_is_shown_all_that_counts_as_its_data(world):
     olga, lists = Visitor(world, "operator"), ["turns", "approvals", "items", "questions"]
     paths = [f"/api/v1/{each}" for each in (*lists, "jobs", "pauses", "batches", "sessions")]
     paths += [f"/api/v1/{each}" for each in ("memories", "evals/cases", "evals/runs")]
+    paths += [f"/api/v1/{each}" for each in ("webhooks", "schedules", "callbacks")]
     texts = [olga.call("GET", path, "-")[1] for path in paths]
     texts.append(olga.call("GET", "/api/v1/turns/*", "download")[1])
     unseen = {each for each in world.private if each not in "".join(texts)}
@@ -81,7 +87,7 @@ def test_a_token_without_a_routes_scope_is_refused(world, root):
     lacking = {each: Visitor(world, "root", set(Scope.values) - {each}) for each in Scope.values}
     for method, route, row in calls():
         outcomes = row.outcomes[method]
-        if outcomes["anonymous"] == "401" and outcomes["staff"] != "405":
+        if outcomes["anonymous"] == "401" and outcomes["staff"] not in ("401", "405"):
             scope = row.scope if method == "POST" else "read"
             outcome, text = lacking[scope].call(method, route, row.record)
             assert (outcome, f"lacks the scope '{scope}'" in text) == ("403", True), route

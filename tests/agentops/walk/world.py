@@ -16,6 +16,7 @@ from approvals.people.tokens import find_token, issue_token
 from tests.agentops.agents.desk import blueprint, publish
 from tests.support.batches import previewed, started
 from tests.support.people import UserFactory, reviewer
+from tests.turns.triggers.webhooks.sender import deliver
 from tools.base import clock
 from turns.actions.causes import act_on_all
 from turns.actions.drafts import save_draft
@@ -28,14 +29,19 @@ from turns.actions.submit import submit_trial
 from turns.actions.upload import upload
 from turns.evals.cases import save_case
 from turns.evals.runs import start_run
-from turns.models import Delivery
+from turns.models import Callback, CallbackStatus, Delivery
 from turns.notifications.settings import NotificationSettings
 from turns.reports.figures.filling import catch_up
 from turns.retention.holds import place_hold
+from turns.triggers.callbacks.settings import CallbackSettings
+from turns.triggers.schedules.scheduler import Scheduler
+from turns.triggers.schedules.settings import ScheduleSettings
+from turns.triggers.webhooks.settings import WebhookSettings
 
 AGENT = "deskledger"
 DESIGNED = "deskhelper"
 DATA = "deskdata"
+HOOK, SCHEDULE = "deskhook", "desknightly"
 PAUSE_REASON = "deskreason"
 RULE = {"name": "Two people", "tool": "send_mail", "effect": "require", "quorum": 2}
 
@@ -142,6 +148,19 @@ def _of_the_harness(engine, settings, olga, ada, failed):
     }
 
 
+def _of_triggers(engine, settings):
+    hook = WebhookSettings(agent=AGENT, secret_env="HOOK_SECRET", callback="back")
+    nightly = ScheduleSettings(agent=AGENT, cron="0 3 * * *", input={"payee": DATA})
+    settings.WEBHOOKS, settings.SCHEDULES = {HOOK: hook}, {SCHEDULE: nightly}
+    settings.CALLBACKS = {"back": CallbackSettings(url="http://127.0.0.1:1/", secret_env="UNSET")}
+    Scheduler().fire_if_due()
+    assert deliver({"payee": DATA}, hook=HOOK).status_code == 202
+    engine.work()
+    (callback := Callback.objects.get()).move_to(CallbackStatus.FAILED, "It hung up.")
+    callback.save()
+    return {"hook": [HOOK], "schedule": [SCHEDULE], "callback": [callback]}
+
+
 def build(engine, settings, olga, ada):
     sam, rita, ravi = engine.requester, engine.reviewer, reviewer("ravi")
     otto = UserFactory(username="otto", holds=["staff", "reviewer", "operator", "admin"])
@@ -169,6 +188,7 @@ def build(engine, settings, olga, ada):
     teams = {
         **_of_files_and_designs(engine, ada),  # Before the agent is paused.
         **_of_the_harness(engine, settings, olga, ada, failed),
+        **_of_triggers(engine, settings),
         "agent": [AGENT],
         "turn": [waiting],
         "failed": [failed],

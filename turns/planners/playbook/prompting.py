@@ -106,7 +106,7 @@ def prompt(steps: Steps, own: OwnSteps, asked: Asked) -> tuple[AgentPlanItem, An
 def _name_of(tool: object) -> str:
     """One of our own tools, such as `task` or `ask`, is given by its name."""
     name = tool.name if isinstance(tool, Tool) else tool
-    if not isinstance(name, str) or name not in loaded_tools:
+    if not isinstance(name, str) or not (name in loaded_tools or loaded_tools.may_come(name)):
         hint = suggestion(str(name), loaded_tools)
         raise TypeError(f"tools takes functions declared with @tool, not {tool!r}.{hint}")
     return name
