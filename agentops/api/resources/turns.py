@@ -132,7 +132,7 @@ class TurnDetailSerializer(TurnSerializer):
     @extend_schema_field(TurnFileSerializer(many=True))
     def get_files(self, turn: AgentTurn) -> Any:
         kept = turn.artifacts.filter(role=ArtifactRole.FILE, expired_at=None)
-        return TurnFileSerializer(kept.defer("content").order_by("created_at"), many=True).data
+        return [TurnFileSerializer(f).data for f in kept.defer("content").order_by("created_at")]
 
 
 def in_detail(turn: AgentTurn, viewer: User) -> dict[str, Any]:
