@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from approvals.rules.spec import RuleSpec
+from tools.declaration.own_rule import OwnRule
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Call:
     schema: dict[str, Any] = field(default_factory=dict)
     is_external: bool = False
     is_private: bool = False
+    own_rule: OwnRule | None = None
     team: str = ""
     requester: int = 0
     groups: Callable[[], Collection[str]] = tuple

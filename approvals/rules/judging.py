@@ -27,6 +27,11 @@ class Compiled:
         return cls(spec, version, compiled(spec))
 
     @classmethod
+    def built_in(cls, name: str) -> "Compiled":
+        """No stored rule has a version 0."""
+        return cls(RuleSpec(name=name, effect="allow"), 0, lambda values: True)
+
+    @classmethod
     def unreadable(cls, name: str, version: int) -> "Compiled":
         """We cannot even tell which calls it is about, so it stops them all."""
 
@@ -91,8 +96,12 @@ class RuleSet:
                 ruling.required_by.append(rule)
             else:
                 allowing = allowing or rule
+        is_external = call.is_external
+        if own_rule := call.own_rule:
+            is_external |= own_rule.reaches_out(call.facts)
+            allowing = Compiled.built_in(own_rule.name) if own_rule.allows(call.facts) else None
         # Private data, a stranger's words and a way out: the stranger may be steering the call.
         own = [Flow.PRIVATE] if call.is_private else []  # It can fetch what it sends.
-        ruling.is_trifecta = call.is_external and TRIFECTA.issubset({*call.labels(), *own})
+        ruling.is_trifecta = is_external and TRIFECTA.issubset({*call.labels(), *own})
         ruling.allowed_by = None if ruling.needs_person else allowing
         return ruling

@@ -15,6 +15,7 @@ from tools.base.errors import DeclarationError, Invalid, suggestion
 from tools.base.secrets import scrub_json
 from tools.declaration.context import ToolContext
 from tools.declaration.modes import Flow, Mode
+from tools.declaration.own_rule import OwnRule
 from tools.declaration.parameters import Parameters, typed_parameters, within_limit
 from tools.declaration.rate import Rate
 from tools.declaration.retry import DEFAULT_RETRY, Retry
@@ -114,6 +115,7 @@ class Tool(Generic[P, R]):
         self.concurrency = concurrency
         self.rate = None if rate is None else Rate.parse(self.name, rate)
         self.destination = destination
+        self.own_rule: OwnRule | None = None
         self.facts_hook: Callee | None = None
         self.reconcile_hook: Callee | None = None
         self.preview_hook: Callee | None = None

@@ -72,6 +72,7 @@ def call_of(
         schema=tool.parameters.schema,
         is_external=Flow.EXTERNAL in tool.flows,
         is_private=Flow.PRIVATE in tool.flows,
+        own_rule=tool.own_rule,
         team=agent.team.name if agent.team else "",
         requester=turn.requester_id,
         groups=cache(groups),
