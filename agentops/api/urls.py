@@ -42,6 +42,7 @@ from agentops.api.resources import (
     uploads,
     webhooks,
     workers,
+    workspaces,
 )
 
 app_name = "api"
@@ -102,6 +103,7 @@ urlpatterns = [
     *rules.urlpatterns,
     *audit.urlpatterns,
     *notifications.urlpatterns,
+    *workspaces.urlpatterns,
     *callbacks.urlpatterns,
     *schedules.urlpatterns,
     *webhooks.urlpatterns,

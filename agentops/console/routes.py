@@ -38,6 +38,7 @@ from agentops.console.turn import routes as turn
 from agentops.console.turn_list import views as turn_list
 from agentops.console.webhooks import routes as webhooks
 from agentops.console.workers import views as workers
+from agentops.console.workspaces import routes as workspaces
 
 ENTRANCE: list[tuple[str, View, str]] = [
     ("login/", entrance.log_in, "login"),
@@ -103,6 +104,7 @@ ROUTES: list[tuple[str, View, str]] = [
     *replays.ROUTES,
     *retention.ROUTES,
     *notifications.ROUTES,
+    *workspaces.ROUTES,
     *callbacks.ROUTES,
     *schedules.ROUTES,
     *webhooks.ROUTES,

@@ -22,6 +22,8 @@ from tools.toolkits.http.settings import ServiceSettings
 from tools.toolkits.mail.settings import MailToolkitSettings
 from tools.toolkits.mcp.settings import ServerSettings
 from tools.toolkits.sql.settings import DatabaseSettings
+from tools.workspaces.settings import WorkspaceSettings
+from turns.coding.settings import CodingSettings
 from turns.engine.holds.settings import CircuitSettings
 from turns.notifications.settings import NotificationSettings
 from turns.providers.naming import model_fault
@@ -74,6 +76,8 @@ class Config(SettingsTable):
     webhooks: dict[TableName, WebhookSettings] = {}
     schedules: dict[TableName, ScheduleSettings] = {}
     callbacks: dict[TableName, CallbackSettings] = {}
+    workspaces: dict[TableName, WorkspaceSettings] = {}
+    coding: CodingSettings = CodingSettings()
     rules: list[Any] = []
     """Checked once the tools that they name are loaded."""
     web: WebSettings = WebSettings()

@@ -13,6 +13,7 @@ SIGNING_KEYS.signer()  # A bad one stops the start.
 APPROVALS = CONFIG.approvals
 CALLBACKS = CONFIG.callbacks
 CIRCUITS = CONFIG.circuits
+CODING = CONFIG.coding
 DEFAULT_MODEL = CONFIG.default_model
 DEMO = CONFIG.demo
 GATEWAY = CONFIG.gateway
@@ -25,3 +26,4 @@ RETENTION = CONFIG.retention
 SCHEDULES = CONFIG.schedules
 WEBHOOKS = CONFIG.webhooks
 WORKERS = CONFIG.workers
+WORKSPACES = CONFIG.workspaces

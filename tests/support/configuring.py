@@ -33,7 +33,9 @@ def configure(engine, home, settings):
         (home / FILE).write_text(original)
         add_settings(home, text)
         config = read_config(home)
-        for table in ("callbacks", "gateway", "schedules", "webhooks"):
+        settings.VAR = home / "var"
+        settings.VAR.mkdir(exist_ok=True)
+        for table in ("callbacks", "coding", "gateway", "schedules", "webhooks", "workspaces"):
             setattr(settings, table.upper(), getattr(config, table))
         load_home()
 

@@ -59,6 +59,7 @@ def _reads_facts(item: AgentPlanItem) -> bool:
 class Gate:
     def __init__(self, journal: Journal, run: Callable[..., Ending]) -> None:
         self.journal, self.turn, self._run = journal, journal.turn, run
+        self._hook_labels: set[str] = set()
         self.is_blocked = False
         """A hook overran and still has the thread, so no call may start in this process."""
 
@@ -112,6 +113,7 @@ class Gate:
         facts_text = "{}"
         if tool.facts_hook:
             context = context_for(self.turn, item, attempt=item.attempts + 1)
+            self._hook_labels = context.labels
             facts_text = read_facts(tool, arguments_text, context, self.run)
             faults.reach(faults.Point.FACTS_READ)
         return tool, Action.of(tool, arguments_text, facts_text, salt=self.turn.session.salt)
@@ -155,6 +157,8 @@ class Gate:
         if item.retry_at:  # Its backoff is over, whatever it waits for next.
             item.move_to(ItemStatus(item.status))
             item.save()
+        if tool.facts_hook:  # A command reads the files, so they count before it is judged.
+            add_labels(self.turn, self._hook_labels, item=item)
         grant, ruling = None, rule_on(self.turn, item, tool, action)
         if ruling.denial:
             deny(self.turn, item, action, ruling)
@@ -181,7 +185,7 @@ class Gate:
         if item.request and tool and tool.version != item.request.tool_version:
             drop(self.turn, item, Cause.TOOL_CHANGED)
         if tool and isinstance(obstacle, FactsUnavailable):  # Its words can tell what it read.
-            add_labels(self.turn, tool.flows - {Flow.EXTERNAL}, item=item)
+            add_labels(self.turn, {*tool.flows, *self._hook_labels} - {Flow.EXTERNAL}, item=item)
         if isinstance(obstacle, Refused):
             # What was approved no longer passes, and must not come back to life with a retry.
             if getattr(item.request, "grant", None):

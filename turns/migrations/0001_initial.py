@@ -2482,6 +2482,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PlaceLabel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "place",
+                    models.CharField(
+                        help_text="A digest of its destination and handle.", max_length=64
+                    ),
+                ),
+                ("label", models.CharField(max_length=16)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("place", "label"), name="place_label_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Question",
             fields=[
                 (
@@ -3065,6 +3088,50 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("session", "label"), name="label_once")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="SessionWorkspace",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="workspace",
+                        to="turns.sessioncontext",
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        blank=True, help_text="Its table. Blank: it has none.", max_length=32
+                    ),
+                ),
+                (
+                    "changes_text",
+                    models.TextField(default="{}", help_text="To that table, for this session."),
+                ),
+                (
+                    "destination",
+                    models.TextField(help_text="Its connector and address, as they were at first."),
+                ),
+                (
+                    "handle",
+                    models.TextField(blank=True, help_text="What its connector knows it by."),
+                ),
+                ("base_commit", models.CharField(blank=True, max_length=64)),
+                ("preparer", models.CharField(blank=True, help_text="A process.", max_length=200)),
+                ("preparing_until", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("ready_at", models.DateTimeField(blank=True, null=True)),
+                ("used_at", models.DateTimeField(default=tools.base.clock.now)),
+                ("removed_at", models.DateTimeField(blank=True, null=True)),
+            ],
         ),
         migrations.CreateModel(
             name="Signal",

@@ -32,6 +32,7 @@ from turns.models.webhook import (
     WebhookOutcome,
     WebhookReceipt,
 )
+from turns.models.workspace import PlaceLabel, SessionWorkspace
 
 __all__ = [
     "Agent",
@@ -75,6 +76,7 @@ __all__ = [
     "Pause",
     "PauseScope",
     "PinnedNote",
+    "PlaceLabel",
     "Question",
     "ReadTurn",
     "Reading",
@@ -88,6 +90,7 @@ __all__ = [
     "Service",
     "SessionContext",
     "SessionLabel",
+    "SessionWorkspace",
     "Signal",
     "Summary",
     "Tally",

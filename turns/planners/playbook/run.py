@@ -27,6 +27,7 @@ from turns.planners.playbook.delegating import Task, delegate, result_of
 from turns.planners.playbook.errors import StepError, unless_failed
 from turns.planners.playbook.own_steps import OwnSteps
 from turns.planners.playbook.replay import PATCH, PLAN, Replay
+from turns.planners.playbook.workspace import RunWorkspace
 from turns.toolkits.answers import answer_parameters
 from turns.toolkits.plan import MOST_ENTRIES, PlanEntry
 
@@ -54,6 +55,7 @@ class Run:
         self.session = steps.turn.session.public_key
         self.turn_id = str(steps.turn.pk)
         self.message = steps.turn.message
+        self.workspace = RunWorkspace(self.call)
         self._steps, self._replay = steps, Replay(steps)
         self._own = OwnSteps(steps, self._replay)
         self._last: Step | None = None

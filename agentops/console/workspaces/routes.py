@@ -1,0 +1,3 @@
+from agentops.console.screen import View
+
+ROUTES: list[tuple[str, View, str]] = []

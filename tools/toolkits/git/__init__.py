@@ -1,0 +1,1 @@
+"""Git, outside of any sandbox: starting files, diffs, commits, pushes and pull requests."""

@@ -1,0 +1,1 @@
+"""Connectors for hosted sandboxes, each on its maker's SDK."""

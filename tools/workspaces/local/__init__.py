@@ -1,0 +1,1 @@
+"""Workspaces in this machine's folders."""

@@ -1,0 +1,1 @@
+"""Workspaces behind the HTTP protocol, as client and as server."""

@@ -1,0 +1,5 @@
+from tools.base.limits import SettingsTable
+
+
+class CodingSettings(SettingsTable):
+    """The `[coding]` table."""

@@ -1,0 +1,1 @@
+"""The tools with which models, and playbooks through `run.workspace`, use a workspace."""
