@@ -7,8 +7,8 @@ from typing import Any
 
 from tools.base import canonical
 from tools.base.errors import DeclarationError, Invalid
-from tools.base.text import describe, shorten
-from tools.declaration.schemas import Schema, has_secrets
+from tools.base.text import describe, shorten, visible
+from tools.declaration.schemas import Schema, at, has_secrets
 from tools.toolkits.http.calls import FORM, JSON, Call, Pairs, Style, as_text
 from tools.toolkits.http.openapi.dialect import Converter
 from tools.toolkits.http.openapi.document import Document, Entry, Node
@@ -91,12 +91,13 @@ class Operation:
 
     def call(self, arguments: dict[str, Any]) -> Call:
         segments: dict[str, str] = {}
-        query: Pairs = []
+        asked: dict[str, Pairs] = {}
         for name, parameter in self._parameters.items():
             if parameter.place == "path":
                 segments[parameter.name] = _segment(name, arguments.get(name))
             else:
-                query += parameter.style.pairs(parameter.name, arguments.get(name))
+                asked[parameter.name] = parameter.style.pairs(parameter.name, arguments.get(name))
+        query = _joined(asked)
         path = self._route.filled(segments)
         if not self._media_type or "body" not in arguments:
             return Call(self.method, path, query)
@@ -108,8 +109,12 @@ class Operation:
             return body
         if not isinstance(body, dict):
             raise Invalid.field("body", "A form must be an object of names and values.")
-        styles = self._form_styles
-        return [pair for key in body for pair in styles.get(key, Style()).pairs(key, body[key])]
+        styles, declared = self._form_styles, at(self.schema, ("body",))
+        fields: dict[str, Pairs] = {
+            key: styles.get(key, Style()).pairs(key, body[key]) for key in body
+        }
+        absent = (key for each in declared for key in each.get("properties", ()) if key not in body)
+        return _joined(fields | {key: [] for key in absent})
 
     def _read_parameters(self, entry: Entry) -> None:
         listed = [*(entry.shared.get("parameters") or []), *(entry.node.get("parameters") or [])]
@@ -172,6 +177,19 @@ class Operation:
 def _style(node: Node) -> Style:
     name = str(node.get("style", "form"))
     return Style(name, is_on(node.get("explode", name == "form")))
+
+
+def _joined(parts: dict[str, Pairs]) -> Pairs:
+    """An object's keys are sent as names, and could replace a value that a rule or a person saw."""
+    owners = {name: name for name in parts}
+    for owner, pairs in parts.items():
+        for name, _ in pairs:
+            if owners.setdefault(name, owner) != owner:
+                raise Invalid(
+                    f"A key inside '{visible(shorten(owner, 80))}' would be sent as "
+                    f"'{visible(shorten(name, 80))}', which is the name of another value."
+                )
+    return [pair for pairs in parts.values() for pair in pairs]
 
 
 def _segment(name: str, value: Any) -> str:
