@@ -6,7 +6,7 @@ from typing import Any
 
 from tools.base.errors import Invalid
 from tools.declaration.schemas import Schema
-from tools.toolkits.http.calls import JSON, Call, Style
+from tools.toolkits.http.calls import JSON, Call, Style, require_sent
 from tools.toolkits.http.paths import checked_path
 
 PLAIN = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
@@ -38,6 +38,9 @@ class AnyPath:
         except ValueError as error:
             raise Invalid.field("path", str(error)) from None
         named = arguments.get("query", {}).items()
-        query = [pair for name, value in named for pair in Style().pairs(name, value)]
+        parts = [Style().pairs(name, value) for name, value in named]
+        for pairs in parts if self.methods else ():
+            require_sent("query", pairs)
+        query = [pair for pairs in parts for pair in pairs]
         body = arguments.get("body")
         return Call(arguments.get("method", "GET"), path, query, "" if body is None else JSON, body)

@@ -74,6 +74,12 @@ class Style:
         return [(key, DELIMITERS.get(self.name, ",").join(map(as_text, parts)))]
 
 
+def require_sent(field: str, pairs: Pairs) -> None:
+    """With no ids, DELETE /orders?ids=… would be DELETE /orders."""
+    if not pairs:
+        raise Invalid.field(field, "An empty value would be left out of the URL. Give one.")
+
+
 def leaves(key: str, value: Any, *, empty: bool) -> Iterator[tuple[str, Any]]:
     """Each plain value, under a name like `lines[0][sku]`. With `empty`, null, [] and {} too."""
     if isinstance(value, dict | list) and value:

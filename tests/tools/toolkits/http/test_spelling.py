@@ -37,3 +37,16 @@ def test_a_key_inside_an_object_cannot_replace_another_value(operation, server):
     find = operation("get", parameters=[query("tenant", "string"), query("filter", "object")])
     with pytest.raises(Invalid, match="inside 'filter' would be sent as 'tenant'"):
         find.parameters.normalize({"tenant": "ours", "filter": {"tenant": "theirs"}})
+
+
+def test_an_empty_list_cannot_take_the_filter_off_a_write(operation, shop, server):
+    send = shop(methods=["DELETE"])["send"]
+    for tool, arguments in [
+        (operation("delete", parameters=[query("ids", "array")]), {"ids": []}),
+        (operation("get", parameters=[query("ids", "array", required=True)]), {"ids": []}),
+        (send, {"method": "DELETE", "path": "/orders", "query": {"ids": []}}),
+    ]:
+        with pytest.raises(Invalid, match="would be left out of the URL"):
+            tool.parameters.normalize(arguments)
+    invoke(operation("get", parameters=[query("ids", "array")]), ids=[])
+    assert [each.target for each in server.seen] == ["/api/orders"]

@@ -9,7 +9,7 @@ from tools.base import canonical
 from tools.base.errors import DeclarationError, Invalid
 from tools.base.text import describe, shorten, visible
 from tools.declaration.schemas import Schema, at, has_secrets
-from tools.toolkits.http.calls import FORM, JSON, Call, Pairs, Style, as_text
+from tools.toolkits.http.calls import FORM, JSON, Call, Pairs, Style, as_text, require_sent
 from tools.toolkits.http.openapi.dialect import Converter
 from tools.toolkits.http.openapi.document import Document, Entry, Node
 from tools.toolkits.http.openapi.parsing import is_on
@@ -37,6 +37,7 @@ class Operation:
     def __init__(self, document: Document, wanted: str, given_headers: Collection[str]) -> None:
         entry = document.find(wanted)
         self.id, self.method = wanted, entry.method
+        self._writes = self.method not in ("GET", "HEAD")
         self._document, self._converter = document, Converter(document)
         self._given_headers = {*IGNORED_HEADERS, *map(str.lower, given_headers)}
         self._parameters: dict[str, Parameter] = {}
@@ -96,7 +97,10 @@ class Operation:
             if parameter.place == "path":
                 segments[parameter.name] = _segment(name, arguments.get(name))
             else:
-                asked[parameter.name] = parameter.style.pairs(parameter.name, arguments.get(name))
+                value = arguments.get(name)
+                asked[parameter.name] = pairs = parameter.style.pairs(parameter.name, value)
+                if name in self.schema["required"] or (value is not None and self._writes):
+                    require_sent(name, pairs)
         query = _joined(asked)
         path = self._route.filled(segments)
         if not self._media_type or "body" not in arguments:
@@ -150,7 +154,7 @@ class Operation:
             raise DeclarationError(f"It needs the {place} {name}. {remedy}")
 
     def _read_body(self, entry: Entry) -> None:
-        if self.method in ("GET", "HEAD") or not entry.node.get("requestBody"):
+        if not self._writes or not entry.node.get("requestBody"):
             return
         node = self._document.resolved(entry.node["requestBody"], "Its requestBody")
         content = node.get("content") or {JSON: {}}
