@@ -67,9 +67,10 @@ class _RequestParameters(SchemaParameters):
     def _coerced(self, value: Any, declared: Sequence[Schema]) -> Any:
         """We write the JSON ourselves, so a number may have more digits than a float holds."""
         value = super()._coerced(value, declared)
-        if isinstance(value, str) and {each.get("type") for each in declared} - {"null"} == {
-            "number"
-        }:
+        types = {each.get("type") for each in declared} - {"null"}
+        if isinstance(value, float) and value.is_integer() and types == {"integer"}:
+            return int(Decimal(str(value)))  # To JSON Schema 7.0 is one. To a service it is not.
+        if isinstance(value, str) and types == {"number"}:
             with suppress(Invalid):
                 if isinstance(number := canonical.loads(value), Decimal):
                     return number

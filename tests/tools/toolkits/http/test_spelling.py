@@ -50,3 +50,8 @@ def test_an_empty_list_cannot_take_the_filter_off_a_write(operation, shop, serve
             tool.parameters.normalize(arguments)
     invoke(operation("get", parameters=[query("ids", "array")]), ids=[])
     assert [each.target for each in server.seen] == ["/api/orders"]
+
+
+def test_an_integer_is_sent_without_a_fraction(operation, server):
+    invoke(operation("get", parameters=[query("id", "integer")]), id=7.0)
+    assert server.seen[0].target == "/api/orders?id=7"
