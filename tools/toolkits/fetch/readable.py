@@ -16,7 +16,6 @@ LINES = {
     *("footer", "form", "header", "li", "main", "nav", "ol", "option", "summary", "tr", "ul"),
 }
 HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
-CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]*?(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.I)
 LONGEST_LINK = 500
 
 
@@ -24,12 +23,6 @@ LONGEST_LINK = 500
 class Readable:
     title: str
     text: str
-
-
-def declared_charset(content: bytes) -> str | None:
-    found = CHARSET.search(content[:4096])
-    label = found[1].decode().lower() if found else None
-    return "utf-8" if label and label.startswith("utf-16") else label  # We just read it as ASCII.
 
 
 def readable(html: str, url: str) -> Readable:

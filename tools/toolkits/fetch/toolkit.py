@@ -12,9 +12,9 @@ from tools.declaration.errors import ToolError
 from tools.declaration.tool import AnyTool, tool
 from tools.toolkits.fetch.download import Downloader
 from tools.toolkits.fetch.guard import Guard
-from tools.toolkits.fetch.readable import Readable, declared_charset, readable
+from tools.toolkits.fetch.readable import Readable, readable
 from tools.toolkits.fetch.settings import FetchSettings
-from tools.toolkits.http.charsets import is_text, text_of
+from tools.toolkits.http.charsets import declared_charset, is_text, text_of
 from tools.toolkits.http.trust import checked_ca_file
 from tools.toolkits.http.wire import Reply
 
@@ -59,7 +59,7 @@ def _page(reply: Reply, url: str) -> Readable:
     kind = reply.media_type
     is_html = kind in HTML or (not kind and reply.content.lstrip().startswith(b"<"))
     declared = declared_charset(reply.content) if is_html or kind.endswith("xml") else None
-    text = text_of(reply.content, reply.charset, declared)
+    text = text_of(reply.content, reply.charset, declared, is_cut=reply.flaw is not None)
     if not is_text(kind, text):
         raise ToolError(f"This is no page or text. Its type is {shorten(kind, 80) or 'not given'}.")
     return readable(text, url) if is_html else Readable("", text)

@@ -1,6 +1,7 @@
 """From a reply's bytes to its text, in the order in which a browser decides."""
 
 import codecs
+import re
 from contextlib import suppress
 
 MARKS = {
@@ -20,9 +21,16 @@ WIDER = {
     "shift_jis": "cp932",
 }
 NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
+CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]*?(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.I)
 
 
-def text_of(content: bytes, *labels: str | None) -> str:
+def declared_charset(content: bytes) -> str | None:
+    found = CHARSET.search(content[:4096])
+    label = found[1].decode().lower() if found else None
+    return "utf-8" if label and label.startswith("utf-16") else label  # We just read it as ASCII.
+
+
+def text_of(content: bytes, *labels: str | None, is_cut: bool = False) -> str:
     """By its byte order mark, the first label that is known, UTF-8, or else Windows-1252."""
     marked = [name for mark, name in MARKS.items() if content.startswith(mark)]
     for label in filter(None, [*marked, *labels]):
@@ -30,7 +38,7 @@ def text_of(content: bytes, *labels: str | None) -> str:
             if (name := codecs.lookup(label).name) not in NOT_CHARSETS:
                 return content.decode(WIDER.get(name, name), errors="replace")
     try:  # Incrementally, as content that was cut short may end inside a character.
-        return codecs.getincrementaldecoder("utf-8")().decode(content)
+        return codecs.getincrementaldecoder("utf-8")().decode(content, final=not is_cut)
     except UnicodeDecodeError:
         return content.decode("cp1252", errors="replace")
 

@@ -17,7 +17,7 @@ from tools.declaration.context import ToolContext
 from tools.declaration.errors import Retryable, ToolError
 from tools.toolkits.http import wire
 from tools.toolkits.http.calls import JSON, Call, as_text
-from tools.toolkits.http.charsets import is_text, text_of
+from tools.toolkits.http.charsets import declared_charset, is_text, text_of
 from tools.toolkits.http.credential import Credential
 from tools.toolkits.http.settings import ServiceSettings
 from tools.toolkits.http.wire import Flaw
@@ -133,7 +133,9 @@ class Service:
             return None, f"The answer of {self.name} {reply.flaw.value}."
         if not reply.content:
             return None, ""
-        text = credential.hidden(text_of(reply.content, reply.charset))
+        is_markup = reply.media_type.endswith(("xml", "html"))
+        declared = declared_charset(reply.content) if is_markup else None
+        text = credential.hidden(text_of(reply.content, reply.charset, declared))
         if not is_text(reply.media_type, text):
             return None, f"The answer of {self.name} is neither JSON nor text."
         if not wire.is_json(reply.media_type):

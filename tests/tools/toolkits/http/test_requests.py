@@ -151,3 +151,10 @@ def test_a_certificate_must_be_trusted(shop, tmp_path):
             invoke(shop(base_url=url, methods=["POST"])["send"], method="POST", path="/")
         assert not secure.seen
         assert invoke(shop(base_url=url, ca_file="ca.pem")["get"], path="/")["status"] == 200
+
+
+def test_an_answer_that_is_not_utf_8_keeps_its_letters(shop, server):
+    xml = '<?xml version="1.0" encoding="ISO-8859-2"?><city>Łódź</city>'
+    for text, charset, kind in [("Name;Café", "cp1252", "csv"), (xml, "iso-8859-2", "xml")]:
+        server.answer = Says(text.encode(charset), headers={"Content-Type": f"text/{kind}"})
+        assert invoke(shop()["get"], path="/")["body"] == text
