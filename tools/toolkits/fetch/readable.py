@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 
 from tools.base.text import shorten
 
-UNSEEN = {"iframe", "noscript", "script", "style", "svg", "template", "title"}
+UNSEEN = {"iframe", "script", "style", "svg", "template", "title"}
 # These always have an end tag, so it is certain where a hidden one stops.
 HIDEABLE = {"a", "article", "aside", "div", "form", "nav", "section", "span", "table", "ul"}
 PARAGRAPHS = {"article", "blockquote", "dl", "figure", "hr", "p", "pre", "section", "table"}
@@ -16,7 +16,11 @@ LINES = {
     *("footer", "form", "header", "li", "main", "nav", "ol", "option", "summary", "tr", "ul"),
 }
 HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
+# Without these, 10² is 102, and a price that was struck out runs into the new one.
+MARKS = {"sup": ("^", ""), "del": ("~~", "~~"), "s": ("~~", "~~"), "strike": ("~~", "~~")}
 LONGEST_LINK = 500
+MOST_SPANNED = 12
+RAISED = re.compile(r"[-+\u2212\u2013]|\d")
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,18 @@ class _Reader(HTMLParser):
         self._breaks, self._gap, self._marker = 0, "", ""
         self._link, self._is_link_open = "", False
         self._cells = 0
+        self._spanned = 0
+        """The further columns that the last cell covers."""
+        self._is_in_cell = False
+        self._mark = ""
+        self._numbers: list[int | None] = []
+        """For each open list, its next number, or None if it has bullets."""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         named = dict(attrs)
         if self._unseen:
             self._depth += tag == self._unseen
-        elif tag in UNSEEN or (tag in HIDEABLE and "hidden" in named):
+        elif tag in UNSEEN or (tag in HIDEABLE and _is_hidden(named)):
             self._unseen, self._depth = tag, 1
         elif tag == "base":
             self._base = self._absolute(named.get("href")) or self._base
@@ -61,10 +71,14 @@ class _Reader(HTMLParser):
         elif tag == "img":
             self.handle_data(f" {named.get('alt') or ''} ")
         elif tag in ("td", "th"):
-            self._begin_cell()
+            self._begin_cell(_number(named.get("colspan"), 1))
+        elif tag in MARKS:
+            self._mark = MARKS[tag][0]
         else:
+            if tag in ("ol", "ul"):
+                self._numbers.append(_number(named.get("start"), 1) if tag == "ol" else None)
             self._break(tag)
-            self._marker = "- " if tag == "li" else HEADINGS.get(tag, self._marker)
+            self._marker = self._item(named) if tag == "li" else HEADINGS.get(tag, self._marker)
             self._is_preformatted |= tag == "pre"
             self._cells = 0 if tag == "tr" else self._cells
 
@@ -74,7 +88,11 @@ class _Reader(HTMLParser):
             self._unseen = self._unseen if self._depth else ""
         elif tag == "a":
             self._end_link()
+        elif tag in MARKS:
+            self._end_mark(tag)
         else:
+            if tag in ("ol", "ul"):
+                del self._numbers[-1:]
             self._break(tag)
             self._marker = "" if tag == "li" or tag in HEADINGS else self._marker
             self._is_preformatted &= tag != "pre"
@@ -95,21 +113,40 @@ class _Reader(HTMLParser):
     def _write(self, text: str) -> None:
         before = ("\n" * self._breaks or self._gap) if self.parts else ""
         opening = "[" if self._link and not self._is_link_open else ""
-        self.parts.append(before + self._marker + opening + text)
-        self._breaks, self._gap, self._marker = 0, "", ""
+        # Only a raised number would be misread. "1st" and a note's "[2]" stay as they are.
+        mark = "" if self._mark == "^" and not RAISED.match(text) else self._mark
+        self.parts.append(before + self._marker + mark + opening + text)
+        self._breaks, self._gap, self._marker, self._mark = 0, "", "", ""
         self._is_link_open = bool(self._link)
 
     def _break(self, tag: str) -> None:
         breaks = 2 if tag in PARAGRAPHS or tag in HEADINGS else int(tag in LINES)
-        self._breaks = max(self._breaks, breaks)
+        self._is_in_cell &= tag not in ("tr", "table") and tag not in HEADINGS
+        if breaks and self._is_in_cell:  # A row stays on one line.
+            self._gap = " "
+        else:
+            self._breaks = max(self._breaks, breaks)
 
-    def _begin_cell(self) -> None:
-        """An empty cell keeps its bar, so that the next value stays in its column."""
+    def _begin_cell(self, columns: int) -> None:
+        """An empty or merged cell keeps its bar, so that the next value stays in its column."""
         if self._cells:
             self._gap = " "
-            self._write("|")
+            self._write("|" + " |" * self._spanned)
             self._gap = " "
         self._cells += 1
+        self._spanned, self._is_in_cell = min(columns, MOST_SPANNED) - 1, True
+
+    def _item(self, named: dict[str, str | None]) -> str:
+        if not self._numbers or (following := self._numbers[-1]) is None:
+            return "- "
+        number = _number(named.get("value"), following)
+        self._numbers[-1] = number + 1
+        return f"{number}. "
+
+    def _end_mark(self, tag: str) -> None:
+        if self.parts and not self._mark:
+            self.parts.append(MARKS[tag][1])
+        self._mark = ""
 
     def _end_link(self) -> None:
         if self._is_link_open:
@@ -127,3 +164,12 @@ class _Reader(HTMLParser):
         self._link_characters -= len(url)
         is_useful = url.startswith(("http://", "https://", "mailto:")) and len(url) <= LONGEST_LINK
         return url if is_useful else ""
+
+
+def _is_hidden(named: dict[str, str | None]) -> bool:
+    """What is hidden "until-found" is only folded away, and a browser's search opens it."""
+    return "hidden" in named and named["hidden"] != "until-found"
+
+
+def _number(text: str | None, otherwise: int) -> int:
+    return int(text) if text and re.fullmatch(r"[0-9]{1,6}", text) else otherwise

@@ -46,3 +46,30 @@ def test_broken_markup_keeps_the_text_before_it():
 def test_links_cannot_swell_a_page():
     html = f'<base href="https://a.test/{"a" * 400}/">' + "<a href=b>c</a>" * 1000
     assert len(readable(html, "https://a.test/").text) < 2 * len(html)
+
+
+def text_of(html):
+    return readable(html, "https://a.test/").text
+
+
+def test_numbers_that_are_raised_or_struck_out_do_not_run_together():
+    html = "<del>$20</del>$19<sup>99</sup> for 10<sup>-6</sup>, 1<sup>st</sup><s></s> class"
+    assert text_of(html) == "~~$20~~$19^99 for 10^-6, 1st class"
+
+
+def test_a_row_stays_on_its_line_and_a_value_in_its_column():
+    html = (
+        "<table><tr><th><p>A</p><th><p>B</p><th>C<tr><td><div>1</div><td>2<br>3<td>4"
+        "<tr><td colspan=2>Total<td>9</table><p>After<p>it"
+    )
+    assert text_of(html) == "A | B | C\n1 | 2 3 | 4\nTotal | | 9\n\nAfter\n\nit"
+
+
+def test_a_numbered_list_keeps_its_numbers():
+    html = "<ol start=4><li>a<ul><li>b</ul><li>c<li value=9>d</ol>"
+    assert text_of(html) == "4. a\n- b\n5. c\n9. d"
+
+
+def test_what_a_browser_without_scripts_can_show_is_kept():
+    html = '<noscript><p>Posts</p></noscript><div hidden="until-found">Terms</div>'
+    assert text_of(html) == "Posts\n\nTerms"
