@@ -126,6 +126,23 @@ def test_what_word_wraps_or_formats_keeps_its_meaning():
     assert "formatted as hidden" in notes[0]
 
 
+def test_symbols_and_emoji_read_as_word_draws_them():
+    symbol, raised = '<w:rFonts w:ascii="Symbol"/>', '<w:vertAlign w:val="superscript"/>'
+    emoji = (
+        '<w:r><mc:AlternateContent><mc:Choice><se:symEx xmlns:se="urn:symex" se:char="274C"/>'
+        "</mc:Choice><mc:Fallback><w:t>❌</w:t></mc:Fallback></mc:AlternateContent></w:r>"
+    )
+    inserted = '<w:r><w:sym w:font="{}" w:char="{}"/></w:r>'.format
+    text, _ = in_process(
+        word(
+            f"<w:p>{inserted('Symbol', 'F0A3')}{run('5 ')}{run('m', symbol)}{run('g')}</w:p>"
+            f"<w:p>{run('10')}{run('-3', raised)}</w:p><w:p>{run('Signed: ')}{emoji}</w:p>"
+            f"<w:p>{inserted('Wingdings', 'F0FE')}{inserted('Webdings', 'F0FE')}</w:p>"
+        )
+    )
+    assert text.split("\n\n") == ["≤5 µg", "10^-3", "Signed: ❌", "☑\ufffd"]
+
+
 def test_a_footnote_follows_the_text_unless_its_mark_was_deleted():
     mark = '<w:r><w:footnoteReference w:id="{}"/></w:r>'.format
     body = f"<w:p>{run('Fee')}{mark(1)}<w:del>{mark(2)}</w:del></w:p>"

@@ -4,6 +4,7 @@ python-docx's own `text` would drop what matters here: tracked insertions, conte
 boxes and nested tables.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +16,8 @@ _REFERENCES = {f"{kind}Reference": kind for kind in ("footnote", "endnote", "com
 _ADDED, _REMOVED = ("ins", "moveTo"), ("del", "moveFrom")
 _NOT_TEXT = {"pPr", "rPr", "sdtPr", "instrText", "rt", *_REMOVED}
 _ON = ("1", "true", "on")
-_SYMBOLS = {"F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓", "F0FB": "✗"}
+_WINGDINGS = {0x20: " ", 0xFE: "☑", 0xFD: "☒", 0xA8: "☐", 0x6F: "☐", 0xFC: "✓", 0xFB: "✗"}
+_NUMBER = re.compile(r"[-+\u2212\u2013]?\d|[-\u2212\u2013]$")  # Its sign may be a run of its own.
 _NOTES = {
     _ADDED + _REMOVED: "It has tracked changes. The text is as if all of them were accepted.",
     ("vanish",): "It has text that is formatted as hidden. That text is included.",
@@ -62,13 +64,15 @@ class Body:
     def _pieces(self, element: Any) -> Iterator[str]:
         for child in _children(element):
             if (name := _name(child)) == "t":
-                yield child.text or ""
+                yield _as_drawn(child.text or "", _font_of(element))
             elif name == "r":
                 yield _as_formatted("".join(self._pieces(child)), child)
             elif name in _CHARACTERS:
                 yield _CHARACTERS[name]
             elif name == "sym":
                 yield _symbol(child)
+            elif name == "symEx":  # An emoji.
+                yield _emoji(child)
             elif name in ("checkBox", "ddList"):
                 yield _chosen(child)
             elif name in _REFERENCES:
@@ -117,7 +121,7 @@ def _as_formatted(text: str, run: Any) -> str:
     ):
         return f"~~{text}~~"
     is_raised = value_of(run, "rPr/vertAlign") == "superscript"
-    return f"^{text}" if is_raised and text[:1].isdigit() else text
+    return f"^{text}" if is_raised and _NUMBER.match(text) else text
 
 
 def _chosen(field: Any) -> str:
@@ -129,7 +133,32 @@ def _chosen(field: Any) -> str:
 
 
 def _symbol(element: Any) -> str:
-    code = element.get(f"{W}char", "FFFD").upper()
-    if code.startswith("F0"):  # A place in a font of pictures, and no character.
-        return _SYMBOLS.get(code, "\ufffd") if element.get(f"{W}font") == "Wingdings" else "\ufffd"
-    return chr(int(code, 16))
+    character = chr(int(element.get(f"{W}char", "FFFD"), 16))
+    drawn = _as_drawn(character, element.get(f"{W}font", ""))
+    return "\ufffd" if "\uf000" <= drawn <= "\uf0ff" else drawn  # In a font that we do not know.
+
+
+def _emoji(element: Any) -> str:
+    codes = (value for key, value in element.attrib.items() if key.endswith("}char"))
+    return chr(int(next(codes, "FFFD"), 16))
+
+
+def _font_of(run: Any) -> str:
+    fonts = run.find(f"{W}rPr/{W}rFonts")
+    return "" if fonts is None else str(fonts.get(f"{W}ascii", ""))
+
+
+def _as_drawn(text: str, font: str) -> str:
+    """These fonts draw other characters than are stored: in Symbol, an m is the µ of 5 µg."""
+    if font not in ("Symbol", "Wingdings"):
+        return text
+    return re.sub("[ -\xff\uf020-\uf0ff]", lambda found: _glyph(ord(found[0]) & 0xFF, font), text)
+
+
+def _glyph(place: int, font: str) -> str:
+    if font == "Wingdings":
+        return _WINGDINGS.get(place, "\ufffd")
+    from reportlab.pdfbase.rl_codecs import RL_Codecs  # Few documents need it.
+
+    RL_Codecs.register()
+    return bytes([place]).decode("symbol", "replace")
