@@ -70,6 +70,27 @@ def test_a_pdf_gives_its_pages_and_names_those_it_could_not_read(desk):
     assert desk.ctx.reports[:4] == [(1, 4), (2, 4), (3, 4), (4, 4)]
 
 
+def test_a_pdf_gives_its_ticks_and_what_was_typed_on_it(desk):
+    def form(canvas):
+        canvas.drawString(50, 700, "Consent")
+        canvas.acroForm.checkbox(name="a", tooltip="May call", checked=True, x=50, y=600)
+        canvas.acroForm.checkbox(name="post", checked=False, x=50, y=500)
+        for y, plan in enumerate(["Basic", "Gold"]):
+            canvas.acroForm.radio(name="plan", value=plan, selected=bool(y), x=50, y=50 * y)
+
+    def typed_on(canvas):
+        canvas.drawString(50, 700, "Amount:")
+        canvas.freeTextAnnotation("4711 EUR", "/Helv 12 Tf 0 g", Rect=(120, 690, 300, 720))
+        canvas.textAnnotation("Too much", Rect=(320, 690, 340, 720))
+
+    read = desk.read(desk.put("form.pdf", pdf(form)))
+    boxes = ["☒ May call", "☐ post", "☐ plan: Basic", "☒ plan: Gold"]
+    assert (read["text"].split("\n[Box] ")[1:], read["notes"]) == (boxes, [])
+    read = desk.read(desk.put("typed.pdf", pdf(typed_on)))
+    assert read["text"] == "[Page 1]\nAmount:\n[Typed on the page] 4711 EUR"
+    assert read["notes"] == ["It has comments, stamps or markings, which were not read."]
+
+
 def test_a_docx_gives_everything_in_the_order_of_the_page(desk):
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "Confidential"

@@ -8,6 +8,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from tools.toolkits.documents.errors import Unreadable
+from tools.toolkits.documents.formats.pdf_annotations import Annotations, annotations_of
 
 _DAMAGED = "It is damaged or incomplete. Get a new copy of it."
 _BROKEN_WORD = re.compile("[\x02\ufffe]")  # What PDFium makes of a hyphen that ends a line.
@@ -18,15 +19,17 @@ _STAMP = 200
 
 def read(content: bytes) -> Iterator[dict[str, object]]:
     document, unread, has_text = _open(content), [], False
-    pages = len(document)
+    pages, has_comments = len(document), False
     for number in range(1, pages + 1):
         try:
-            text = _text_of(document, number - 1)
+            text, added = _text_of(document, number - 1)
             if not text or (len(text) < _STAMP and _is_a_picture(document, number - 1)):
                 unread.append(number)
         except pypdfium2.PdfiumError:
             raise Unreadable(f"Its page {number} is damaged. Get a new copy of it.") from None
         has_text |= bool(text)
+        has_comments |= added.has_comments
+        text = "\n".join(filter(None, [text, *added.lines_after(text)]))
         yield {"text": text, "page": number, "pages": pages}
     if not has_text:
         raise Unreadable(
@@ -35,6 +38,8 @@ def read(content: bytes) -> Iterator[dict[str, object]]:
     if unread:
         listed = ", ".join(map(str, unread[:_MOST_LISTED])) + ", …" * (len(unread) > _MOST_LISTED)
         yield {"note": f"These pages are blank, or pictures that were not read: {listed}."}
+    if has_comments:
+        yield {"note": "It has comments, stamps or markings, which were not read."}
     if document.count_attachments():
         yield {"note": "It has files attached to it, which were not read."}
 
@@ -53,13 +58,14 @@ def _open(content: bytes) -> pypdfium2.PdfDocument:
     return document
 
 
-def _text_of(document: pypdfium2.PdfDocument, index: int) -> str:
-    if document.formenv:  # What was typed into a form is no part of its page until then.
-        with closing(document[index]) as page:
+def _text_of(document: pypdfium2.PdfDocument, index: int) -> tuple[str, Annotations]:
+    with closing(document[index]) as page:
+        added = annotations_of(page, document.formenv)
+        if document.formenv:  # What was typed into a form is no part of its page until then.
             page.flatten()
     with closing(document[index]) as page, closing(page.get_textpage()) as characters:
         text: str = characters.get_text_range()
-    return _BROKEN_WORD.sub("-\n", text.replace("\r\n", "\n")).strip()
+    return _BROKEN_WORD.sub("-\n", text.replace("\r\n", "\n")).strip(), added
 
 
 def _is_a_picture(document: pypdfium2.PdfDocument, index: int) -> bool:
