@@ -214,6 +214,16 @@ def test_a_workbook_gives_every_sheet_and_says_what_is_hidden_or_missing(desk):
     assert desk.search("margin")["hits"][0]["sheet"] == "Costs"
 
 
+def test_a_workbook_says_that_its_comments_and_charts_were_not_read(desk):
+    book = openpyxl.Workbook()
+    book.active["A1"] = 900
+    book.active["A1"].comment = openpyxl.comments.Comment("Disputed: do not pay", "Ann")
+    book.active.add_chart(openpyxl.chart.BarChart())
+    comments, charts = desk.read(desk.put("due.xlsx", saved(book)))["notes"]
+    assert "comments on cells" in comments
+    assert "charts" in charts
+
+
 def test_a_bad_document_fails_with_its_cause(desk):
     good, letter, book = pdf("Fine"), word(paragraph("Fine")), saved(workbook(["a"]))
     Image.new("L", (4, 4)).save(png := io.BytesIO(), "PNG")

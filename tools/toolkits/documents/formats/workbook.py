@@ -1,5 +1,8 @@
 """XLSX as text: a line for each row that holds something."""
 
+import io
+import re
+import zipfile
 from collections.abc import Iterator
 
 from tools.base.errors import Invalid
@@ -11,6 +14,12 @@ from tools.toolkits.documents.formats.rows import row_line
 from tools.toolkits.documents.formats.text import Part, Parts
 
 UNCALCULATED = "[not calculated]"
+_UNREAD = {
+    r"xl/(comments|threadedcomments)": "It has comments on cells, which were not read.",
+    r"xl/(charts|media|embeddings)/.": (
+        "It has charts, pictures or embedded documents, which were not read."
+    ),
+}
 
 
 def read_sheets(content: bytes, notes: list[str]) -> Parts:
@@ -25,6 +34,8 @@ def read_sheets(content: bytes, notes: list[str]) -> Parts:
         text = "\n".join(_line(row, width) for row in sheet.rows)
         notes += _notes(sheet, text)
         yield Part(text, sheet=sheet.name)
+    parts = [name.lower() for name in zipfile.ZipFile(io.BytesIO(content)).namelist()]
+    notes += [note for start, note in _UNREAD.items() if any(re.match(start, e) for e in parts)]
 
 
 def _line(row: Row, width: int) -> str:
