@@ -13,7 +13,7 @@ AROUND = 100
 MOST_HITS, MOST_HITS_IN_ONE = 50, 10
 _PLAIN = str.maketrans(
     "\u2018\u2019\u201c\u201d\u201e\u2010\u2011\u2013\u2212ς", '\'\'"""----\u03c3'
-)
+) | str.maketrans("łøđħ\u0131", "lodhi")  # Unicode does not take their strokes for accents.
 
 
 def search(query: str, documents: Iterable[Document]) -> dict[str, object]:
@@ -44,8 +44,14 @@ def _compile(query: str) -> re.Pattern[str]:
     """Every character is escaped, so a query is never a pattern."""
     if not (words := _folded(unicodedata.normalize("NFC", query)).split()):
         raise ToolError("Give a word or a phrase to search for.")
-    broken_or_not = (r"(?:-\n|(?<=-)\n)?".join(map(re.escape, word)) for word in words)
+    broken_or_not = ("".join(map(_breakable, word[:-1])) + re.escape(word[-1]) for word in words)
     return re.compile(r"\s++".join(broken_or_not))
+
+
+def _breakable(character: str) -> str:
+    """A line can end after it with a hyphen. In Chinese or Japanese, or after / or -, with none."""
+    needs_no_hyphen = character in "-/" or unicodedata.east_asian_width(character) in ("W", "F")
+    return re.escape(character) + (r"(?:-?\n)?" if needs_no_hyphen else r"(?:-\n)?")
 
 
 def _hit(document: Document, span: Span, found: re.Match[str]) -> dict[str, object]:

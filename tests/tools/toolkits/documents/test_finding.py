@@ -108,3 +108,10 @@ def test_a_pdf_can_be_read_from_a_page(desk):
     read = desk.read(path, page=2)
     assert (read["text"], read["page"], read["next_offset"]) == ("[Page 2]\nTwo", 2, None)
     assert "the last is 2" in desk.refusal(path, page=3)
+
+
+def test_a_search_sees_through_stroked_letters_and_breaks_without_a_hyphen(desk):
+    path = desk.put("a.txt", "Łódź, Søren and/\nor 契約の解\n除, not\nable")
+    for query in ("lodz", "SOREN", "and/or", "解除"):
+        assert desk.search(query, folder="papers")["matches"] == {path: 1}
+    assert desk.search("notable", folder="papers")["matches"] == {}
