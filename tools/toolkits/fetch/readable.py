@@ -20,6 +20,7 @@ HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 MARKS = {"sup": ("^", ""), "del": ("~~", "~~"), "s": ("~~", "~~"), "strike": ("~~", "~~")}
 LONGEST_LINK = 500
 MOST_SPANNED = 12
+LONGEST_CELL = 300  # A longer one only lays out the page, and keeps its paragraphs.
 RAISED = re.compile(r"[-+\u2212\u2013]|\d")
 
 
@@ -52,7 +53,7 @@ class _Reader(HTMLParser):
         self._cells = 0
         self._spanned = 0
         """The further columns that the last cell covers."""
-        self._is_in_cell = False
+        self._cell_room = 0
         self._mark = ""
         self._numbers: list[int | None] = []
         """For each open list, its next number, or None if it has bullets."""
@@ -118,11 +119,13 @@ class _Reader(HTMLParser):
         self.parts.append(before + self._marker + mark + opening + text)
         self._breaks, self._gap, self._marker, self._mark = 0, "", "", ""
         self._is_link_open = bool(self._link)
+        self._cell_room -= len(text)
 
     def _break(self, tag: str) -> None:
         breaks = 2 if tag in PARAGRAPHS or tag in HEADINGS else int(tag in LINES)
-        self._is_in_cell &= tag not in ("tr", "table") and tag not in HEADINGS
-        if breaks and self._is_in_cell:  # A row stays on one line.
+        if tag in ("tr", "table") or tag in HEADINGS:
+            self._cell_room = 0
+        if breaks and self._cell_room > 0:  # A row stays on one line.
             self._gap = " "
         else:
             self._breaks = max(self._breaks, breaks)
@@ -134,7 +137,7 @@ class _Reader(HTMLParser):
             self._write("|" + " |" * self._spanned)
             self._gap = " "
         self._cells += 1
-        self._spanned, self._is_in_cell = min(columns, MOST_SPANNED) - 1, True
+        self._spanned, self._cell_room = min(columns, MOST_SPANNED) - 1, LONGEST_CELL
 
     def _item(self, named: dict[str, str | None]) -> str:
         if not self._numbers or (following := self._numbers[-1]) is None:

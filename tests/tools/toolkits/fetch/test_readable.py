@@ -73,3 +73,7 @@ def test_a_numbered_list_keeps_its_numbers():
 def test_what_a_browser_without_scripts_can_show_is_kept():
     html = '<noscript><p>Posts</p></noscript><div hidden="until-found">Terms</div>'
     assert text_of(html) == "Posts\n\nTerms"
+
+
+def test_a_table_that_lays_out_the_page_keeps_its_paragraphs():
+    assert text_of(f"<table><tr><td><p>{'Long. ' * 60}<p>Next</table>").endswith("Long.\n\nNext")
