@@ -39,6 +39,7 @@ from turns.models.session import Erased
 
 READ, WRITE = "mcp-read-", "mcp-write-"
 """How idempotency keys begin. A read keeps its key only until its answer has been handed over."""
+WRITING = (Mode.MUTATING, Mode.CONFIRM_ONCE)
 FRESH = timedelta(seconds=60)
 """How long a read that outlasted its call's wait may still answer the same call."""
 
@@ -63,7 +64,8 @@ def call(name: str, arguments: Mapping[str, Any], *, caller: User) -> Submission
         mark = _mark(name, canonical.dumps(arguments))
         if tool and not tool.writes:
             return _read(locked, tool, arguments, READ + mark)
-        if first := calls_of(caller).filter(idempotency_key=WRITE + mark).first():
+        writes = calls_of(caller).filter(idempotency_key=WRITE + mark)
+        if first := _raised_read(caller, READ + mark) or writes.first():
             return Submission(latest_in(first.session), is_new=False)
         return _write(locked, tool or _refuse_unknown(name), arguments, WRITE + mark)
 
@@ -109,7 +111,7 @@ def latest_in(session: SessionContext) -> AgentTurn:
 
 def hand_over(turn: AgentTurn) -> None:
     """The caller has been told how this ended. If it is a read, the same call now reads anew."""
-    if turn.has_ended and turn.idempotency_key.startswith(READ):
+    if turn.has_ended and turn.idempotency_key.startswith(READ) and not _is_a_write(turn):
         _release_key(turn)
 
 
@@ -130,6 +132,16 @@ def _read(caller: _Caller, tool: AnyTool, arguments: Mapping[str, Any], key: str
             key = ""
     text, session_key = _normalized(tool, arguments), f"{tool.name}-{uuid.uuid4().hex}"
     return _start(caller, tool, text, session_key=session_key, key=key)
+
+
+def _raised_read(caller: User, key: str) -> AgentTurn | None:
+    """A call that was made as a read, of a tool that the gate takes or will take for a write."""
+    read = calls_of(caller).filter(idempotency_key=key).first()
+    return read if read and (not read.has_ended or _is_a_write(read)) else None
+
+
+def _is_a_write(turn: AgentTurn) -> bool:
+    return turn.items.filter(mode__in=WRITING).exists()
 
 
 def _write(caller: _Caller, tool: AnyTool, arguments: Mapping[str, Any], key: str) -> Submission:
@@ -176,7 +188,7 @@ def _is_fresh(read: AgentTurn) -> bool:
     writes = AgentPlanItem.objects.filter(
         Q(ended_at=None) | Q(ended_at__gte=looked_at),
         turn__in=calls_of(read.requester),
-        mode__in=[Mode.MUTATING, Mode.CONFIRM_ONCE],
+        mode__in=WRITING,
         attempts__gt=0,
     )
     return not writes.exists()
