@@ -118,7 +118,9 @@ def hand_over(turn: AgentTurn) -> None:
 def _lock(user: User) -> _Caller:
     agent = require_caller(user)
     User.objects.select_for_update(no_key=True).get(pk=user.pk)
-    keys = user.sessions.filter(agent=agent, erased_at=None).values_list("wrapped_key", flat=True)
+    # Not just any session of its own: a replay has the key of the call that it copies.
+    kept = calls_of(user).filter(session__erased_at=None)
+    keys = kept.values_list("session__wrapped_key", flat=True)
     return _Caller(user, agent, next(iter(keys[:1]), "") or new_wrapped_key())
 
 

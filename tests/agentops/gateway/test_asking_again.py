@@ -2,12 +2,14 @@ import pytest
 
 from agentops.gateway.exchange import Caller, begin
 from agentops.sdk import Retry, Retryable, tool
+from approvals.people.accounts import set_roles
 from tests.agentops.gateway.conftest import SERVED
 from tools.base.errors import Conflict, Invalid
 from tools.base.faults import Point
 from turns.actions.approve import approve
 from turns.actions.edit import edit
 from turns.actions.reject import reject
+from turns.actions.replay import fork
 from turns.actions.resolve import resolve
 from turns.actions.retry import retry
 from turns.models import AgentTurn
@@ -168,3 +170,13 @@ def test_a_write_is_remembered_while_its_tool_is_not_served(gateway, configure):
     gateway.approve(gateway.refund())
     configure(SERVED.replace("*", "get_order"))
     assert gateway.refund()["status"] == "done"
+
+
+def test_replaying_anothers_call_does_not_make_its_key_ones_own(gateway, olga):
+    set_roles(olga, ["staff", "operator"])
+    gateway.approve(theirs := gateway.refund())
+    fork(gateway.turn(theirs).pk, actor=olga)
+
+    own = gateway.refund(by=olga)
+    assert (own["status"], own["asked_before"]) == ("awaiting_approval", False)
+    assert gateway.turn(own).session.wrapped_key != gateway.turn(theirs).session.wrapped_key
