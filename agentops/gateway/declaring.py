@@ -12,7 +12,7 @@ from tools.base.errors import DeclarationError, suggestion
 from tools.base.text import visible
 from tools.declaration.tool import AnyTool
 from turns.gateway.playbook import GatewayPlaybook
-from turns.gateway.serving import is_servable
+from turns.gateway.serving import could_name, is_servable
 from turns.planners.playbook.declaration import Playbook
 
 
@@ -24,8 +24,7 @@ def declared_gateway(
         raise not_installed("gateway", "mcp", ModuleNotFoundError(name="mcp"))
     servable = [name for name in tools if is_servable(name, tools)]
     for glob in chosen.tools:
-        may_come = any(fnmatchcase(server, glob.partition("__")[0]) for server in servers)
-        if may_come or any(fnmatchcase(name, glob) for name in servable):
+        if could_name(glob, servers) or any(fnmatchcase(name, glob) for name in servable):
             continue
         if glob in tools:
             raise HomeError(FILE, f"gateway.tools: {glob} works only inside the console's agents.")

@@ -9,7 +9,7 @@ from agentops.gateway.answers import REFUSED
 from tools.declaration.modes import Flow
 from tools.declaration.parameters import Parameters, typed_parameters
 from tools.declaration.tool import AnyTool
-from turns.gateway.serving import CANCEL, REPEAT, STATUS, served_tools
+from turns.gateway.serving import CANCEL, REPEAT, STATUS, await_lost_servers, served_tools
 from turns.gateway.standing import Status
 
 INSTRUCTIONS = (
@@ -61,6 +61,7 @@ OWN_DESCRIPTIONS = {
 
 
 def listed_tools() -> list[types.Tool]:
+    await_lost_servers()
     return [*map(_served, served_tools()), *map(_own, OWN_PARAMETERS)]
 
 

@@ -1,6 +1,7 @@
 """Which tools the gateway serves, and to whom."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -17,6 +18,7 @@ from turns.models.agent import GATEWAY
 from turns.toolkits.catalogue import OUR_TOOLS
 
 STATUS, REPEAT, CANCEL = OWN_TOOLS = ("agentops_status", "agentops_repeat", "agentops_cancel")
+RETURN_SECONDS = 3
 
 
 def is_servable(name: str, tools: Mapping[str, AnyTool]) -> bool:
@@ -39,6 +41,23 @@ def served_tools() -> list[AnyTool]:
     """Never kept, as another server's tools come and go. Those out of reach are left out."""
     names = [name for name in sorted(loaded_tools) if not loaded_tools.why_off(name)]
     return [tool for name in names if (tool := served_tool(name))]
+
+
+def could_name(glob: str, servers: Collection[str]) -> bool:
+    """Whether it may match a tool of one of these `[mcp]` servers, whatever they come to list."""
+    return any(fnmatchcase(server, glob.partition("__")[0]) for server in servers)
+
+
+def await_lost_servers() -> None:
+    """Give each a moment to say that it is back, as a client keeps the list that it first gets."""
+    globs = settings.GATEWAY.tools if settings.GATEWAY else []
+    lost = [
+        source
+        for name, source in loaded_tools.sources.items()
+        if source.state.problem and any(could_name(glob, [name]) for glob in globs)
+    ]
+    for source in lost:
+        source.look_again(wait=RETURN_SECONDS / len(lost))
 
 
 def require_caller(user: User) -> Agent:

@@ -1,6 +1,6 @@
 import hashlib
 from dataclasses import replace
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -101,7 +101,7 @@ def test_the_listing_is_honest_and_follows_what_is_loaded(gateway, engine):
 
     get = tool(name="web__get", flows=["external"])(lambda: None)
     state = SourceState("web", "http", "", None, {get.name: get}, {}, frozenset(), {}, {})
-    loaded_tools.sources["web"] = source = SimpleNamespace(state=state)
+    loaded_tools.sources["web"] = source = Mock(state=state)
     assert listed()["web__get"].annotations.open_world_hint
     source.state = replace(state, problem="It is down.")
     assert "web__get" not in listed()

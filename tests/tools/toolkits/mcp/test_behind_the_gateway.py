@@ -2,7 +2,9 @@
 
 import pytest
 
+from agentops.gateway.listing import listed_tools
 from tests.agentops.gateway.conftest import SERVED, Gateway
+from tools.toolkits.mcp import server
 
 pytestmark = pytest.mark.once
 
@@ -28,3 +30,14 @@ def test_a_read_that_the_gate_raises_to_a_write_is_made_once(engine, configure, 
 
     configure(settings + 'fingerprint = "any"')
     assert not peek()["asked_before"]
+
+
+def test_the_first_listing_after_an_outage_has_the_servers_tools(
+    configure, absent_desk, monkeypatch
+):
+    configure(SERVED + absent_desk.table)
+    assert "desk__note" not in [each.name for each in listed_tools()]
+    absent_desk.start()
+    monkeypatch.setattr(server, "DOWN_SECONDS", 0)
+    monkeypatch.setattr(server.tools_changed, "receivers", [])  # A thread cannot see our rows.
+    assert "desk__note" in [each.name for each in listed_tools()]
