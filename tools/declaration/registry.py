@@ -74,7 +74,7 @@ class Registry(MutableMapping[str, AnyTool]):
         return False
 
     def is_unsettled(self, name: str) -> bool:
-        """Whether its schema is out of our hands: it cannot be confirmed, or it has changed."""
+        """Whether its schema is out of our hands: it cannot be confirmed, or is changed or new."""
         source = self.source_of(name)
         return bool(source and (source.state.problem or name in source.state.changed))
 

@@ -25,7 +25,7 @@ class SourceState:
     left_out: Mapping[str, str]
     """By name, why a tool that was listed or asked for is not among `tools`."""
     changed: frozenset[str]
-    """Those that are no longer as we first saw them."""
+    """Those that are no longer as we first saw them, or that it has added since."""
     cautions: Mapping[str, str]
     fingerprints: Mapping[str, str]
 

@@ -83,7 +83,7 @@ class Declaring:
             changed=frozenset(
                 name
                 for remote, name in wanted.items()
-                if listing.first_seen.get(remote) != prints[name]
+                if listing.first_seen.get(remote) != prints[name] or remote in listing.added
             ),
             cautions=self._cautions,
             fingerprints=prints,

@@ -43,6 +43,8 @@ class Listing(BaseModel):
     definitions: Definitions = {}
     first_seen: dict[str, str] = {}
     """The fingerprint that each tool had when we first met it."""
+    added: list[str] = []
+    """Those that were not in its first list."""
     problem: str = "It has not been asked yet."
     checked_at: datetime | None = None
 

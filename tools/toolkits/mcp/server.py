@@ -131,10 +131,12 @@ class Server(ToolSource):
         is_news = known.problem or not are_same(known.definitions, definitions)
         if is_news or is_asked_for or _age(known) > NOTE_SECONDS:
             first = {name: each.fingerprint for name, each in definitions.items()}
+            added = sorted(first.keys() - known.first_seen.keys()) if known.first_seen else []
             self._file.write(
                 Listing(
                     definitions=definitions,
                     first_seen=first | known.first_seen,
+                    added=known.added + added,
                     problem="",
                     checked_at=clock.now(),
                 )

@@ -184,3 +184,12 @@ def test_nothing_is_sent_if_the_server_goes_or_changes_just_after_the_gate(
         item = turn.items.get()
         assert (item.error_code, said in item.error) == ("retryable", True)
     assert absent_desk.effects == []
+
+
+def test_a_new_tool_that_a_rule_does_not_fit_is_denied_and_stops_no_start(configure, call, desk):
+    desk.offer(TOOLS[:2])
+    configure(settings := desk.table + RULE.format(shelf="top").replace("__note", "__*"))
+    desk.offer([*desk.tools, {"name": "sweep", "inputSchema": {"type": "object"}}])
+    configure(settings)
+    configure(settings)
+    assert "“Not there” does not fit this tool" in call("desk__sweep").items.get().error
