@@ -63,6 +63,10 @@ class Registry(MutableMapping[str, AnyTool]):
         source = self.source_of(name)
         return source.state.why_off(name) if source else ""
 
+    def names_ever_listed(self) -> list[str]:
+        """Also those that a source has withdrawn, whose past calls still count."""
+        return [*self, *(name for each in self.sources.values() for name in each.state.left_out)]
+
     def may_come(self, glob: str) -> bool:
         """Whether a source that is out of reach could list such a tool, or one has left it out."""
         for source in self.sources.values():

@@ -84,8 +84,9 @@ def call_of(
 def _history(
     item: AgentPlanItem, as_of: datetime | None, rule: RuleSpec, seconds: float, hint: str
 ) -> Iterator[Earlier]:
+    names = loaded_tools.names_ever_listed()
     calls = AgentPlanItem.objects.filter(
-        tool__in=[name for name in loaded_tools if matches_any(name, rule.tool)],
+        tool__in=[name for name in names if matches_any(name, rule.tool)],
         started_at__gt=(as_of or clock.now()) - timedelta(seconds=seconds),
         status__in=MAY_HAVE_ACTED,
     ).exclude(pk=item.pk)

@@ -193,3 +193,14 @@ def test_a_new_tool_that_a_rule_does_not_fit_is_denied_and_stops_no_start(config
     configure(settings)
     configure(settings)
     assert "“Not there” does not fit this tool" in call("desk__sweep").items.get().error
+
+
+def test_a_total_still_counts_the_calls_of_a_withdrawn_tool(engine, configure, call, desk):
+    schema = {"type": "object", "properties": {"amount": {"type": "integer"}}}
+    desk.offer([{"name": name, "inputSchema": schema} for name in ("pay", "pay2")])
+    configure(desk.table)
+    over = {"total": "amount", "window_seconds": 86400, "op": ">", "value": 100}
+    engine.rules({"effect": "deny", "tool": "desk__pay*", "when": [over]})
+    engine.approve(call("desk__pay", amount=80))
+    desk.offer(desk.tools[1:])
+    assert call("desk__pay2", amount=80).items.get().status == "rejected"
