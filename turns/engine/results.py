@@ -1,7 +1,7 @@
 """Turning whatever a tool returned into text that can always be stored."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel, SecretStr
@@ -29,7 +29,7 @@ class Result:
     problem: str = ""
     """Why `text` is not what the tool returned, or not what it declared."""
     is_sensitive: bool = False
-    """By a record, whatever its tool declares today."""
+    """By a record or by the tool that ran, whatever its tool declares today."""
 
 
 def to_result(value: object) -> Result:
@@ -44,11 +44,11 @@ def to_result(value: object) -> Result:
 
 
 def checked_result(tool: AnyTool, value: object) -> Result:
-    result = to_result(value)
+    result = replace(to_result(value), is_sensitive=tool.sensitive)
     if not result.problem and (mismatch := tool.result_type.mismatch(value, result.text)):
         problem = f"The result does not have the type that {tool.name} declares."
         detail = "" if tool.sensitive else f" {mismatch}"  # It can quote the result's keys.
-        return Result(result.text, "unexpected_result", problem + detail)
+        return replace(result, code="unexpected_result", problem=problem + detail)
     return result
 
 

@@ -16,6 +16,7 @@ from tools.toolkits.mcp.pool import pool
 from tools.toolkits.mcp.settings import ServerSettings
 from tools.toolkits.mcp.toolkit import check_servers
 from turns.actions.recheck import _with_changed_tool
+from turns.engine.results import is_withheld
 from turns.models import BackgroundJob
 
 pytestmark = pytest.mark.once
@@ -204,3 +205,19 @@ def test_a_total_still_counts_the_calls_of_a_withdrawn_tool(engine, configure, c
     engine.approve(call("desk__pay", amount=80))
     desk.offer(desk.tools[1:])
     assert call("desk__pay2", amount=80).items.get().status == "rejected"
+
+
+def test_a_result_stays_sensitive_if_its_tool_is_withdrawn_during_the_call(
+    engine, configure, call, desk, home, monkeypatch
+):
+    def withdraw(point):
+        if point == Point.WRITE_RETURNED:
+            desk.offer(TOOLS[1:])
+            check_servers({"desk": ServerSettings(url=desk.url)}, home)
+
+    configure(desk.table + "[mcp.desk.tools.note]\nsensitive = true\n")
+    turn = call("desk__note", text="Hi")
+    monkeypatch.setattr(faults, "listener", withdraw)
+    engine.approve(turn)
+    assert "desk__note" not in loaded_tools
+    assert is_withheld(turn.items.get())
