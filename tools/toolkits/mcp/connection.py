@@ -196,6 +196,8 @@ def _definitions(listed: list[dict[str, Any]]) -> Definitions:
 def _definition(description: object, schema: object) -> Definition:
     if not isinstance(description, str) or not isinstance(schema, dict):
         return Definition(fault="The server gave it no schema, or a description that is not text.")
+    if not isinstance(schema.get("required", []), list):  # Draft 3 allows it, and MCP does not.
+        return Definition(fault="Its schema's `required` is not a list.")
     try:
         size = len(json.dumps([description, schema], allow_nan=False))
     except ValueError:

@@ -4,6 +4,8 @@ import pytest
 
 from agentops.gateway.listing import listed_tools
 from tests.agentops.gateway.conftest import SERVED, Gateway
+from tests.tools.toolkits.mcp.serving import elder_table
+from tools.declaration.registry import loaded_tools
 from tools.toolkits.mcp import server
 
 pytestmark = pytest.mark.once
@@ -41,3 +43,10 @@ def test_the_first_listing_after_an_outage_has_the_servers_tools(
     monkeypatch.setattr(server, "DOWN_SECONDS", 0)
     monkeypatch.setattr(server.tools_changed, "receivers", [])  # A thread cannot see our rows.
     assert "desk__note" in [each.name for each in listed_tools()]
+
+
+def test_a_schema_that_would_spoil_the_whole_listing_is_left_out(configure):
+    old = {"$schema": "http://json-schema.org/draft-03/schema#", "type": "object", "required": True}
+    configure(SERVED + elder_table("elder", tools=[{"name": "old", "inputSchema": old}]))
+    assert "is not a list" in loaded_tools.why_off("elder__old")
+    assert "elder__old" not in [each.name for each in listed_tools()]
