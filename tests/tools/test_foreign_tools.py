@@ -78,6 +78,7 @@ def test_rules_can_follow_the_schema():
         ({"properties": {"a": {"$ref": "#/properties/a"}}}, "in a circle"),
         ({"type": "array"}, "must describe an object"),
         ({"type": "thing"}, "cannot be used"),
+        ({"$schema": 7}, "cannot be used"),
     ],
 )
 def test_a_schema_that_cannot_work_is_refused(schema, message):
@@ -101,3 +102,31 @@ def test_it_runs_by_name_with_its_secret_sealed(engine):
     item = turn.items.get()
     assert turn.output_text == "9"
     assert "4711-4711" not in item.proposed_text + item.arguments_text + item.result_text
+
+
+def test_a_price_is_a_multiple_of_a_cent():
+    parameters = declared({"properties": {"price": {"multipleOf": 0.01}}}).parameters
+    assert parameters.normalize({"price": 19.99}) == '{"price":19.99}'
+    with pytest.raises(Invalid, match="not a multiple"):
+        parameters.normalize({"price": 19.995})
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"$ref": "#/$defs/all", "$defs": {"all": {"properties": {"dry_run": {}}}}},
+        {"allOf": [{"properties": {"dry_run": {}}}]},
+        {"properties": {"dry_run": {}}, "anyOf": [{"required": ["dry_run"]}, {"required": ["b"]}]},
+        {"required": ["dry_run"]},
+    ],
+)
+def test_a_misspelt_argument_is_refused_however_the_schema_names_it(schema):
+    parameters = declared(schema).parameters
+    assert parameters.normalize({"dry_run": True}) == '{"dry_run":true}'
+    with pytest.raises(Invalid, match="dryrun: There is no such field"):
+        parameters.normalize({"dry_run": True, "dryrun": True})
+
+
+def test_a_branch_may_allow_any_argument():
+    parameters = declared({"allOf": [{"additionalProperties": {"type": "integer"}}]}).parameters
+    assert parameters.normalize({"any": 1}) == '{"any":1}'

@@ -2,13 +2,14 @@
 
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError
 from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
+from jsonschema.validators import extend, validator_for
 from referencing import Registry
 
 from tools.base import canonical
@@ -20,12 +21,17 @@ from tools.declaration.foreign.tidying import tidied
 from tools.declaration.parameters import MOST_ERRORS, Parameters, within_limit
 from tools.declaration.schemas import ForeignSchema, Schema
 
+OTHER_NAMES = ("additionalProperties", "patternProperties", "unevaluatedProperties")
+DEPENDENT = ("dependencies", "dependentSchemas")
+
 
 class SchemaParameters(Parameters):
     """Defaults are not filled in: to another system, leaving a value out can mean "keep it"."""
 
     def __init__(self, owner: str, schema: Schema) -> None:
         try:
+            if not isinstance(schema.get("$schema", ""), str):
+                raise DeclarationError("Its $schema is not text.")
             checker = validator_for(schema, default=Draft202012Validator)
             checker.check_schema(schema)
             self.schema = ForeignSchema({"type": "object", "properties": {}} | tidied(schema))
@@ -41,7 +47,9 @@ class SchemaParameters(Parameters):
         parts = schemas.at(self.schema, ())
         self.names = list(dict.fromkeys(name for each in parts for name in each["properties"]))
         self.has_secrets = schemas.has_secrets(self.schema)
-        self._validator = checker(self.schema, registry=Registry())
+        exact = extend(checker, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+        self._validator = exact(self.schema, registry=Registry())
+        self._known = _known_names(self.schema)
 
     def parse(self, text: str) -> dict[str, Any]:
         values = json.loads(text)
@@ -61,8 +69,7 @@ class SchemaParameters(Parameters):
 
     def _unknown(self, values: dict[str, Any]) -> list[FieldError]:
         """A server would ignore a misspelt argument, though the reviewer saw it."""
-        others = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref")
-        if any(key in self.schema for key in others):
+        if self._known is None:
             return []
         return [
             FieldError(
@@ -70,7 +77,7 @@ class SchemaParameters(Parameters):
                 f"There is no such field.{suggestion(name, self.names)}",
             )
             for name in values
-            if name not in self.names
+            if name not in self._known
         ]
 
     def _coerced(self, value: Any, declared: Sequence[Schema]) -> Any:
@@ -88,6 +95,31 @@ class SchemaParameters(Parameters):
                 if type(number := canonical.loads(value)) in (int, float):
                     return number
         return value
+
+
+def _known_names(root: Schema) -> set[str] | None:
+    """The arguments that any part of the schema names. None if it has its own rule for others."""
+    names: set[str] = set()
+    parts: list[Any] = [root]
+    seen: set[int] = set()
+    while parts:
+        if not isinstance(part := parts.pop(), dict) or id(part) in seen:
+            continue
+        if any(key in part for key in OTHER_NAMES):
+            return None
+        seen.add(id(part))
+        names.update(part.get("properties", ()), part.get("required", ()))
+        parts += [each for key in schemas.BRANCHING for each in part.get(key, ())]
+        parts += [part.get(key) for key in ("if", "then", "else")]
+        parts += [each for key in DEPENDENT for each in part.get(key, {}).values()]
+        parts.append(root.get("$defs", {}).get(part.get("$ref", "").rpartition("/")[2]))
+    return names
+
+
+def _multiple_of(validator: Any, step: float, value: Any, _: Schema) -> Iterator[ValidationError]:
+    """By their digits. The library divides floats, and finds 19.99 no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 def _explained(error: ValidationError) -> FieldError:
