@@ -61,6 +61,10 @@ class Connection(ABC):
         """A JSON value for this column, as the driver takes it."""
 
     @abstractmethod
+    def check_bound(self, column: Column, value: Any) -> None:
+        """Refuse a value that this column's values cannot be less or more than."""
+
+    @abstractmethod
     def as_stored(self, table: Table, row: Row) -> Row:
         """The values as their columns would hold them. One that would lose something is refused."""
 
@@ -92,6 +96,10 @@ class Bindings:
         """Return the placeholder that stands for the value."""
         self.values.append(self._connection.parameter(column, value))
         return self._connection.placeholder(len(self.values))
+
+    def add_bound(self, column: Column, value: Any) -> str:
+        self._connection.check_bound(column, value)
+        return self.add(column, value)
 
 
 def too_slow(settings: DatabaseSettings) -> ToolError:

@@ -41,7 +41,8 @@ class Filter(dict[str, Any]):
                 listed = ", ".join(bindings.add(column, each) for each in value)
                 parts.append(f"{column.sql} IN ({listed})")
             else:
-                parts.append(f"{column.sql} {operator} {bindings.add(column, value)}")
+                add = bindings.add if operator in ("=", "!=") else bindings.add_bound
+                parts.append(f"{column.sql} {operator} {add(column, value)}")
         return " AND ".join(parts)
 
     def _comparisons(self) -> Iterator[tuple[str, str, Any]]:

@@ -86,7 +86,8 @@ def test_a_call_that_cannot_work_is_refused_before_any_review(shop):
 
 def test_postgresql_refuses_cut_text_a_moving_time_and_a_missing_grant(on_postgres):
     on_postgres.run("ALTER TABLE orders ADD at timestamptz; REVOKE DELETE ON orders FROM clerk")
-    for values, why in [({"customer": "Bartholomew"}, '"Bartholo"'), ({"at": "now"}, "fixed")]:
+    moving = [({"at": now}, "fixed") for now in ("now", "NOW()")]
+    for values, why in [({"customer": "Bartholomew"}, '"Bartholo"'), *moving]:
         with pytest.raises(ToolError, match=why):
             on_postgres.propose("update", **SHIP | {"set": values})
     with pytest.raises(ToolError, match="allows no delete"):
@@ -222,3 +223,24 @@ def test_rows_that_another_holds_are_tried_again_later(shop):
             facts.run()
         rival.execute("ROLLBACK")
     assert shop.statuses == UNTOUCHED
+
+
+def test_a_preview_names_what_the_tables_below_a_table_set_off(on_postgres):
+    on_postgres.add_trigger("UPDATE", "NULL")
+    on_postgres.run(
+        """
+        CREATE TABLE notes (id int PRIMARY KEY);
+        CREATE TABLE old (PRIMARY KEY (id)) INHERITS (notes); INSERT INTO old VALUES (1);
+        CREATE TRIGGER below AFTER DELETE ON old FOR EACH ROW EXECUTE FUNCTION meddle();
+        CREATE TABLE pins (id int REFERENCES old ON DELETE CASCADE); GRANT ALL ON notes TO clerk
+        """
+    )
+    on_postgres.settings["writable"] = ["notes"]
+    facts = on_postgres.propose("delete", table="notes", where={"id": 1}).facts
+    assert (facts["triggers"], facts["cascades"]) == (["below"], ["pins"])
+
+
+def test_a_number_is_not_compared_with_text(shop):
+    """To SQLite, every number is less than any text."""
+    with pytest.raises(ToolError, match="1,5"):
+        shop.propose("delete", table="orders", where={"total": {"<": "1,5"}})

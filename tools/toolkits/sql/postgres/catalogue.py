@@ -44,9 +44,15 @@ WHERE attrelid = ANY($1::oid[]) AND attnum > 0 AND NOT attisdropped
     AND has_column_privilege(attrelid, attnum, 'SELECT')
 ORDER BY attnum
 """
+# A write to a table also reaches its partitions, and the tables that inherit from it.
+FAMILY = """
+WITH RECURSIVE family (member) AS (
+    SELECT $1::regclass::oid UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = member
+)
+"""
 TRIGGERS = """
 SELECT tgname FROM pg_trigger
-WHERE (tgrelid = $1::regclass OR tgrelid IN (SELECT relid FROM pg_partition_tree($1::regclass)))
+WHERE tgrelid IN (TABLE family)
     AND NOT tgisinternal AND tgenabled <> 'D'
     AND tgtype & CASE $2 WHEN 'insert' THEN 4 WHEN 'delete' THEN 8 ELSE 16 END <> 0
 UNION SELECT rulename FROM pg_rewrite
@@ -56,7 +62,7 @@ ORDER BY 1
 """
 CASCADES = """
 SELECT DISTINCT conrelid::regclass::text FROM pg_constraint
-WHERE confrelid = $1::regclass
+WHERE confrelid IN (TABLE family)
     AND CASE $2 WHEN 'delete' THEN confdeltype WHEN 'update' THEN confupdtype END IN ('c', 'n', 'd')
 ORDER BY 1
 """
@@ -75,6 +81,6 @@ def tables(connection: Connection, name: str | None) -> list[Table]:
 
 def side_effects(connection: Connection, table: Table, verb: Verb) -> SideEffects:
     def names(sql: str) -> list[str]:
-        return [name for (name,) in connection.execute(sql, [table.sql, verb.value])]
+        return [name for (name,) in connection.execute(FAMILY + sql, [table.sql, verb.value])]
 
     return SideEffects(names(TRIGGERS), names(CASCADES))

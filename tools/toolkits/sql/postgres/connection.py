@@ -90,11 +90,14 @@ class PostgresConnection(Connection):
             return canonical.spell(value)
         if isinstance(value, list) and column.base_type.endswith("[]"):
             return _texts(value)
-        if column.base_type.startswith("time") and str(value).strip().lower() == "now":
+        if column.base_type.startswith("time") and re.search(r"\bnow\b", str(value), re.I):
             raise ToolError(f'Give {column.name} a fixed time. "now" would move after approval.')
         if isinstance(value, list | dict) and not is_bytes(value):
             raise ToolError(f"{column.name} is {column.type}, and cannot hold {spelt(value)}.")
         return _texts(value)
+
+    def check_bound(self, column: Column, value: Any) -> None:
+        """The server reads it as the column's type, or refuses it."""
 
     def as_stored(self, table: Table, row: Row) -> Row:
         bindings, casts = Bindings(self), []

@@ -55,6 +55,12 @@ class SqliteConnection(Connection):
     def parameter(self, column: Column, value: Any) -> Any:
         return _parameter(value)
 
+    def check_bound(self, column: Column, value: Any) -> None:
+        """Every number is less than any text, so `< "1,5"` would match all rows."""
+        if NUMERIC.search(column.type):
+            with closing(sqlite3.connect(":memory:")) as scratch:
+                _as_stored(scratch, column, value)
+
     def as_stored(self, table: Table, row: Row) -> Row:
         with closing(sqlite3.connect(":memory:")) as scratch:
             return {name: _as_stored(scratch, table.column(name), row[name]) for name in row}
