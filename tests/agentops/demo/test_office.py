@@ -99,3 +99,25 @@ def test_without_the_extra_the_shop_still_opens(engine, tmp_path, monkeypatch, c
     client.force_login(sam)
     assert "agentops-console[documents]" in client.get(OFFICE).text
     assert engine.run("refund", order_id="1042", amount="5").status == "awaiting_approval"
+
+
+def test_the_report_counts_documents_whose_passages_are_left_out(engine):
+    turn = engine.run("document_report", topic="e")
+
+    assert turn.output_text.startswith("12 of 12 documents")
+    assert "more passages are left out" in words_in(turn.artifacts.get(name="report.pdf").content)
+
+
+@pytest.mark.parametrize(
+    ("more", "fault"),
+    [("- 1,200 x Wool throw", "1,200 x Wool throw"), ("So.\n" * 9000 + "- 2 x Wool throw", "long")],
+    ids=["odd line", "long"],
+)
+def test_no_wanted_line_is_silently_left_out_of_a_proposal(engine, home, more, fault):
+    with (home / "office" / "briefings" / "cafe-muller.md").open("a") as briefing:
+        briefing.write(more)
+
+    turn = engine.run("proposal", briefing="cafe-muller.md")
+
+    assert turn.status == "failed"
+    assert fault in turn.error

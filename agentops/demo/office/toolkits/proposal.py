@@ -44,11 +44,16 @@ def proposal(run: Run, briefing: Briefing = "harbour-hotel.md") -> str:
         ("Apply your corrections", "render_pdf"),
         ("Send it", "send_mail"),
     )
-    notes = run.call("read_document", path=f"briefings/{briefing}")["text"]
+    read = run.call("read_document", path=f"briefings/{briefing}")
+    if read["next_offset"]:
+        raise ValueError("The briefing is too long to read at once. Shorten it.")
+    notes = read["text"]
     named = re.search(r"(?m)^Company: *(.+?)\s*$", notes)
     wanted = re.findall(r"(?m)^- *(\d{1,6}) x (.+?)\s*$", notes)
     if not (named and wanted):
         raise ValueError('A briefing needs "Company: NAME", and lines like "- 2 x Wool throw".')
+    if odd := re.search(r"(?m)^- *(?!\d{1,6} x \S)(\d.*)", notes):
+        raise ValueError(f'Write "{odd[1].strip()}" like "2 x Wool throw".')
 
     found = run.call(
         "crm__query", sql="SELECT * FROM companies WHERE name = ?", parameters=[named[1]]

@@ -20,15 +20,17 @@ def document_report(run: Run, topic: Topic = "delay") -> str:
         ("Make the PDF", "render_pdf"),
     )
     collected = run.call("collect_documents", folder="suppliers")
-    hits = run.call("search_documents", query=topic, folder="suppliers")["hits"]
+    found = run.call("search_documents", query=topic, folder="suppliers")
     documents, skipped = collected["documents"], collected["skipped"]
-    mentioning = {hit["path"] for hit in hits}
+    hits, mentioning = found["hits"], found["matches"]
 
     finding = f"{len(mentioning)} of {len(documents)} documents mention “{markdown_text(topic)}”."
     if skipped:
         finding += f" {len(skipped)} more could not be read."
     lines = ["# Supplier report", "", finding, ""]
     lines += [f"- **{_name(hit['path'])}**: {markdown_text(hit['snippet'])}" for hit in hits]
+    if left_out := found["hits_left_out"]:
+        lines += ["", f"{left_out} more passages are left out."]
     lines += ["", "## Documents", "", "| Document | Words |", "|---|--:|"]
     lines += [f"| {_name(each['path'])} | {each['words']} |" for each in documents]
     if skipped:
