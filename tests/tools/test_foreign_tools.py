@@ -7,6 +7,7 @@ from agentops.sdk import Run, ToolContext
 from tools.base.errors import DeclarationError, Invalid
 from tools.declaration import schemas
 from tools.declaration.foreign.tool import ForeignTool
+from turns.context.setup import Setup
 
 pytestmark = pytest.mark.once
 
@@ -130,3 +131,10 @@ def test_a_misspelt_argument_is_refused_however_the_schema_names_it(schema):
 def test_a_branch_may_allow_any_argument():
     parameters = declared({"allOf": [{"additionalProperties": {"type": "integer"}}]}).parameters
     assert parameters.normalize({"any": 1}) == '{"any":1}'
+
+
+def test_a_model_is_told_in_words_of_a_schema_that_branches_at_its_top(engine):
+    engine.install(declared(PLAIN | {"anyOf": [{"required": ["amount"]}, {"required": ["copy"]}]}))
+    [told] = Setup([], "", ["echo"], [], None).declared_tools(with_artifacts=False)
+    assert "anyOf" not in told["input_schema"]
+    assert '{"required": ["copy"]}' in told["input_schema"]["description"]

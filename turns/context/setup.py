@@ -21,6 +21,7 @@ AS_A_TASK = (
     "so put the whole result there."
 )
 SKILLS = "These skills hold instructions. When one fits the work, read it first with load_skill."
+BRANCHING = ("allOf", "anyOf", "oneOf")
 ANSWER_AS = "Give your final answer as JSON that follows this schema, with nothing around it."
 
 
@@ -93,5 +94,10 @@ def _skills(turn: AgentTurn, shelf: Library) -> Iterator[Skill]:
 
 
 def _declared(tool: AnyTool) -> dict[str, Any]:
-    schema = tool.parameters.schema
+    """Services refuse a schema that branches at its top. The gate still holds a call to it all."""
+    whole = tool.parameters.schema
+    schema = {key: each for key, each in whole.items() if key not in BRANCHING}
+    if branches := {key: whole[key] for key in BRANCHING if key in whole}:
+        words = f"The arguments must also fit: {json.dumps(branches, ensure_ascii=False)}"
+        schema["description"] = f"{whole.get('description', '')} {words}".strip()
     return {"name": tool.name, "description": tool.description, "input_schema": schema}
