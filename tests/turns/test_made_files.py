@@ -1,7 +1,10 @@
 from agentops.api.resources.turns import in_detail
 from agentops.sdk import File, Run, ToolContext, ToolError, playbook, tool
+from tests.support.engine import LONG_AGO
 from tests.support.verifying import faults_in_turn
-from turns.models import ArtifactRole, Question
+from tools.base import faults
+from turns.engine.leases import held_leases, revoke
+from turns.models import AgentTurn, ArtifactRole, Question
 
 
 @tool(mode="safe_readonly")
@@ -61,3 +64,34 @@ def test_a_made_file_can_be_fetched_from_the_question_the_conversation_and_the_a
     files = in_detail(turn, sam)["files"]
     assert [each["name"] for each in files] == ["note.md", "note.md"]
     assert files[1]["url"] == f"/api/v1/artifacts{new[:-1]}"
+
+
+def send_most(ctx: ToolContext) -> File:
+    ctx.fall_short("Bo did not get it.")
+    return ctx.attach("receipt.txt", b"Ana got it.")
+
+
+def assert_nothing_was_lost(turn, item):
+    assert (turn.outcome, item.error) == ("partly_done", "Bo did not get it.")
+    assert turn.artifacts.get(role=ArtifactRole.FILE).file == File(**item.result)
+    assert faults_in_turn(turn) == []
+
+
+def test_a_reconcile_hook_can_make_a_file_and_fall_short(engine):
+    def hang_up() -> File:
+        raise OSError
+
+    assert_nothing_was_lost(*engine.attempt(hang_up, reconcile=send_most))
+
+
+def test_a_late_result_keeps_its_file_and_its_shortfall(engine, monkeypatch):
+    def lose_the_lease(point):
+        if point == faults.Point.WRITE_RETURNED:
+            AgentTurn.objects.update(lease_expires_at=LONG_AGO)
+            revoke(*held_leases(), is_dead=False)
+
+    monkeypatch.setattr(faults, "listener", lose_the_lease)
+    turn, item = engine.attempt(send_most)
+
+    assert turn.events.get(type="doubt_resolved").data["by"] == "late_result"
+    assert_nothing_was_lost(turn, item)

@@ -13,8 +13,7 @@ from typing import Any
 
 from tools.base import clock, faults
 from tools.base.faults import Point
-from tools.base.secrets import scrub
-from tools.base.text import describe, message_of, shorten, storable
+from tools.base.text import describe, message_of
 from tools.declaration.context import ArtifactUnavailable
 from tools.declaration.errors import Retryable, ToolError
 from tools.declaration.modes import Flow
@@ -32,9 +31,8 @@ from turns.engine.interrupts import LeaseLost
 from turns.engine.journal import Journal
 from turns.engine.labels import add_labels
 from turns.engine.on_rows import WAITS_ON, OnRows
-from turns.engine.results import Result, checked_result, keep, to_result
+from turns.engine.results import Result, checked_result, keep, to_result, with_remarks
 from turns.models import AgentPlanItem, Event
-from turns.models.item import INCOMPLETE
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +99,9 @@ class Attempt:
             return Report(error=self._timeout)
         if isinstance(ending.value, OnRows):
             return Report(error="The worker lost its turn before anything was changed.")
-        return Report(error=describe(ending.error)) if ending.error else Report(ending.value)
+        if ending.error:
+            return Report(error=describe(ending.error))
+        return Report(with_remarks(ending.value, self.context))
 
     def _tick(self) -> None:
         now = time.monotonic()
@@ -170,12 +170,10 @@ class Attempt:
         elif result.problem and not self.item.writes:
             outcomes.fail(self.turn, self.item, result.code, result.problem)
         else:  # A write has happened, whatever it returned.
-            keep_made_files(self.turn, self.item, self.context.made)
+            result = with_remarks(result, self.context)
+            keep_made_files(self.turn, self.item, result.files)
             keep(self.turn, self.item, result)
-            shortfall = shorten(storable(scrub(self.context.shortfall)), 2000)
-            code = INCOMPLETE if shortfall else result.code
-            warning = f"{shortfall} {result.problem}".strip()
-            outcomes.commit(self.turn, self.item, code=code, warning=warning)
+            outcomes.commit(self.turn, self.item, code=result.code, warning=result.problem)
 
     def _carry_out(self, work: OnRows) -> None:
         if self.turn.cancel_requested_at and not self.item.writes:

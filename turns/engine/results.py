@@ -1,7 +1,8 @@
 """Turning whatever a tool returned into text that can always be stored."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel, SecretStr
@@ -9,13 +10,16 @@ from pydantic_core import to_jsonable_python
 
 from tools.base.limits import limits
 from tools.base.secrets import scrub, vault
-from tools.base.text import describe, encodable, shorten
+from tools.base.text import describe, encodable, shorten, storable
+from tools.declaration.context import ToolContext
+from tools.declaration.files import File
 from tools.declaration.modes import Flow
 from tools.declaration.registry import loaded_tools
 from tools.declaration.tool import AnyTool
 from turns.engine.events import digest
 from turns.engine.labels import add_labels
 from turns.models import AgentPlanItem, AgentTurn, Artifact
+from turns.models.item import INCOMPLETE
 
 PREVIEW_CHARACTERS = 4000
 NO_PREVIEW = '""'
@@ -30,6 +34,8 @@ class Result:
     """Why `text` is not what the tool returned, or not what it declared."""
     is_sensitive: bool = False
     """By a record or by the tool that ran, whatever its tool declares today."""
+    files: Mapping[File, bytes] = field(default_factory=dict, repr=False)
+    """Those that the call made, and that are not stored yet."""
 
 
 def to_result(value: object) -> Result:
@@ -50,6 +56,13 @@ def checked_result(tool: AnyTool, value: object) -> Result:
         detail = "" if tool.sensitive else f" {mismatch}"  # It can quote the result's keys.
         return replace(result, code="unexpected_result", problem=problem + detail)
     return result
+
+
+def with_remarks(result: Result, context: ToolContext) -> Result:
+    """Add the files that the call made, and what it said that it left undone."""
+    if shortfall := shorten(storable(scrub(context.shortfall)), 2000):
+        result = replace(result, code=INCOMPLETE, problem=f"{shortfall} {result.problem}".strip())
+    return replace(result, files=context.made)
 
 
 def keep(turn: AgentTurn, item: AgentPlanItem, result: Result) -> None:

@@ -8,6 +8,7 @@ from django.db.models import Prefetch, QuerySet
 from tools.base import clock
 from tools.base.database import keep_trying
 from turns.engine.events import digest, record
+from turns.engine.files import keep_made_files
 from turns.engine.locks import changing
 from turns.engine.results import Result
 from turns.engine.scheduling import wake
@@ -94,6 +95,7 @@ def _take_down(turn: AgentTurn, attempt: UnknownAttempt, report: Report) -> None
     attempt.late_error = result.problem if result else report.error
     if result:
         attempt.late_result_text, attempt.late_code = result.text, result.code
+        keep_made_files(turn, attempt.item, result.files)  # Only this process has them.
     record(
         turn,
         Event.LATE_RESULT,

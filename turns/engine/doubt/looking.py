@@ -7,12 +7,13 @@ from datetime import datetime
 from approvals.models import ApprovalRequest
 from tools.base import clock, faults
 from tools.base.text import describe
+from tools.declaration.context import ToolContext
 from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Ending
 from tools.declaration.tool import AnyTool, Callee
 from turns.engine.doubt.evidence import attempts_were, late_result
 from turns.engine.facts import LONGEST_SECONDS, context_for
-from turns.engine.results import Result, checked_result
+from turns.engine.results import Result, checked_result, with_remarks
 from turns.models import AgentPlanItem, AgentTurn
 
 # `return exists(key)` and `return search(key)` say "none" in ways that could pass for a result.
@@ -46,7 +47,8 @@ def look(turn: AgentTurn, item: AgentPlanItem, run: Callable[..., Ending]) -> Fi
 
     # Judge this before the hook looks: an attempt may act just after it, and only then end.
     attempts, began = list(item.unknown_attempts.all()), clock.now()
-    ending = _ask(tool, tool.reconcile_hook, turn, item, approved, run)
+    context = context_for(turn, item, attempt=item.attempts)
+    ending = _ask(tool, tool.reconcile_hook, context, approved, run)
     faults.reach(faults.Point.RECONCILED)
     if not ending.returned:
         cause = describe(ending.error) if ending.error else "It took too long."
@@ -54,7 +56,7 @@ def look(turn: AgentTurn, item: AgentPlanItem, run: Callable[..., Ending]) -> Fi
     if ending.value is not None:
         result = checked_result(tool, ending.value)
         if result.text not in EMPTY:
-            return Finding(result)
+            return Finding(with_remarks(result, context))
         why = f"The reconcile hook returned {result.text}. It must return a result, or None."
         return Finding(why=why)
     if not attempts_were(item, "findable"):
@@ -70,12 +72,10 @@ def look(turn: AgentTurn, item: AgentPlanItem, run: Callable[..., Ending]) -> Fi
 def _ask(
     tool: AnyTool,
     hook: Callee,
-    turn: AgentTurn,
-    item: AgentPlanItem,
+    context: ToolContext,
     approved: ApprovalRequest,
     run: Callable[..., Ending],
 ) -> Ending:
-    context = context_for(turn, item, attempt=item.attempts)
     context.facts = approved.facts
     return run(
         lambda: hook.bind(context, tool.parameters.parse(approved.arguments_text))(),

@@ -10,6 +10,7 @@ from turns.engine import outcomes
 from turns.engine.doubt.looking import Finding
 from turns.engine.endings import TURN_FAILED
 from turns.engine.events import record
+from turns.engine.files import keep_made_files
 from turns.engine.judging import judge_again
 from turns.engine.requests import drop_if_unused
 from turns.engine.results import Result, keep
@@ -40,6 +41,7 @@ def happened(
         drop_if_unused(turn, item)
         ran = item.grant.request
         item.arguments_text, item.summary = ran.arguments_text, ran.summary
+    keep_made_files(turn, item, result.files)
     keep(turn, item, result)
     outcomes.commit(turn, item, code=result.code, warning=result.problem)
     judge_again(turn)
