@@ -5,6 +5,7 @@ sender can try again. An ignored delivery gets one, or a GitHub payload could co
 name of another event, which is not signed.
 """
 
+import json
 import uuid
 from collections.abc import Mapping
 from typing import Any
@@ -12,8 +13,10 @@ from typing import Any
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
-from tools.base.errors import Forbidden, Invalid, NotFound
+from tools.base.errors import FieldError, Forbidden, Invalid, NotFound
+from tools.declaration.files import files_in
 from tools.declaration.modes import Flow
+from turns.models import AgentTurn
 from turns.models.webhook import WebhookCause, WebhookOutcome, WebhookReceipt
 from turns.triggers.starting import Parties, parties_to, start_turn
 from turns.triggers.webhooks.log import Result, log
@@ -47,6 +50,15 @@ def receive(name: str, body: bytes | None, headers: Mapping[str, str]) -> Result
 
 def _refused(cause: WebhookCause, **more: Any) -> Result:
     return Result(WebhookOutcome.REFUSED, cause, **more)
+
+
+def _refuse_files(turn: AgentTurn) -> None:
+    """The account sees all of its hook's sessions, so a payload could fetch a stranger's file.
+
+    The stored input is searched, as validation can make a file of what did not look like one.
+    """
+    for path, _file in files_in(json.loads(turn.input_text)):
+        raise Invalid(fields=[FieldError(path, "A webhook's payload cannot name a file.")])
 
 
 class _Delivery:
@@ -113,6 +125,7 @@ class _Delivery:
             input=asked.input,
             labels=[Flow.UNTRUSTED.value],
         ).turn
+        _refuse_files(receipt.turn)
         receipt.save()
         return self._logged(Result(WebhookOutcome.STARTED, None, receipt.turn_id, self.event))
 

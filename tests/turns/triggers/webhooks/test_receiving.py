@@ -1,5 +1,6 @@
 """Signatures, refusals and repeats."""
 
+import hashlib
 from urllib.parse import urlencode
 
 from django.db import connection
@@ -28,7 +29,7 @@ from tests.turns.triggers.webhooks.sender import (
 from tools.base.limits import Limits
 from turns.actions.cancel import cancel
 from turns.engine.labels import labels_in
-from turns.models import Agent, AgentTurn, SessionContext
+from turns.models import Agent, AgentTurn, Artifact, ArtifactRole, SessionContext
 from turns.models.webhook import MOST_COUNTED, WebhookDelivery, WebhookReceipt
 from turns.retention.erasing import erase_session
 from turns.retention.planning import Sweeper
@@ -235,3 +236,14 @@ def test_a_github_payload_is_taken_once_whatever_its_headers_say(configure, monk
         ("repeated", "", 2),
     ]
     assert from_github({"ref": "main"}, event="push").status_code == 202
+
+
+def test_a_payload_cannot_fetch_a_file_from_another_conversation(configure, engine):
+    configure(SUPPORT + 'session = "{ticket}"')
+    kims = AgentTurn.objects.get(pk=deliver({"ticket": "kim"}).json()["turn"])
+    content = b"Kim's statement"
+    named = {"name": "a.txt", "media_type": "text/plain", "size": len(content)}
+    named["sha256"] = hashlib.sha256(content).hexdigest()
+    made = Artifact.objects.create(turn=kims, role=ArtifactRole.FILE, content=content, **named)
+    sent = deliver({"ticket": "eve", "attachments": [made.file.model_dump()]})
+    assert (Artifact.objects.count(), problem(sent)) == (1, (400, "invalid_input"))
