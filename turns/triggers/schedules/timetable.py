@@ -26,6 +26,8 @@ def check_cron(cron: str) -> None:
         raise ValueError(f"Give five fields (minute, hour, day, month, weekday), like {EXAMPLE}")
     if re.search(r"(?i)(?<![a-z])[rh](?![a-z])", cron):
         raise ValueError("R and H pick a time by chance, so workers would disagree. Name the time")
+    if "#" in fields[4] and fields[2] not in ("*", "?"):  # croniter would ask for both.
+        raise ValueError("A weekday with # cannot be given with a day. Leave the day as *")
     try:
         croniter(cron, datetime(2000, 1, 1, tzinfo=UTC)).get_next()
     except CroniterBadDateError:
@@ -35,6 +37,20 @@ def check_cron(cron: str) -> None:
     for field, unit, most in ((fields[0], "minutes", 60), (fields[1], "hours", 24)):
         if any(int(step) > most for step in re.findall(r"/(\d+)", field)):
             raise ValueError(f"Cron cannot count in steps of more than {most} {unit}")
+    _check_ranges(fields)
+
+
+def _check_ranges(fields: list[str]) -> None:
+    """croniter reads 9-9 as every hour, where cron reads it as nine o'clock."""
+
+    def expanded(at: int, value: str) -> object:
+        return croniter(" ".join(["*"] * at + [value] + ["*"] * (4 - at))).expanded[at]
+
+    for at, field in enumerate(fields):
+        for low, high in re.findall(r"(\w+)-(\w+)", field.lower()):
+            is_whole_week = at == 4 and (low, high) in (("0", "7"), ("sun", "7"))
+            if expanded(at, low) == expanded(at, high) and not is_whole_week:
+                raise ValueError(f"{low}-{high} would match every value. Write {low} alone, or *")
 
 
 class Timetable:

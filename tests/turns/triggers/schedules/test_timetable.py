@@ -84,6 +84,9 @@ def test_times_that_one_jump_passes_over_fire_together_once():
         ({"cron": "61 * * * *"}, "not a cron expression"),
         ({"cron": "R 3 * * *"}, "by chance"),
         ({"cron": "*/90 * * * *"}, "more than 60 minutes"),
+        ({"cron": "0 9-9 * * *"}, "Write 9 alone"),
+        ({"cron": "0 9 * * tue,Mon-1"}, "Write mon alone"),
+        ({"cron": "0 9 10 * fri#2"}, "Leave the day as"),
         ({"time_zone": "Europe/Berlim"}, "Did you mean 'Europe/Berlin'"),
         ({"session": "a/b"}, "no slash"),
         ({"session": "one", "overlap": "allow"}, "one turn at a time"),
@@ -92,6 +95,13 @@ def test_times_that_one_jump_passes_over_fire_together_once():
 def test_a_table_that_cannot_work_is_refused_with_the_reason(table, complaint):
     with pytest.raises(ValidationError, match=complaint):
         ScheduleSettings(**{"agent": "refund", "cron": "0 0 29 feb thu,fri"} | table)
+
+
+@pytest.mark.parametrize(
+    "cron", ["0 9 * * 0-7", "0-30/10 22-2 25-L jan-mar mon-sun", "0 9 * * 5#2"]
+)
+def test_ordinary_ranges_are_taken(cron):
+    assert ScheduleSettings(agent="refund", cron=cron).cron == cron
 
 
 @pytest.mark.parametrize("page", ["schedules", "callbacks"])
