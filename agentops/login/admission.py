@@ -14,6 +14,7 @@ from django.http import HttpRequest
 from agentops.console.account.freshness import note_proof
 from agentops.login.second_factor import factor_of, is_required_of
 from approvals.models import User
+from approvals.people.programs import is_program
 from tools.base import clock
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -38,7 +39,7 @@ class Proof:
 
 def standing(request: HttpRequest) -> Standing:
     user = request.user
-    if not isinstance(user, User) or not user.roles:
+    if not isinstance(user, User) or is_program(user) or not user.roles:
         return Standing.VISITOR
     if factor := factor_of(user):
         return Standing.ADMITTED if request.session.get(PASSED) == factor else Standing.VISITOR

@@ -4,6 +4,7 @@ from django.utils.translation import gettext as _
 
 from approvals.models import Role, User
 from approvals.people.accounts import create_user, holders_of
+from approvals.people.programs import people
 from tools.base.errors import Invalid, suggestion
 from tools.base.text import storable
 
@@ -13,7 +14,7 @@ MOST_NAMED = 5
 
 
 def named(username: str) -> User:
-    active = User.objects.filter(is_active=True)
+    active = people().filter(is_active=True)
     if user := active.filter(username=storable(username)).first():
         return user
     message = _("There is no active user named '%(name)s'.") % {"name": username}
@@ -41,8 +42,8 @@ def _say_who() -> Invalid:
         "Say who is asking, with --as USER or AGENTOPS_USER, so that they cannot approve their "
         "own request."
     )
-    staff = holders_of(Role.STAFF).exclude(username=ANONYMOUS).values_list("username", flat=True)
-    if names := ", ".join(staff[:MOST_NAMED]):
+    staff = (holders_of(Role.STAFF) & people()).exclude(username=ANONYMOUS)
+    if names := ", ".join(staff.values_list("username", flat=True)[:MOST_NAMED]):
         advice = _("Staff include: %(names)s.") % {"names": names}
     else:
         advice = _("Add someone with `agentops adduser NAME --role staff`.")

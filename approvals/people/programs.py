@@ -3,6 +3,7 @@
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.db.models import QuerySet
 
 from approvals.audit.trail import record_change
 from approvals.models import Change, Role, User
@@ -18,6 +19,10 @@ def is_program(user: User) -> bool:
     return ":" in user.username
 
 
+def people() -> QuerySet[User]:
+    return User.objects.exclude(username__contains=":")
+
+
 @transaction.atomic
 def program_account(kind: str, name: str, *, team: Group | None) -> User:
     """It is made on first use, as staff, and follows its agent from team to team."""
@@ -27,6 +32,7 @@ def program_account(kind: str, name: str, *, team: Group | None) -> User:
     if is_new:
         record_change(Change.USER_ADDED, account.username, actor=None)
         set_roles(account, [Role.STAFF])
-    if team and not account.groups.filter(pk=team.pk).exists():
-        set_groups(account, [team.name])
+    teams = [team.name] if team else []
+    if list(account.groups.values_list("name", flat=True)) != teams:
+        set_groups(account, teams)
     return account

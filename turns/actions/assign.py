@@ -4,6 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from approvals.models import User
+from approvals.people.programs import people
 from tools.base.errors import Invalid
 from tools.base.text import storable
 from turns.actions.lookups import find_turn, require_operator
@@ -16,7 +17,7 @@ from turns.models import Agent, AgentTurn, Event
 def assign(turn_id: UUID, *, actor: User, owner: str) -> AgentTurn:
     """Make the user with this name the one who answers for the turn and its tasks."""
     require_operator(find_turn(turn_id, actor), actor, to=_("change a turn's owner"))
-    user = User.objects.filter(username=storable(owner)).first()
+    user = people().filter(username=storable(owner)).first()
     if not (user and user.roles and Agent.objects.visible_to(user).filter(versions__turns=turn_id)):
         raise Invalid.field("owner", _("Name an active user who has a role in the agent's team."))
     with transaction.atomic():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from approvals.models import User
-from approvals.people.programs import is_program
+from approvals.people.programs import is_program, people
 from tools.base import clock
 from tools.base.errors import Invalid
 from tools.base.limits import DAY, MOST_DAYS
@@ -79,7 +79,7 @@ def find_assignee(turn: AgentTurn, username: str) -> User:
             if not is_program(person):
                 return person
         raise Invalid("A program asked for this turn, and no person owns it who could answer.")
-    if user := User.objects.filter(username=storable(username), is_active=True).first():
+    if user := people().filter(username=storable(username), is_active=True).first():
         return user
     raise Invalid(f"There is no active user named '{visible(username)}' to ask.")
 

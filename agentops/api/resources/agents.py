@@ -19,6 +19,7 @@ from agentops.api.fields import Dollars
 from agentops.api.parsing import Body, Object, Text
 from agentops.api.resources.turns import TurnDetailSerializer
 from approvals.models import ApiToken, Scope, User
+from approvals.people.programs import people
 from approvals.people.tokens import require_scope
 from tools.base.errors import Invalid
 from tools.base.limits import TurnLimits
@@ -169,7 +170,7 @@ class Submit(Endpoint):
         if username is None:
             return self.user
         require_scope(cast(ApiToken, self.request.auth), Scope.ON_BEHALF_OF)
-        if (user := User.objects.filter(username=username).first()) is None:
+        if (user := people().filter(username=username).first()) is None:
             raise Invalid.field("on_behalf_of", _("Name a member of staff who may use this agent."))
         return user
 

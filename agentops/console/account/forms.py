@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from approvals.models import User
+from approvals.people.programs import is_program
 
 
 class LoginForm(AuthenticationForm):
@@ -23,6 +24,8 @@ class LoginForm(AuthenticationForm):
 
     def confirm_login_allowed(self, user: User) -> None:
         super().confirm_login_allowed(user)
+        if is_program(user):  # Django's `changepassword` can give it a password.
+            raise self.get_invalid_login_error()
         if not user.roles:
             raise ValidationError(_("This account has no role yet. An admin can give it one."))
 

@@ -12,7 +12,7 @@ from agentops.home.rules import empty_groups, read_rules
 from agentops.management.base import ConsoleCommand, add_address_arguments
 from agentops.management.commands.web import address, listen
 from agentops.management.together import reachable, run_together
-from approvals.models import User
+from approvals.people.programs import people
 from turns.notifications.wording import SERVED_AT
 
 NO_USER = """
@@ -60,4 +60,4 @@ def _advice(host: str) -> str:
     web = settings.CONFIG.web
     is_local = host in ("127.0.0.1", "localhost", "::1")
     advice = "" if is_local or web.allowed_hosts or web.public_url else NO_NAME
-    return advice if User.objects.exists() else advice + NO_USER
+    return advice if people().exists() else advice + NO_USER
