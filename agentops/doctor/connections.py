@@ -10,6 +10,8 @@ from agentops.home.config import Config
 from tools.base.credentials import MissingCredential, read_credential
 from tools.base.settings import LOOPBACK
 from tools.declaration.registry import loaded_tools
+from turns.outbound.signing import signing_key
+from turns.triggers.callbacks.settings import CallbackSettings
 from turns.triggers.webhooks.signatures import current_key
 
 Said = Iterator[tuple[Status, str]]
@@ -25,6 +27,8 @@ def check_connections(config: Config) -> Said:
             count = _read_credentials(table)
             if name.startswith("webhooks."):
                 current_key(config.webhooks[name.removeprefix("webhooks.")])
+            elif isinstance(table, CallbackSettings):
+                signing_key(table.secret_env, table.secret_file)
         except MissingCredential as missing:
             yield Status.FAULT, f"{name}: {missing}"
         else:

@@ -1,10 +1,13 @@
 """Signatures as in Standard Webhooks."""
 
+import base64
+from contextlib import suppress
 from datetime import UTC, datetime
 
-from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
+from django.utils.translation import gettext as _
+from standardwebhooks.webhooks import Webhook
 
-from turns.outbound.credentials import read_secret
+from tools.base.credentials import MissingCredential, read_credential
 from turns.outbound.errors import Outage
 from turns.outbound.posting import Receiver
 
@@ -18,9 +21,18 @@ def signed_headers(to: Receiver, message_id: str, body: bytes) -> dict[str, str]
     }
 
 
+def signing_key(variable: str | None, file: str | None) -> bytes:
+    """The library skips what is not Base64, and would make a short key of a passphrase."""
+    encoded = read_credential("signing secret", variable, file).removeprefix("whsec_").rstrip("=")
+    with suppress(ValueError):
+        if key := base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True):
+            return key
+    message = _("The signing secret in %(place)s must be whsec_ and then Base64.")
+    raise MissingCredential(message % {"place": file or variable})
+
+
 def _signer(to: Receiver) -> Webhook:
     try:
-        return Webhook(read_secret("signing secret", to.secret_env, to.secret_file))
-    except (ValueError, EmptyWebhookSecretError):
-        place = to.secret_env or to.secret_file
-        raise Outage(f"The signing secret in {place} must be whsec_ and then Base64.") from None
+        return Webhook(signing_key(to.secret_env, to.secret_file))
+    except MissingCredential as missing:
+        raise Outage(str(missing)) from None

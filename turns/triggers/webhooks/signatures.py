@@ -1,6 +1,5 @@
 """Proving who sent a delivery. Until that is done, nothing in it is read or kept."""
 
-import base64
 import hashlib
 import hmac
 from collections.abc import Mapping
@@ -8,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote_to_bytes
 
-from django.utils.translation import gettext as _
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 from tools.base.credentials import MissingCredential, read_credential
 from turns.models.webhook import WebhookCause
+from turns.outbound.signing import signing_key
 from turns.triggers.webhooks.settings import WebhookSettings
 
 FORM = b"payload="
@@ -62,16 +61,9 @@ def current_key(hook: WebhookSettings) -> bytes:
 
 
 def _key(hook: WebhookSettings, variable: str | None, file: str | None) -> bytes:
-    secret = read_credential("signing secret", variable, file)
     if hook.signature == "github":
-        return secret.encode()
-    # The library skips what is not Base64, and would make a short key of a passphrase.
-    encoded = secret.removeprefix("whsec_").rstrip("=")
-    with suppress(ValueError):
-        if key := base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True):
-            return key
-    message = _("The signing secret in %(place)s must be whsec_ and then Base64.")
-    raise MissingCredential(message % {"place": file or variable})
+        return read_credential("signing secret", variable, file).encode()
+    return signing_key(variable, file)
 
 
 def _as_standard(keys: list[bytes], body: bytes, headers: dict[str, str]) -> Signed:

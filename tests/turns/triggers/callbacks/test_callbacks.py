@@ -7,6 +7,9 @@ from django.test.utils import CaptureQueriesContext
 from pydantic import ValidationError
 from standardwebhooks import Webhook
 
+from agentops.doctor.connections import check_connections
+from agentops.doctor.findings import Status
+from agentops.home.config import Config
 from agentops.sdk import Run, SecretStr, ToolError, playbook, tool
 from agentops.testing import wait_until
 from approvals.models import TrailEntry
@@ -273,6 +276,15 @@ def test_the_lists_make_as_many_queries_for_twenty_rows_as_for_two(shop, olga):
         return len(made)
 
     assert queries(2) == queries(20)
+
+
+def test_a_passphrase_is_not_cut_down_to_a_short_key(shop, receiver, monkeypatch):
+    monkeypatch.setenv("SHOP_SECRET", "$a!b%(&)?*#@")
+    shop.send(callback := shop.cancelled())
+    assert (callback.status, receiver.posts) == ("queued", [])
+    assert "must be whsec_ and then Base64" in callback.error
+    found = check_connections(Config(callbacks=shop.settings.CALLBACKS))
+    assert (Status.FAULT, f"callbacks.shop: {callback.error}") in found
 
 
 SETTINGS = """
