@@ -1,5 +1,6 @@
 """Putting a callback on its way. This runs in the ending's transaction, and only writes rows."""
 
+import hashlib
 from datetime import datetime
 
 from tools.base import clock
@@ -26,7 +27,7 @@ def call_back(turn: AgentTurn, event: AgentEvent, **_: object) -> None:
 def send_at(callback: Callback, due_at: datetime) -> None:
     """Each receiver has a lane, so one that hangs holds up one worker at most."""
     job = enqueue_in_lane(
-        f"callback:{callback.name}"[:32],
+        _lane(callback.name),
         "Send a callback",  # Not translated: it is stored. Every team's operators see it.
         "turns.triggers.callbacks.sending.attempt",
         due_at,
@@ -34,3 +35,9 @@ def send_at(callback: Callback, due_at: datetime) -> None:
     )
     callback.job_id, callback.due_at = job.pk, due_at
     callback.save()
+
+
+def _lane(name: str) -> str:
+    """A lane has 32 characters, and long names may differ only at their ends."""
+    short = name if len(name) <= 23 else hashlib.sha256(name.encode()).hexdigest()[:23]
+    return f"callback:{short}"

@@ -287,6 +287,15 @@ def test_a_passphrase_is_not_cut_down_to_a_short_key(shop, receiver, monkeypatch
     assert (Status.FAULT, f"callbacks.shop: {callback.error}") in found
 
 
+def test_receivers_whose_long_names_begin_alike_do_not_wait_for_each_other(shop, engine, olga):
+    for region in ("eu", "us"):
+        turn = engine.submit("refund", **REFUND["input"])
+        Callback.objects.create(turn=turn, name=f"order-management-system-{region}")
+        cancel(turn.pk, actor=olga, reason="Not needed")
+    running = {job.pk for job in iter(claim_job, None)}
+    assert running >= set(Callback.objects.values_list("job_id", flat=True))
+
+
 SETTINGS = """
 [callbacks.shop]
 url = "{url}"
