@@ -176,6 +176,7 @@ def _for_operator(turn: AgentTurn) -> dict[str, Any]:
         "is_operator": True,
         "offers_retry": turn.status in (TurnStatus.FAILED, TurnStatus.NEEDS_OPERATOR),
         "retry_refusal": retry_refusal(turn),
+        "callbacks": list(turn.callbacks.order_by("-created_at")),
     }
     if turn.status == TurnStatus.FAILED:
         context["has_cause"] = counted_once(AgentTurn.objects.filter(pk=turn.pk)).exists()

@@ -14,7 +14,7 @@ from agentops.sdk import Run, SecretStr, ToolError, playbook, tool
 from agentops.testing import wait_until
 from approvals.models import TrailEntry
 from tests.agentops.api.caller import REFUND, Caller, faulty_fields, problem
-from tests.agentops.console.pages import visit
+from tests.agentops.console.pages import turn_path, visit
 from tests.support.configuring import add_settings
 from tests.support.engine import Crash
 from tests.turns.notifications.conftest import SameThread
@@ -294,6 +294,20 @@ def test_receivers_whose_long_names_begin_alike_do_not_wait_for_each_other(shop,
         cancel(turn.pk, actor=olga, reason="Not needed")
     running = {job.pk for job in iter(claim_job, None)}
     assert running >= set(Callback.objects.values_list("job_id", flat=True))
+
+
+def test_a_turns_page_shows_its_callback_to_operators_alone(shop, engine, olga):
+    def shown():
+        return visit(olga, turn_path(turn))["callbacks"].text
+
+    turn = shop.submit()
+    assert "shop Awaiting the turn" in shown()
+    cancel(turn.pk, actor=olga, reason="Not needed")
+    shop.configure(agents=["support"])
+    shop.send()
+    assert "shop Failed" in shown()
+    assert "no longer for this agent" in shown()
+    assert 'id="callbacks"' not in visit(engine.requester, turn_path(turn)).html
 
 
 SETTINGS = """
