@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from approvals.models import User
+from approvals.people.programs import people
 from tools.base.errors import FieldError, Invalid
 from tools.base.spellings.numbers import written
 from tools.declaration.registry import loaded_tools
@@ -56,5 +57,5 @@ def _name_faults(name: str) -> Iterator[FieldError]:
 
 def _may_own(username: str, team: str) -> bool:
     """An owner sees the agent's turns, so naming one must not open them to an outsider."""
-    owner = User.objects.filter(username=username, is_active=True).first()
+    owner = people().filter(username=username, is_active=True).first()
     return bool(owner and owner.roles and (not team or teams_of(owner).filter(name=team).exists()))

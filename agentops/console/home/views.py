@@ -15,6 +15,7 @@ from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import listed_turns
 from agentops.console.workers.fleet import Fleet
 from approvals.models import Role, User
+from approvals.people.programs import people
 from approvals.requests.eligibility import reviewers
 from approvals.requests.visibility import decidable_by
 from tools.base import clock
@@ -82,7 +83,7 @@ def _for_admin(user: User) -> dict[str, Any]:
         )
         for role in Role
     }
-    counts = User.objects.filter(is_active=True).aggregate(**holders)
+    counts = people().filter(is_active=True).aggregate(**holders)
     labels = {
         Role.STAFF: _("Staff"),
         Role.REVIEWER: _("Reviewers"),
