@@ -52,10 +52,12 @@ class OffLimits:
         named = _named_files(tomllib.loads(_text_of(self._settings)))
         self._named = [home / os.path.expanduser(each) for each in named]  # noqa: PTH111
 
-    def now(self) -> Guard:
-        var = self._home / "var"
+    def credential_files(self) -> list[Path]:
         # Under a name like case_files there may be a folder, and that is no credential.
-        named = (each for each in self._named if not os.path.isdir(each))  # noqa: PTH112
+        return [each for each in self._named if not os.path.isdir(each)]  # noqa: PTH112
+
+    def now(self) -> Guard:
+        var, named = self._home / "var", self.credential_files()
         ours = [self._settings, var, *var.glob("*"), *self._home.glob(".*"), *named]
         places = {Path(os.path.realpath(each)) for each in ours}
         return Guard(self._home.resolve(), places, set(map(_identity, ours)) - {None})
