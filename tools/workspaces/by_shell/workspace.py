@@ -1,0 +1,138 @@
+"""Operations on whole trees. Grep, glob, walk and digests take one round trip each."""
+
+import gzip
+import io
+import re
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from tools.base.text import is_storable, shorten
+from tools.workspaces.by_shell.archives import repack
+from tools.workspaces.by_shell.channel import INLINE_BYTES
+from tools.workspaces.by_shell.files import FOUND, Files
+from tools.workspaces.by_shell.globs import Glob
+from tools.workspaces.by_shell.scripts import SCRATCH, Exit, follow, literal, quoted
+from tools.workspaces.errors import WorkspaceError
+from tools.workspaces.interface import MOST_FOUND, Entry, Found, Match
+from tools.workspaces.paths import ROOT, normal
+
+LONGEST_LINE = 500
+
+MATCH = re.compile(r"\./([^\0]+)\0(\d+):([^\n]*)\n")
+DIGEST = re.compile(r"([0-9a-f]{64})  \./([^\0]+)\0")
+
+# Given a list of paths, it prints the ones that no link is part of.
+UNLINKED = r"""for p do
+  case $p in ./*/*) [ "${p%/*}" = "$seen" ] || {
+    real=$(realpath -m --relative-to=. -- "${p%/*}"; echo .)
+    [ "./${real%??}" = "${p%/*}" ] || continue; seen=${p%/*}; };;
+  esac
+  [ -e "$p" ] && printf '%s\000' "$p"
+done; true"""
+
+
+class ShellWorkspace(Files):
+    """A subclass gives `_exec` and `_put`, as `Channel` describes them.
+
+    The sandbox needs `sh` and GNU's coreutils, findutils, grep, sed, gzip and tar.
+    """
+
+    def grep(
+        self,
+        pattern: str,
+        *,
+        path: str = ".",
+        glob: str = "",
+        ignore_case: bool = False,
+        limit: int = MOST_FOUND,
+    ) -> Found[Match]:
+        path = self.denials.check(path)
+        if not is_storable(pattern + glob):
+            raise WorkspaceError("A pattern must be text, with no NUL.")
+        grep = f"env LC_ALL=C.UTF-8 grep -E {'-i' if ignore_case else ''} -e {quoted(pattern)}"
+        named = f"-name {quoted(glob.removeprefix('**/'))}" if glob else ""
+        # Between two NULs lie one match and the next one's path, so `head` counts matches.
+        script = f"""{FOUND}
+{grep}; [ $? -lt 2 ] || exit 1
+find "$p" {self._pruned()} -type f {named} -print0 | sort -z |
+  xargs -0r {grep} -HInZs -m {limit + 1} | head -zn {limit + 2} |
+  sed -zE '2,$s/^([^\\n]{{{4 * LONGEST_LINE + 24}}})[^\\n]+/\\1/'"""
+        answer = self._ask(follow(path), script, path)[1].decode(errors="replace")
+        matches = [
+            Match(name, int(line), shorten(text.removesuffix("\r"), LONGEST_LINE))
+            for name, line, text in MATCH.findall(answer)
+            if not self.denials.covers(name)
+        ]
+        return Found(matches[:limit], len(matches) > limit)
+
+    def glob(self, pattern: str, *, limit: int = MOST_FOUND) -> Found[str]:
+        wanted = Glob(normal(pattern).split("/"))
+        start = quoted(f"./{wanted.folder}".removesuffix("/."))
+        depth = f"-maxdepth {wanted.depth}" if wanted.depth else ""
+        script = f"""[ -d {start} ] && [ ! -L {start} ] || exit 0
+[ -n "$(sh -c {quoted(UNLINKED)} sh {start} | tr '\\000' x)" ] || exit 0
+find {start} {depth} {self._pruned()} -type f -print0; true"""
+        listed = (each.removeprefix("./") for each in _fields(self._run(script, ROOT)))
+        paths = sorted(path for path in listed if wanted.fits(path) and self._shows(path))
+        return Found(paths[:limit], len(paths) > limit)
+
+    def walk(self) -> dict[str, Entry]:
+        printed = r"\( -type f -o -type l \) -printf '%P\0%y %m %s\0%l\0'"
+        fields = _fields(self._run(f"find . -ignore_readdir_race {self._pruned()} {printed}", ROOT))
+        rows = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+        return {path: _entry(facts, to) for path, facts, to in sorted(rows) if self._shows(path)}
+
+    def digests(self, paths: Collection[str]) -> dict[str, str]:
+        if not (asked := {path: self.denials.check(path) for path in paths}):
+            return {}
+        found = f'find "$@" {self._pruned(git=False)} -type f -print0'
+        script = f"""input | xargs -0r sh -c {quoted(UNLINKED)} sh |
+  xargs -0r sh -c {quoted(found)} sh | xargs -0r sha256sum -z; true"""
+        answer = self._run_with(_short_list(set(asked.values())), script, ROOT)
+        known = {path: digest for digest, path in DIGEST.findall(answer.decode(errors="replace"))}
+        return {
+            path: known[real]
+            for path, real in asked.items()
+            if real in known and not self.denials.covers(real)
+        }
+
+    def unpack(self, archive: Path) -> None:
+        with tempfile.TemporaryFile() as packed:
+            with gzip.open(packed, "wb", compresslevel=1) as plain:
+                length = repack(archive, self.denials, plain)  # type: ignore[arg-type]
+            script = f"""input >/dev/null || exit
+input 2>/dev/null | head -c {length} |
+  xargs -0r sh -c 'for p do [ ! -L "$p" ] || exit; done' sh || exit {Exit.UNDER_A_LINK}
+input | tail -c +{length + 1} | tar -xpm --no-same-owner -f - || exit {Exit.HALF_DONE}"""
+            self._run_with(packed, script, ROOT)
+
+    def _pruned(self, *, git: bool = True) -> str:
+        """The start of an expression of `find`."""
+        denied = "".join(f" -o -ipath {quoted(literal(f'./{p}'))}" for p in self.denials.prefixes)
+        return f"\\( -name '{SCRATCH}*'{' -o -name .git' if git else ''}{denied} \\) -prune -o"
+
+    def _shows(self, path: str) -> bool:
+        return not self.denials.covers(path) and ".git" not in path.split("/")
+
+
+def _fields(answer: bytes) -> list[str]:
+    return answer.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def _entry(facts: str, target: str) -> Entry:
+    kind, mode, size = facts.split()
+    if kind == "l":
+        return Entry("link", int(size), target)
+    return Entry("executable" if int(mode, 8) & 0o100 else "file", int(size))
+
+
+def _short_list(paths: set[str]) -> io.BytesIO:
+    """These paths, or the folders that hold them if so many would not fit in one command."""
+    while True:
+        names = (ROOT if each == ROOT else f"./{each}" for each in sorted(paths))
+        packed = gzip.compress("".join(f"{name}\0" for name in names).encode())
+        if len(packed) <= INLINE_BYTES:
+            return io.BytesIO(packed)
+        depth = max(each.count("/") for each in paths)
+        paths = {"/".join(each.split("/")[:depth]) or ROOT for each in paths}
