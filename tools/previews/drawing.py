@@ -19,7 +19,15 @@ from tools.base.errors import Invalid
 from tools.base.limits import limits
 from tools.base.secrets import holds_a_secret, scrub, scrub_json
 from tools.declaration.files import File
-from tools.previews.kinds import DiffPreview, MailPreview, PdfPreview, RecordPreview, TablePreview
+from tools.previews.kinds import (
+    DiffPreview,
+    MailPreview,
+    PatchPreview,
+    PdfPreview,
+    RecordPreview,
+    TablePreview,
+)
+from tools.previews.patches import drawn_patch
 
 Part = dict[str, Any]
 
@@ -46,19 +54,22 @@ def draw(returned: object) -> Drawn:
     if len(given) > MOST_PARTS:
         raise Invalid(f"It has more than {MOST_PARTS} parts.")
     pictures: list[bytes] = []
-    parts = [_part(each, pictures) | {"title": str(each.title)} for each in given]
+    room = limits().arguments_bytes * 3 // 4 // max(1, len(given))
+    parts = [_part(each, pictures, room) | {"title": str(each.title)} for each in given]
     text = scrub_json(canonical.dumps(parts))
     if len(text.encode()) > (most := limits().arguments_bytes):
         raise Invalid(f"It is larger than {most:,} bytes (limits.arguments_bytes).")
     return Drawn(text, pictures)
 
 
-def _part(preview: object, pictures: list[bytes]) -> Part:
+def _part(preview: object, pictures: list[bytes], room: int) -> Part:
     match preview:
         case RecordPreview():
             return _record(preview)
         case DiffPreview():
             return _diff(preview)
+        case PatchPreview():
+            return drawn_patch(preview, room)
         case MailPreview():
             return _mail(preview)
         case TablePreview():

@@ -49,3 +49,31 @@ class TablePreview:
 class PdfPreview:
     pdf: bytes | File
     title: str = ""
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    status: str
+    """`added`, `deleted`, `modified` or `renamed`."""
+    old_path: str = ""
+    old_mode: str = ""
+    mode: str = ""
+    """As git writes it, such as 100755."""
+    added: int = 0
+    removed: int = 0
+    is_binary: bool = False
+    is_dependency: bool = False
+    hunks: str = ""
+    """Its unified diff, from the first `@@`."""
+
+
+@dataclass(frozen=True)
+class PatchPreview:
+    """A change to any number of files."""
+
+    files: Sequence[ChangedFile]
+    title: str = ""
+    warning: str = ""
+    command: str = ""
+    """One that prints the whole patch, for when some of it is left out."""
