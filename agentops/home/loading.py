@@ -11,7 +11,7 @@ from django.db import transaction
 from agentops.gateway.declaring import declared_gateway
 from agentops.home import guidance
 from agentops.home.agents import read_agents, with_its_key
-from agentops.home.config import FILE, read_config
+from agentops.home.config import FILE, Config, read_config
 from agentops.home.configured import configured_tools
 from agentops.home.errors import HomeError
 from agentops.home.rules import read_rules
@@ -19,12 +19,17 @@ from agentops.home.toolkits import import_toolkits
 from agentops.home.triggers import load_triggers
 from approvals.rules.changing import load_file_rules, lock_book
 from approvals.rules.spec import RuleSpec
-from tools.base.errors import Invalid
+from tools.base.errors import DeclarationError, Invalid
 from tools.declaration.registry import loaded_tools
 from turns.actions.publish import AgentFile, Definition, publish_files
 from turns.actions.references import faults_of
-from turns.models import AgentKind
+from turns.coding.job import NAME as CODING
+from turns.coding.job import SOURCE as CODING_SOURCE
+from turns.coding.playbook import RESERVED, CodingPlaybook, offered_workspaces
+from turns.coding.reserving import reserve
+from turns.models import AgentKind, AgentTurn
 from turns.planners.playbook.declaration import Playbook, loaded_playbooks
+from turns.providers.naming import model_fault
 from turns.toolkits.catalogue import OUR_TOOLS
 from turns.triggers.settings import TriggerSettings
 
@@ -42,7 +47,7 @@ def publish_home(
     triggers: Mapping[str, TriggerSettings] | None = None,
 ) -> None:
     lock_book()  # One process at a time, as each goes on to take many locks.
-    publish_files(agents)
+    publish_files([*agents, *_coding_in_use(agents)])
     load_triggers(triggers or {})
     try:
         load_file_rules(rules, source=FILE)
@@ -66,6 +71,9 @@ def read_home(home: Path) -> list[AgentFile]:
     ]
     built_in = [declared_gateway(config.gateway, tools, config.mcp)] if config.gateway else []
     playbooks[:0] = [as_agent(each, FILE) for each in built_in]
+    coding = _declared_coding(config)
+    if "coding" in config.model_fields_set or offered_workspaces(config.workspaces):
+        playbooks.insert(0, as_agent(coding, CODING_SOURCE))
     agents: dict[str, AgentFile] = {}
     for file in (*playbooks, *read_agents(home, tools)):
         if (first := agents.setdefault(file.name, file)) is not file:
@@ -73,9 +81,30 @@ def read_home(home: Path) -> list[AgentFile]:
             raise HomeError(file.source, cause)
     loaded_tools.clear()
     loaded_tools.update(tools)
+    reserve(RESERVED)
     loaded_playbooks.clear()
+    loaded_playbooks[coding.name] = coding  # `agentops code` may publish it while this one runs.
     loaded_playbooks.update(toolkits.playbooks | {each.name: each for each in built_in})
     return list(agents.values())
+
+
+def _declared_coding(config: Config) -> Playbook:
+    model = config.coding.model
+    if model and (fault := model_fault(model, config.providers, config.models)):
+        raise HomeError(FILE, f"coding.model: {fault}")
+    try:
+        return CodingPlaybook(config.coding, config.workspaces)
+    except DeclarationError as error:
+        raise HomeError(FILE, str(error)) from None
+
+
+def _coding_in_use(agents: list[AgentFile]) -> list[AgentFile]:
+    """`agentops code` needs no settings, so their lack does not retire an agent that has turns."""
+    turns = AgentTurn.objects.filter(version__agent__source=CODING_SOURCE)
+    playbook = loaded_playbooks.get(CODING)
+    if not isinstance(playbook, CodingPlaybook) or any(each.name == CODING for each in agents):
+        return []
+    return [as_agent(playbook, CODING_SOURCE)] if turns.exists() else []
 
 
 def _checked(playbook: Playbook, source: str, home: Path, configured: Collection[str]) -> AgentFile:

@@ -46,9 +46,9 @@ def ask(asking: Asking) -> Submission:
         raise Invalid(_("Standard input can hold the message or the input, and not both."))
     message = read_message(asking.message)
     values = read_input_file(asking.input_file) if asking.input_file else {}
-    user = requester.named(asking.username) if asking.username else _anonymous()
+    user = asker(asking.username)
     with transaction.atomic():
-        inputs = Inputs(_version(asking.agent, user), user, values)
+        inputs = Inputs(version_for(asking.agent, user), user, values)
         inputs.assign(asking.pairs)
         inputs.attach(asking.attachments)
         submission = submit(
@@ -81,13 +81,17 @@ def find(reference: str, username: str) -> AgentTurn:
     return found[0].root or found[0]
 
 
+def asker(username: str) -> User:
+    return requester.named(username) if username else _anonymous()
+
+
 @transaction.atomic
 def _anonymous() -> User:
     lock_book()  # Two first runs at once would each add the account.
     return requester.anonymous()
 
 
-def _version(name: str, user: User) -> AgentVersion:
+def version_for(name: str, user: User) -> AgentVersion:
     """Whoever has this shell can read the database, so a team's agent need not be hidden."""
     of_others = Agent.objects.exclude(pk__in=Agent.objects.within_reach_of(user))
     if agent := of_others.filter(name=storable(name)).first():

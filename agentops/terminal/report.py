@@ -1,8 +1,8 @@
 """How a run ended: as an exit code, as words for a person, and as one object for a program."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -36,6 +36,9 @@ class Result(IntEnum):
 class Report:
     standing: Standing
     result: Result
+    command: str = "run"
+    more: Mapping[str, Any] = field(default_factory=dict)
+    """The command's own keys in the JSON object."""
 
     @classmethod
     def of(cls, standing: Standing, *, was_signalled: bool, waited: bool) -> "Report":
@@ -79,7 +82,7 @@ class Report:
         if self.result != Result.DONE and not needs:
             lines.append(link("turn", turn.pk))
         if not turn.has_ended:
-            command = f"agentops run --turn {turn.reference}"
+            command = f"agentops {self.command} --turn {turn.reference}"
             lines.append(_("Pick it up with: %(command)s") % {"command": command})
         return lines
 
@@ -102,6 +105,7 @@ class Report:
             tokens=tokens,
             cost=f"{cost.normalize():f}" if is_priced else None,
             url=link("turn", turn.pk),
+            **self.more,
         )
 
 

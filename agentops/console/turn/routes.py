@@ -1,5 +1,5 @@
 from agentops.console.screen import View
-from agentops.console.turn import downloads, retrying, steering
+from agentops.console.turn import coding, downloads, retrying, steering
 from agentops.console.turn import views as turn
 
 ROUTES: list[tuple[str, View, str]] = [
@@ -13,4 +13,5 @@ ROUTES: list[tuple[str, View, str]] = [
     ("turns/<uuid:key>/owner/", steering.change_owner, "turn_owner"),
     ("turns/<uuid:key>/signals/<str:name>/", steering.signal, "signal"),
     ("turns/<uuid:key>/artifacts/<uuid:artifact_key>/", downloads.artifact, "artifact"),
+    ("turns/<uuid:key>/coding/<str:name>", coding.download, "coding_file"),
 ]

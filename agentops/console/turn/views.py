@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 
 from agentops.console.decision.progress import PROGRESS, Progress
 from agentops.console.screen import SignedInRequest, screen
+from agentops.console.turn.coding import coding_of
 from agentops.console.turn.figures import shares
 from agentops.console.turn.folds import Window
 from agentops.console.turn.history import Search, history, is_failure
@@ -71,6 +72,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         **_pending([each for each in requests if each.is_pending]),
         **_timeline(request, lines, spans),
         **_artifacts(turn),
+        **coding_of(turn, items),
         **_offers(turn, user),
     }
     context["address"] = _pinned(

@@ -1,58 +1,20 @@
-import io
-import math
 import os
-import sys
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
-from contextlib import suppress
-from typing import IO, Any
+from argparse import ArgumentParser
+from typing import Any
 
-from django.core.management import CommandError, CommandParser
-from django.core.management.base import DjangoHelpFormatter
 from django.utils.translation import gettext as _
 
-from agentops.home.errors import HomeError
 from agentops.home.loading import load_home
-from agentops.management.base import ConsoleCommand, migrate_if_new
+from agentops.management.base import migrate_if_new
 from agentops.terminal import requester
 from agentops.terminal.asking import Asking, ask, find
-from agentops.terminal.display import Display
-from agentops.terminal.following import Following
-from agentops.terminal.inert import inert
-from agentops.terminal.report import Report, Result, error_as_json
-from agentops.terminal.stopping import Stop
-from tools.base.database import UNAVAILABLE, configure_for_workers
-from tools.base.errors import Invalid, Refused
+from agentops.terminal.command import TurnCommand
+from tools.base.errors import Invalid
 from turns.actions.submit import Submission
-from turns.engine.leases import lease_seconds
-
-EXIT_CODES = """\
-exit codes:
-  0    done
-  1    failed, or cancelled
-  2    bad usage or input: nothing was submitted
-  3    waiting for a person
-  4    completed, but declined, expired or only partly done
-  5    timeout: the turn is unfinished
-  130  interrupted"""
-STYLES = {Result.DONE: "bold green", Result.FAILED: "bold red"}
 
 
-class _Formatter(DjangoHelpFormatter, RawDescriptionHelpFormatter):
-    pass
-
-
-class Command(ConsoleCommand):
+class Command(TurnCommand):
     help = "Give an agent a task, and print its output. It needs no worker."
-    _following: Following | None = None
-    _called_from_command_line: bool
-
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(
-            prog_name, subcommand, epilog=EXIT_CODES, formatter_class=_Formatter, **kwargs
-        )
-        # Or a MESSAGE that follows an option would be refused.
-        parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
-        return parser
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -62,97 +24,20 @@ class Command(ConsoleCommand):
         add("-i", "--input", dest="pairs", metavar="NAME=VALUE", **many, help="a file's is a path")
         add("--input-file", metavar="FILE", default="", help="a JSON object; - is standard input")
         add("--attach", dest="attachments", metavar="FILE", **many, help="a file for the model")
-        add("--as", dest="username", metavar="USER", default="", help="default: $AGENTOPS_USER")
         add("--session", metavar="KEY", default="", help="go on with this conversation")
         add("--idempotency-key", metavar="KEY", default="", help="a repeat finds the first turn")
         add("--role", metavar="NAME", default="", help="a prompt overlay from roles/")
-        add("--turn", metavar="ID", default="", help="pick up a turn, in place of AGENT")
-        add("--wait", action="store_true", help="keep following while a person decides")
-        add("--timeout", metavar="SECONDS", type=_seconds, help="then leave the turn as it is")
-        add("--json", dest="as_json", action="store_true", help="print one JSON object")
-        add("-q", "--quiet", action="store_true", help="show no progress")
+        super().add_arguments(parser)
 
-    def run_from_argv(self, argv: list[str]) -> None:
-        """This is a process of its own, which a call by `call_command` is not."""
-        configure_for_workers(lease_seconds())
-        try:
-            super().run_from_argv(argv)
-        except SystemExit as leaving:
-            if self._following and self._following.has_left_a_call:
-                os._exit(int(leaving.code or 0))  # A thread cannot be killed, but its process can.
-            raise
-
-    def handle(self, *args: Any, as_json: bool, quiet: bool, **options: Any) -> None:
-        is_process = self._called_from_command_line
-        stdout = _keep_standard_output() if is_process else options.get("stdout") or sys.stdout
-        display = Display(options.get("stderr") or sys.stderr, is_quiet=quiet)
-        with display.catching_prints():
-            result, output = self._run(display, as_json, options)
-        if output:
-            with suppress(BrokenPipeError):
-                print(output, file=stdout, flush=True)
-        sys.exit(result)
-
-    def _run(self, display: Display, as_json: bool, options: dict[str, Any]) -> tuple[Result, str]:
-        stop, turn_id = Stop(options["timeout"]), None
-        try:
-            submission = _begin(options)
-            turn_id = str(submission.turn.pk)
-            report = self._follow(submission, display, stop, wait=options["wait"])
-            text = report.as_json() if as_json else inert(report.standing.turn.output_text)
-        except (Refused, HomeError, CommandError, *UNAVAILABLE) as error:
-            result = Result.TIMEOUT if turn_id else Result.REFUSED
-            message, code = _explained(error)
-            display.say(_("Error: %(message)s") % {"message": message})
-            return result, error_as_json(result, message, code, turn_id) if as_json else ""
-        display.say(report.headline, style=STYLES.get(report.result, "bold yellow"))
-        display.say(*report.details)
-        return report.result, text
-
-    def _follow(
-        self, submission: Submission, display: Display, stop: Stop, *, wait: bool
-    ) -> Report:
-        turn, is_new = submission.turn, submission.is_new
-        names = {"turn": turn.reference, "agent": turn.version.agent.name, "user": turn.requester}
-        started = _("Turn %(turn)s: %(agent)s, for %(user)s")
-        again = _("Picking up turn %(turn)s: %(agent)s, for %(user)s")
-        self._following = Following(turn.pk, display, stop, wait=wait, may_cancel=is_new)
-        with stop.listening():
-            display.say((started if is_new else again) % names, style="bold")
-            with display.showing(turn.pk):
-                standing = self._following.follow()
-        return Report.of(standing, was_signalled=bool(stop.signals), waited=wait)
-
-
-def _begin(options: dict[str, Any]) -> Submission:
-    given = {name: options[name] for name in Asking.__annotations__}
-    username = given.pop("username") or os.environ.get(requester.VARIABLE, "")
-    if options["turn"] and any(given.values()):
-        raise Invalid(_("--turn picks a turn up as it is, so it takes no agent and no input."))
-    if not (options["turn"] or options["agent"]):
-        raise Invalid(_("Name an agent, or pick up a turn with --turn ID."))
-    migrate_if_new()
-    load_home()
-    if options["turn"]:
-        return Submission(find(options["turn"], options["username"]), is_new=False)
-    return ask(Asking(username=username, **given))
-
-
-def _explained(error: Exception) -> tuple[str, str]:
-    if isinstance(error, UNAVAILABLE):
-        return _("Cannot use the database. %(cause)s") % {"cause": error}, "database_unavailable"
-    return str(error), error.code if isinstance(error, Refused) else "bad_home"
-
-
-def _keep_standard_output() -> IO[str]:
-    """Whatever else writes to it from now on, a tool's child process too, reaches stderr."""
-    kept = io.TextIOWrapper(os.fdopen(os.dup(1), "wb"), "utf-8", "backslashreplace")
-    os.dup2(2, 1)
-    return kept
-
-
-def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < (seconds := float(text)) < math.inf:
-            return seconds
-    raise ArgumentTypeError("use a number of seconds above 0")
+    def begin(self, options: dict[str, Any]) -> Submission:
+        given = {name: options[name] for name in Asking.__annotations__}
+        username = given.pop("username") or os.environ.get(requester.VARIABLE, "")
+        if options["turn"] and any(given.values()):
+            raise Invalid(_("--turn picks a turn up as it is, so it takes no agent and no input."))
+        if not (options["turn"] or options["agent"]):
+            raise Invalid(_("Name an agent, or pick up a turn with --turn ID."))
+        migrate_if_new()
+        load_home()
+        if options["turn"]:
+            return Submission(find(options["turn"], options["username"]), is_new=False)
+        return ask(Asking(username=username, **given))
