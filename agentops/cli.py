@@ -28,8 +28,11 @@ Usage: agentops COMMAND [options]
   web        Serve the console and the API
   worker     Run turns
   run AGENT  Give an agent a task from a terminal or CI, and print its output
+  code       Have the coding agent change a repository until its checks pass
   eval       Run saved cases against an agent, and compare with the last run
   doctor     Check settings, database, workers, tools and providers
+  sandbox-serve  Serve a folder as a remote workspace
+  connector  Test a sandbox connector, or have the coding agent write one
   adduser    Add a person, with roles
   rotate_keys  Put all secrets under a new encryption key
   erase      Erase the content of a session or a person
@@ -44,7 +47,7 @@ The home is $AGENTOPS_HOME, else the current folder.
 `agentops COMMAND --help` explains one command, and `agentops help` lists Django's too."""
 
 # These read no home, and must not leave a var/ in whatever folder they are run from.
-HOMELESS = {"demo", "drill", "help", "init"}
+HOMELESS = {"demo", "drill", "help", "init", "sandbox-serve"}
 
 
 def main() -> None:
@@ -114,7 +117,7 @@ def _load_settings(status: int = 1) -> None:
 
 def _run(arguments: list[str]) -> None:
     # For these, 1 is a verdict on the agent, and must not also mean that the home is broken.
-    _load_settings(2 if arguments[0] in ("run", "eval") else 1)
+    _load_settings(2 if arguments[0] in ("run", "code", "eval") else 1)
     try:
         execute_from_command_line(["agentops", *arguments])
     except HomeError as error:

@@ -29,8 +29,17 @@ def _wanted(source: tarfile.TarFile, denials: Denials) -> dict[str, tarfile.TarI
     return {
         path: member
         for path, member in members.items()
-        if path != ROOT and not denials.covers(path)
+        if path != ROOT and not _is_denied(path, member, denials)
     }
+
+
+def _is_denied(path: str, member: tarfile.TarInfo, denials: Denials) -> bool:
+    """Nor may a link give a denied file another name."""
+    return (
+        denials.covers(path)
+        or (member.islnk() and denials.covers(normal(member.linkname)))
+        or (member.issym() and denials.lie_under(path))
+    )
 
 
 def _folders(members: dict[str, tarfile.TarInfo]) -> set[str]:

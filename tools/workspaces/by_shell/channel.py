@@ -77,8 +77,11 @@ class Channel(Workspace):
         """One round trip. `path` is what an error names."""
         framed = _fitting(scripts.framed(script, self.denials))
         ran = self._exec(framed, self.root, {}, SCRIPT_SECONDS, None, scripts.LONGEST_ANSWER)
-        self.denials.check(path)  # The answer may have told us of more that is denied.
-        return scripts.answer_of(ran, path)
+        try:
+            return scripts.answer_of(ran, path)
+        except WorkspaceError:
+            self.denials.check(path)  # With its answer, the sandbox may have said what it denies.
+            raise
 
     def _ask(self, finding: str, script: str, path: str) -> tuple[str, bytes]:
         """Run a script that only reads $p. Return where that really is, and the answer."""

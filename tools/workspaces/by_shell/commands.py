@@ -71,5 +71,5 @@ def _ends(text: str, most: int) -> str:
     if (dropped := len(content) - most) <= 0:
         return text
     head, tail = content[: most // 2], content[most // 2 + dropped :]
-    gap = f"\n[{dropped} bytes are left out]\n"
+    gap = f"\n[{dropped:,} bytes left out]\n"
     return head.decode(errors="ignore") + gap + tail.decode(errors="ignore")

@@ -34,7 +34,7 @@ class Files(Channel):
         path = self.denials.check(path)
         version, content = self._piece(path, 0)
         if (size := int(version.split()[0])) > (most := self.settings.file_bytes):
-            raise WorkspaceError(f"'{shown(path)}' has {size} bytes, and the limit is {most}.")
+            raise WorkspaceError(f"'{shown(path)}' has {size:,} bytes. file_bytes is {most:,}.")
         for start in range(READ_BYTES, size, READ_BYTES):
             later, piece = self._piece(path, start)
             content += piece if later == version else b""

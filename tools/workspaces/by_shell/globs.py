@@ -1,42 +1,33 @@
-"""Patterns of paths, in which `*` stays within one name and `**/` spans any folders."""
+"""What `find` needs to know of a pattern of paths, to send back little that does not fit it."""
 
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+import re
 from itertools import takewhile
 
-from tools.workspaces.paths import ROOT
+from tools.workspaces.local.globbing import ANY_FOLDERS
+from tools.workspaces.paths import normal
 
-ANY_FOLDERS = "**"
+PIECES = re.compile(r"\[!?+.[^\]]*\]|.", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Glob:
-    parts: list[str]
+def reach(pattern: str) -> tuple[str, int | None]:
+    """The folder under which all that fits lies, and how far under it if that is known."""
+    parts = normal(pattern).split("/")
+    plain = list(takewhile(lambda part: not set("*?[") & set(part), parts[:-1]))
+    return "/".join([".", *plain]), None if ANY_FOLDERS in parts else len(parts) - len(plain)
 
-    @property
-    def _plain(self) -> list[str]:
-        return list(takewhile(lambda part: not set("*?[") & set(part), self.parts[:-1]))
 
-    @property
-    def folder(self) -> str:
-        """All that fits is under it."""
-        return "/".join(self._plain) or ROOT
+def expression(pattern: str) -> str:
+    """For `find . -regextype posix-extended -regex`."""
+    *folders, name = normal(pattern).split("/")
+    above = "".join("([^/]+/)*" if each == ANY_FOLDERS else f"{_name(each)}/" for each in folders)
+    return rf"\./{above}{'.+' if name == ANY_FOLDERS else _name(name)}"
 
-    @property
-    def depth(self) -> int | None:
-        """Below `folder`."""
-        return None if ANY_FOLDERS in self.parts else len(self.parts) - len(self._plain)
 
-    def fits(self, path: str) -> bool:
-        names = path.split("/")
-        reached = {0}  # How many of the names the parts so far can have used.
-        for number, part in enumerate(self.parts, 1):
-            if not (left := [at for at in reached if at < len(names)]):
-                return False
-            if part != ANY_FOLDERS:
-                reached = {at + 1 for at in left if fnmatchcase(names[at], part)}
-            elif number < len(self.parts):
-                reached = set(range(min(left), len(names)))
-            else:
-                return True
-        return len(names) in reached
+def _name(part: str) -> str:
+    return "".join(map(_piece, PIECES.findall(part)))
+
+
+def _piece(piece: str) -> str:
+    if len(piece) > 1:
+        return re.sub(r"^\[!", "[^", piece)
+    return {"*": "[^/]*", "?": "[^/]"}.get(piece) or re.sub(r"[.+^$|(){\[\\]", r"\\\g<0>", piece)

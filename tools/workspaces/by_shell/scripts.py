@@ -19,7 +19,7 @@ LONGEST_SCRIPT = 124 * KB
 """Linux takes 128 KB in one argument."""
 LONGEST_ANSWER = 48 * MB
 LONGEST_UNPACKED = 256 * MB
-PROGRAMS = "base64 find grep gzip realpath sed sha256sum tar timeout xargs"
+PROGRAMS = "base64 find grep gzip realpath sha256sum tar timeout xargs"
 SCRATCH = ".agentops-upload-"
 
 

@@ -5,19 +5,20 @@ import io
 import re
 import tempfile
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
-from tools.base.text import is_storable, shorten
+from tools.base.text import is_storable
+from tools.workspaces.by_shell import globs
 from tools.workspaces.by_shell.archives import repack
 from tools.workspaces.by_shell.channel import INLINE_BYTES
 from tools.workspaces.by_shell.files import FOUND, Files
-from tools.workspaces.by_shell.globs import Glob
 from tools.workspaces.by_shell.scripts import SCRATCH, Exit, follow, literal, quoted
-from tools.workspaces.errors import WorkspaceError
+from tools.workspaces.errors import Denied, WorkspaceError
 from tools.workspaces.interface import MOST_FOUND, Entry, Found, Match
-from tools.workspaces.paths import ROOT, normal
-
-LONGEST_LINE = 500
+from tools.workspaces.local.globbing import Glob
+from tools.workspaces.local.searching import LONGEST_LINE
+from tools.workspaces.paths import LONGEST, ROOT
 
 MATCH = re.compile(r"\./([^\0]+)\0(\d+):([^\n]*)\n")
 DIGEST = re.compile(r"([0-9a-f]{64})  \./([^\0]+)\0")
@@ -35,7 +36,7 @@ done; true"""
 class ShellWorkspace(Files):
     """A subclass gives `_exec` and `_put`, as `Channel` describes them.
 
-    The sandbox needs `sh` and GNU's coreutils, findutils, grep, sed, gzip and tar.
+    The sandbox needs `sh` and GNU's coreutils, findutils, grep, gzip and tar.
     """
 
     def grep(
@@ -50,41 +51,47 @@ class ShellWorkspace(Files):
         path = self.denials.check(path)
         if not is_storable(pattern + glob):
             raise WorkspaceError("A pattern must be text, with no NUL.")
-        grep = f"env LC_ALL=C.UTF-8 grep -E {'-i' if ignore_case else ''} -e {quoted(pattern)}"
-        named = f"-name {quoted(glob.removeprefix('**/'))}" if glob else ""
+        # As in a local search: bytes will do unless a character is counted.
+        is_plain = pattern.isascii() and not re.search(r"[.\[]|\\[wWbB<>]", pattern)
+        options = f"-E{'i' * ignore_case} -e {quoted(pattern)}"
+        grep = f"env LC_ALL={'C' if is_plain else 'C.UTF-8'} grep {options}"
         # Between two NULs lie one match and the next one's path, so `head` counts matches.
         script = f"""{FOUND}
 {grep}; [ $? -lt 2 ] || exit 1
-find "$p" {self._pruned()} -type f {named} -print0 | sort -z |
-  xargs -0r {grep} -HInZs -m {limit + 1} | head -zn {limit + 2} |
-  sed -zE '2,$s/^([^\\n]{{{4 * LONGEST_LINE + 24}}})[^\\n]+/\\1/'"""
+LC_ALL=C.UTF-8 find "$p" {self._pruned()} -type f {_named(glob)} -print0 | sort -z |
+  xargs -0r {grep} -HInZs -m {limit + 1} 2>/dev/null |
+  cut -b -{LONGEST + 4 * LONGEST_LINE + 32} | head -zn {limit + 2}"""
         answer = self._ask(follow(path), script, path)[1].decode(errors="replace")
         matches = [
-            Match(name, int(line), shorten(text.removesuffix("\r"), LONGEST_LINE))
+            Match(name, int(line), text.rstrip("\r")[:LONGEST_LINE])
             for name, line, text in MATCH.findall(answer)
             if not self.denials.covers(name)
         ]
         return Found(matches[:limit], len(matches) > limit)
 
     def glob(self, pattern: str, *, limit: int = MOST_FOUND) -> Found[str]:
-        wanted = Glob(normal(pattern).split("/"))
-        start = quoted(f"./{wanted.folder}".removesuffix("/."))
-        depth = f"-maxdepth {wanted.depth}" if wanted.depth else ""
-        script = f"""[ -d {start} ] && [ ! -L {start} ] || exit 0
-[ -n "$(sh -c {quoted(UNLINKED)} sh {start} | tr '\\000' x)" ] || exit 0
-find {start} {depth} {self._pruned()} -type f -print0; true"""
-        listed = (each.removeprefix("./") for each in _fields(self._run(script, ROOT)))
-        paths = sorted(path for path in listed if wanted.fits(path) and self._shows(path))
+        wanted, (folder, depth) = Glob(pattern), globs.reach(pattern)
+        deepest = f"-maxdepth {depth}" if depth else ""
+        script = f"""sh -c {quoted(UNLINKED)} sh {quoted(folder)} | grep -qz '' || exit 0
+find {quoted(folder)} {deepest} {self._pruned()} -type f -print0; true"""
+        listed = self._run(script, ROOT).decode(errors="replace").split("\0")[:-1]
+        below = (each.removeprefix("./") for each in listed if each != folder)
+        paths = sorted(path for path in below if wanted.fits(path) and self._shows(path))
         return Found(paths[:limit], len(paths) > limit)
 
     def walk(self) -> dict[str, Entry]:
         printed = r"\( -type f -o -type l \) -printf '%P\0%y %m %s\0%l\0'"
-        fields = _fields(self._run(f"find . -ignore_readdir_race {self._pruned()} {printed}", ROOT))
+        answer = self._run(f"find . -ignore_readdir_race {self._pruned()} {printed}", ROOT)
+        fields = answer.decode(errors="surrogateescape").split("\0")[:-1]
         rows = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
         return {path: _entry(facts, to) for path, facts, to in sorted(rows) if self._shows(path)}
 
     def digests(self, paths: Collection[str]) -> dict[str, str]:
-        if not (asked := {path: self.denials.check(path) for path in paths}):
+        asked = {}
+        for path in paths:
+            with suppress(Denied):
+                asked[path] = self.denials.check(path)
+        if not asked:
             return {}
         found = f'find "$@" {self._pruned(git=False)} -type f -print0'
         script = f"""input | xargs -0r sh -c {quoted(UNLINKED)} sh |
@@ -116,8 +123,10 @@ input | tail -c +{length + 1} | tar -xpm --no-same-owner -f - || exit {Exit.HALF
         return not self.denials.covers(path) and ".git" not in path.split("/")
 
 
-def _fields(answer: bytes) -> list[str]:
-    return answer.decode(errors="surrogateescape").split("\0")[:-1]
+def _named(glob: str) -> str:
+    if "/" in glob:
+        return f"-regextype posix-extended -regex {quoted(globs.expression(glob))}"
+    return f"-name {quoted(glob)}" if glob else ""
 
 
 def _entry(facts: str, target: str) -> Entry:
