@@ -1,5 +1,6 @@
 """What a path says, before any file is touched. Symbolic links are each workspace's to check."""
 
+import unicodedata
 from collections.abc import Iterable
 
 from tools.base.text import is_storable, shorten, visible
@@ -35,18 +36,29 @@ def is_within(path: str, prefix: str) -> bool:
     return prefix == ROOT or f"{path}/".startswith(f"{prefix}/")
 
 
+def folded(path: str) -> str:
+    """Some file systems ignore letter case, and how an accented letter is composed."""
+    return path.lower() if path.isascii() else unicodedata.normalize("NFD", path).casefold()
+
+
+def _as_start(path: str) -> str:
+    return "" if path == ROOT else f"{folded(path)}/"
+
+
 class Denials:
     """Prefixes from the root. Letter case is ignored, as some file systems ignore it."""
 
     def __init__(self, prefixes: Iterable[str] = ()) -> None:
         self.prefixes = sorted({normal(each) for each in prefixes})
+        self._starts = tuple(_as_start(each) for each in self.prefixes)
 
     def covers(self, path: str) -> bool:
-        return any(is_within(path.casefold(), each.casefold()) for each in self.prefixes)
+        return _as_start(path).startswith(self._starts)
 
     def lie_under(self, path: str) -> bool:
         """Whether removing or moving this would take a denied path with it."""
-        return any(is_within(each.casefold(), path.casefold()) for each in self.prefixes)
+        start = _as_start(path)
+        return any(each.startswith(start) for each in self._starts)
 
     def check(self, path: str) -> str:
         """Return it in its normal form."""

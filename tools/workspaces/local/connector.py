@@ -7,6 +7,7 @@ from pathlib import Path
 from tools.workspaces.connector import Connector
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.local.own import folder_named, workspaces_folder
+from tools.workspaces.local.shell import placeholders
 from tools.workspaces.local.tree import opened_folder, remove_tree
 from tools.workspaces.local.workspace import LocalWorkspace
 from tools.workspaces.paths import shown
@@ -38,7 +39,10 @@ class LocalConnector(Connector):
                 f"The workspace's folder {shown(str(root))} is not on this machine. It may have "
                 "been removed, or be on another machine: every worker must see the same folder."
             )
-        return LocalWorkspace(root, self.settings)
+        workspace = LocalWorkspace(root, self.settings)
+        # In case the machine, or every process of ours, was stopped in mid-command.
+        placeholders.sweep(str(workspace.root), workspace.denials.prefixes)
+        return workspace
 
     def destroy(self, handle: str) -> None:
         if self.settings.folder or handle == IN_THE_FOLDER:

@@ -16,9 +16,11 @@ from tools.workspaces.settings import WorkspaceSettings
 class LocalDenials(Denials):
     def __init__(self, root: Path, settings: WorkspaceSettings) -> None:
         self.own = own = Own.now()
-        _check_root(root, own)
-        asked = [*map(normal, settings.deny), *([".git"] if settings.folder else [])]
-        hidden = _under(root, [*(root / n for n in asked), *own.private, *own.database_folders])
+        if settings.folder or root.parent != real(workspaces_folder()):
+            _check_root(root, own)
+        asked = [root / normal(each) for each in settings.deny]
+        asked += _git_folders(root) if settings.folder else []
+        hidden = _under(root, [*asked, *own.private, *own.database_folders])
         self.hidden = Denials(hidden | _hard_links(root, hidden))
         """From commands. The rest is the console's code, which they may read and run."""
         super().__init__([*self.hidden.prefixes, *_under(root, [*own.code, *own.import_folders])])
@@ -46,9 +48,9 @@ def real(path: Path) -> Path:
 
 
 def _check_root(root: Path, own: Own) -> None:
-    if root.parent == real(workspaces_folder()):
-        return
     name = shown(str(root))
+    if ".git" in root.parts:
+        raise WorkspaceError(f"{name} cannot be a workspace, because it is git's own folder.")
     for place in map(real, [*own.private, *own.code]):
         if root.is_relative_to(place):
             raise WorkspaceError(
@@ -67,9 +69,18 @@ def _check_root(root: Path, own: Own) -> None:
         )
 
 
+def _git_folders(root: Path) -> list[Path]:
+    """They hold credentials, and hooks that would run outside. A worktree's .git names its own."""
+    git = root / ".git"
+    with suppress(OSError, ValueError):
+        if git.is_file() and (text := git.read_text()).startswith("gitdir: "):
+            return [git, root / text.removeprefix("gitdir: ").strip()]
+    return [git]
+
+
 def _under(root: Path, paths: Iterable[Path]) -> set[str]:
     start = f"{root}/".replace("//", "/")
-    names = (str(each) for path in paths for each in spellings(path))
+    names = (str(each) for path in paths for each in spellings(path) if each != root)
     return {name.removeprefix(start) for name in names if name.startswith(start)}
 
 

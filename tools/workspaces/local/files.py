@@ -61,7 +61,7 @@ def put_link(spot: Spot, target: str) -> None:
 
 def _created(spot: Spot, name: str, mode: int) -> BinaryIO:
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-    return open(os.open(name, flags, mode, dir_fd=spot.folder), "wb")
+    return os.fdopen(os.open(name, flags, mode, dir_fd=spot.folder), "wb")
 
 
 @contextmanager

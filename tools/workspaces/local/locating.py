@@ -1,4 +1,4 @@
-"""From a path to an open folder and a name in it. We follow the links, and the kernel never does."""
+"""From a path to an open folder and a name in it. We follow the links; the kernel never does."""
 
 import errno
 import os

@@ -3,7 +3,7 @@
 import os
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,6 +11,7 @@ from typing import Self
 from django.conf import settings
 
 from tools.toolkits.documents.places.off_limits import OffLimits
+from tools.workspaces.errors import WorkspaceError
 
 SETTINGS_FILE = "agentops.toml"
 HOME_FOLDERS = ("agents", "roles", "skills", "toolkits", "locale")
@@ -37,12 +38,12 @@ class Own:
         folders = [home / name for name in HOME_FOLDERS]
         private = [home / SETTINGS_FILE, home / "var", var, *folders, *_links_in(folders)]
         private += [each for each in var.glob("*") if each.is_symlink()]
-        private += (credentials := OffLimits(home).credential_files())
+        private += (credentials := _credential_files(home))
 
-        libraries = ("stdlib", "purelib", "platlib", "scripts")
-        code = [SOURCE / name for name in PACKAGES] + [sysconfig.get_path(n) for n in libraries]
-        imports = [sys.prefix, sys.base_prefix, Path(sys.executable).parent, *sys.path]
-        guarded = (_existing(code), _existing(imports), _database_folders())
+        python, libraries = sysconfig.get_paths(), ("stdlib", "purelib", "platlib", "scripts")
+        code = [*(str(SOURCE / name) for name in PACKAGES), *(python[n] for n in libraries)]
+        imports = [sys.prefix, sys.base_prefix, str(Path(sys.executable).parent), *sys.path]
+        guarded = (_absolute(code), _absolute(imports), _database_folders())
         return cls(home, credentials, private, *guarded)
 
 
@@ -55,8 +56,18 @@ def folder_named(name: str) -> Path:
     return Path(settings.HOME) / os.path.expanduser(name)  # noqa: PTH111
 
 
-def _existing(paths: list[Path | str]) -> list[Path]:
-    return sorted({Path(each).absolute() for each in paths if os.access(each or ".", os.F_OK)})
+def _absolute(paths: Iterable[str]) -> list[Path]:
+    return sorted({Path(each).absolute() for each in paths})
+
+
+def _credential_files(home: Path) -> list[Path]:
+    try:
+        return OffLimits(home).credential_files()
+    except (OSError, ValueError):
+        raise WorkspaceError(
+            f"{SETTINGS_FILE} cannot be read, so the credentials that it names cannot be guarded. "
+            "Mend it, and try again."
+        ) from None
 
 
 def _links_in(folders: list[Path]) -> Iterator[Path]:

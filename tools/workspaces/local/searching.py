@@ -26,8 +26,8 @@ from tools.workspaces.interface import Found, Match
 from tools.workspaces.local.files import opened_file
 from tools.workspaces.local.globbing import Glob
 from tools.workspaces.local.locating import Locator, Spot
-from tools.workspaces.local.tree import entries_of, joined, opened_folder
-from tools.workspaces.paths import shown
+from tools.workspaces.local.tree import entries_of, joined, legible, opened_folder
+from tools.workspaces.paths import folded, shown
 
 SECONDS = 30.0
 MEMORY = 1024 * MB
@@ -82,8 +82,9 @@ class Search:
             self._inside(folder, path, [])
             return
         entries = entries_of(folder)
-        prefixes = {each.casefold().rpartition("/")[2] for each in denials.prefixes}
-        named = (each.name for each in entries if each.name.casefold() in prefixes)
+        last = {each.rpartition("/")[2] for each in denials.prefixes}
+        lookalikes = set(map(folded, last))
+        named = last | {each.name for each in entries if folded(each.name) in lookalikes}
         denied = {name for name in named if denials.covers(joined(path, name))}
         skipped = [f"--exclude={_literal(name)}" for name in denied]
         self._inside(folder, path, [*skipped, "--exclude-dir=*"])
@@ -156,7 +157,7 @@ class Search:
         timer.start()
         try:
             for name, line, text in _records(grep.stdout):
-                path = _path_of(name, places)
+                path = legible(_path_of(name, places))
                 if not self._paths or self._paths.fits(path):
                     self._matches.append(Match(path, line, text))
                 if self._has_enough:
@@ -193,5 +194,5 @@ def _records(output: IO[bytes] | None) -> Iterator[tuple[str, int, str]]:
         number, _, text = rest.partition(b":")
         if number.isdigit():
             line = text.rstrip(b"\r\n").decode(errors="replace")[:LONGEST_LINE]
-            yield name.decode(errors="replace"), int(number), line
+            yield os.fsdecode(name), int(number), line
         record = b""

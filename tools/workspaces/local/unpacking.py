@@ -31,9 +31,9 @@ def _add(locator: Locator, tar: tarfile.TarFile, path: str, member: tarfile.TarI
         if member.isdir():
             with suppress(FileExistsError):
                 os.mkdir(spot.name, dir_fd=spot.folder)
+        elif locator.denials.lie_under(spot.path):
+            return  # A link here would give a denied path's files a name that is not denied.
         elif member.issym():
-            # Above a denied path, a link would give that path's files a name that is not denied.
-            if not locator.denials.lie_under(spot.path):
-                put_link(spot, member.linkname)
+            put_link(spot, member.linkname)
         elif source := tar.extractfile(member):
             put_file(spot, source, member.mode)

@@ -13,6 +13,7 @@ from django.conf import settings as console
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.local.denying import LocalDenials, real, spellings
 from tools.workspaces.local.own import folder_named, workspaces_folder
+from tools.workspaces.local.shell.devices import own_devices
 from tools.workspaces.local.shell.masks import Masks
 from tools.workspaces.local.shell.view import HOSTS, seen_at, system_mounts, view_for
 from tools.workspaces.paths import shown
@@ -31,7 +32,9 @@ _working: set[Path] = set()
 class Confinement:
     command: list[str]
     descriptors: list[int]
-    locks: list[int]
+    masks: Masks
+    scaffolding: ExitStack
+    """Needed only until bubblewrap has made its mounts."""
 
 
 def find(root: Path | None) -> Path:
@@ -67,7 +70,9 @@ def confine(
     program, top = find(root), seen_at(root, settings)
     view = view_for(root, settings, denials.own)
     masks = Masks(stack, root, top, denials)
-    options, descriptors = [*ISOLATION, *view.mounts], list(masks.descriptors)
+    scaffolding = stack.enter_context(ExitStack())
+    options = [*ISOLATION, *view.mounts, *own_devices(scaffolding)]
+    descriptors = list(masks.descriptors)
     if settings.network:
         options.append("--share-net")
     else:
@@ -77,7 +82,8 @@ def confine(
     # Bubblewrap itself runs with none of these, or LD_PRELOAD would run code outside.
     options += [part for pair in env.items() for part in ("--setenv", *pair)]
     listed = _in_memory(stack, b"".join(os.fsencode(each) + b"\0" for each in options))
-    return Confinement([str(program), "--args", str(listed)], [*descriptors, listed], masks.locks)
+    command = [str(program), "--args", str(listed)]
+    return Confinement(command, [*descriptors, listed], masks, scaffolding)
 
 
 def _in_memory(stack: ExitStack, content: bytes) -> int:

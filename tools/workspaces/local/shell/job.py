@@ -9,6 +9,7 @@ import selectors
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Event
@@ -42,14 +43,16 @@ class Job:
         self._shell = ["/bin/sh", "-c", script, "sh", command]
         self._first: int | None = None
         self._is_ended = False
+        self._fault: Callable[[], str] = str
 
     def start_unconfined(self, cwd: Path, env: dict[str, str]) -> None:
         self._start(self._shell, cwd, env, [])
         self._reach_the_gate()
 
     def start_confined(self, confinement: Confinement) -> None:
+        self._fault = confinement.masks.fault
         reading, writing = os.pipe()
-        with open(reading, "rb", buffering=0) as info:
+        with confinement.scaffolding, os.fdopen(reading, "rb", buffering=0) as info:
             try:
                 command = [*confinement.command, "--info-fd", str(writing), *self._shell]
                 self._start(command, Path("/"), {}, [*confinement.descriptors, writing])
@@ -117,6 +120,8 @@ class Job:
                 return KILLED, ""
             if (now := time.monotonic()) >= deadline:
                 return TIMED_OUT, ""
+            if why := self._fault():
+                return KILLED, why
             if now >= census:
                 if why := limits.excess(self._process.pid, self._settings):
                     return KILLED, why

@@ -14,7 +14,7 @@ OURS = 2
 
 
 def ulimits(settings: WorkspaceSettings) -> str:
-    """For `sh`. Not the address space, of which Java, Go and Node reserve far more than they use."""
+    """For `sh`. Not the address space, of which Java, Go and Node reserve more than they use."""
     lines = ["ulimit -c 0", f"ulimit -d {settings.memory_mb * 1024}"]
     if settings.shell == "confined" and _counts_by_namespace():
         most = settings.processes + 1

@@ -5,10 +5,9 @@ over it, and each folder above it is mounted on itself. A link cannot be mounted
 that holds one is made read-only, and what else is in it is made writable again.
 """
 
-import errno
 import os
 import stat
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tools.workspaces.errors import WorkspaceError
@@ -27,6 +26,7 @@ class Masks:
         self.arguments: list[str] = []
         self.descriptors: list[int] = []
         self.locks: list[int] = []
+        self._guarded: list[tuple[int, str, os.stat_result]] = []
         stack.callback(placeholders.sweep, str(root), denials.prefixes)
         try:
             self._folder(self._open(str(root), None), ROOT, is_writable=True)
@@ -36,18 +36,31 @@ class Masks:
                 f"{shown(str(error.filename or ROOT))} could not be guarded. {error.strerror}."
             ) from None
 
+    def fault(self) -> str:
+        """Replacing a mount point from outside, as an editor does on saving, lifts the mount."""
+        for folder, name, was in self._guarded:
+            with suppress(OSError):
+                if os.path.samestat(was, os.stat(name, dir_fd=folder, follow_symlinks=False)):
+                    continue
+            return f"the guarded path {shown(name)} was changed while it ran"
+        return ""
+
     def _folder(self, folder: int, path: str, *, is_writable: bool) -> None:
+        takes_new = is_writable and os.access(".", os.W_OK, dir_fd=folder)
         guarded = {
-            name: self._held(folder, name, joined(path, name), is_writable)
+            name: self._held(folder, name, joined(path, name), takes_new)
             for name in self._names_in(path)
         }
         modes = {name: os.fstat(each).st_mode for name, each in guarded.items() if each is not None}
-        is_frozen = is_writable and any(map(stat.S_ISLNK, modes.values()))
+        # Where we cannot put a placeholder, the command could still change the folder's mode.
+        is_open = len(modes) < len(guarded) or any(map(stat.S_ISLNK, modes.values()))
+        is_frozen = is_writable and is_open
         self._bind(folder, path, is_writable=is_writable and not is_frozen)
         if is_frozen:
             self._thaw(folder, path, but=set(guarded))
         for name, descriptor in guarded.items():
             if descriptor is not None and not stat.S_ISLNK(modes[name]):
+                self._guarded.append((folder, name, os.fstat(descriptor)))
                 self._guard(descriptor, joined(path, name), stat.S_ISDIR(modes[name]), is_writable)
 
     def _guard(self, descriptor: int, path: str, is_folder: bool, is_writable: bool) -> None:
@@ -68,21 +81,16 @@ class Masks:
         depth = 0 if path == ROOT else path.count("/") + 1
         return sorted({each.split("/")[depth] for each in below})
 
-    def _held(self, folder: int, name: str, path: str, is_writable: bool) -> int | None:
-        """None if it is not there and no command can make it."""
-        try:
-            if is_writable:
-                lock = placeholders.hold(folder, name, as_file=self._is_read_as_file(path))
-                if lock is not None:
-                    self._stack.callback(os.close, lock)
-                    self.locks.append(lock)
+    def _held(self, folder: int, name: str, path: str, takes_new: bool) -> int | None:
+        """None if it is not there, and no placeholder can be."""
+        if takes_new:
+            lock = placeholders.hold(folder, name, as_file=self._is_read_as_file(path))
+            if lock is not None:
+                self._stack.callback(os.close, lock)
+                self.locks.append(lock)
+        with suppress(FileNotFoundError):
             return self._open(name, folder)
-        except OSError as error:
-            is_foreign = os.fstat(folder).st_uid != os.geteuid() and error.errno == errno.EACCES
-            is_absent = not is_writable and error.errno == errno.ENOENT
-            if is_foreign or is_absent or error.errno == errno.EROFS:
-                return None
-            raise
+        return None
 
     def _is_read_as_file(self, path: str) -> bool:
         """A console that starts meanwhile reads these. Git does not notice an empty folder."""

@@ -42,17 +42,34 @@ def hold(folder: int, name: str, *, as_file: bool) -> int | None:
 def sweep(root: str, paths: list[str]) -> None:
     """Remove the placeholders along these paths that no command holds."""
     for path in paths:
-        with ExitStack() as stack:
-            steps, folder = [], None
-            with suppress(OSError):
-                for name in (root, *path.split("/")):
-                    if folder is not None:
-                        steps.append((folder, name))
-                    folder = os.open(name, OPEN | os.O_DIRECTORY, dir_fd=folder)
-                    stack.callback(os.close, folder)
-            for parent, name in reversed(steps):
-                with suppress(OSError):
-                    _remove(parent, name)
+        with suppress(OSError):
+            _sweep(None, root, path.split("/"))
+
+
+def _sweep(parent: int | None, name: str, ahead: list[str]) -> None:
+    with ExitStack() as stack:
+        try:
+            folder = os.open(name, OPEN | os.O_DIRECTORY, dir_fd=parent)
+        except PermissionError:
+            if sys.platform != "linux":
+                raise
+            folder = os.open(name, os.O_PATH | os.O_NOFOLLOW | os.O_DIRECTORY, dir_fd=parent)
+        stack.callback(os.close, folder)
+        try:
+            _sweep_in(folder, ahead)
+        except PermissionError:  # The command has taken the folder's permissions away.
+            place, mode = f"/proc/self/fd/{folder}", stat.S_IMODE(os.fstat(folder).st_mode)
+            os.chmod(place, mode | stat.S_IRWXU)  # noqa: PTH101
+            stack.callback(os.chmod, place, mode)
+            _sweep_in(folder, ahead)
+
+
+def _sweep_in(folder: int, names: list[str]) -> None:
+    if status := _status(folder, names[0]):
+        if names[1:] and stat.S_ISDIR(status.st_mode):
+            _sweep(folder, names[0], names[1:])
+        if is_placeholder(status):
+            _remove(folder, names[0])
 
 
 def _status(folder: int, name: str) -> os.stat_result | None:
@@ -81,8 +98,6 @@ def _locked(folder: int, name: str, kind: int) -> int | None:
 
 
 def _remove(folder: int, name: str) -> None:
-    if not (status := _status(folder, name)) or not is_placeholder(status):
-        return
     if (lock := _locked(folder, name, fcntl.LOCK_EX)) is None:
         return
     try:
@@ -90,16 +105,22 @@ def _remove(folder: int, name: str) -> None:
             return
         if stat.S_ISREG(status.st_mode) and not status.st_size:
             os.unlink(name, dir_fd=folder)
-        elif stat.S_ISDIR(status.st_mode) and not (inside := os.listdir(lock)):
+        elif stat.S_ISDIR(status.st_mode) and not _names_in(lock):
             os.rmdir(name, dir_fd=folder)
-        elif stat.S_ISREG(status.st_mode) or not _are_placeholders(lock, inside):
+        elif stat.S_ISREG(status.st_mode) or not _holds_only_placeholders(lock):
             os.fchmod(lock, status.st_mode & 0o777)  # Somebody has put it to use.
     finally:
         os.close(lock)
 
 
-def _are_placeholders(folder: int, names: list[str]) -> bool:
-    return all(not (status := _status(folder, name)) or is_placeholder(status) for name in names)
+def _names_in(folder: int) -> list[str]:
+    return os.listdir(folder)
+
+
+def _holds_only_placeholders(folder: int) -> bool:
+    return all(
+        is_placeholder(each) for name in _names_in(folder) if (each := _status(folder, name))
+    )
 
 
 if __name__ == "__main__":

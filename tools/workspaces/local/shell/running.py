@@ -10,8 +10,9 @@ from tools.base.text import is_storable
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.interface import VARIABLE, Ran
 from tools.workspaces.local.denying import LocalDenials
-from tools.workspaces.local.shell import bubblewrap, warden
+from tools.workspaces.local.shell import bubblewrap
 from tools.workspaces.local.shell.job import KILLED, Job
+from tools.workspaces.local.shell.warden import Warden
 from tools.workspaces.paths import shown
 from tools.workspaces.settings import WorkspaceSettings
 
@@ -53,17 +54,19 @@ def run(
         return Ran("", "", KILLED)
     most = settings.command_seconds
     with ExitStack() as stack:
-        job, locks = Job(stack, settings, command), []
+        job = Job(stack, settings, command)
         try:
             if settings.shell == "unconfined":
                 scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-                job.start_unconfined(root / cwd, _environment(stack.enter_context(scratch), given))
+                variables = _environment(stack.enter_context(scratch), given)
+                warden = Warden(stack, root, [], [])
+                job.start_unconfined(root / cwd, variables)
             else:
                 variables = _environment("/tmp", given)
                 confinement = bubblewrap.confine(stack, root, settings, denials, cwd, variables)
+                warden = Warden(stack, root, denials.prefixes, confinement.masks.locks)
                 job.start_confined(confinement)
-                locks = confinement.locks
-            stack.enter_context(warden.watching(job.victim, root, denials.prefixes, locks))
+            warden.watch(job.victim)
         except OSError as error:
             raise WorkspaceError(f"The command was not run. {error.strerror}.") from None
         return job.finish(most if timeout is None else min(timeout, most), stop or Event())
