@@ -25,6 +25,7 @@ class TestDaytona(LeasedCases):
         self.connector(command_seconds=900).attach(self.handle)
         assert (service.box.status, service.box.lease) == ("running", 1020)
 
+    @pytest.mark.slow
     def test_nothing_runs_until_the_network_is_cut_off(self, service):
         service.faults["network"] = staged.NOT_APPLIED
         with pytest.raises(Unreachable, match="not yet cut"):
@@ -41,6 +42,7 @@ class TestDaytona(LeasedCases):
         with pytest.raises(WorkspaceError, match="lost the sandbox"):
             self.connector().attach(handle)
 
+    @pytest.mark.slow
     def test_what_the_service_lost_of_a_command_is_not_hidden(self, service, workspace):
         service.faults["logs"] = staged.EVICT
         assert workspace.exec("echo one").is_cut

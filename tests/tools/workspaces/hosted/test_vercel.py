@@ -24,6 +24,7 @@ class TestVercel(LeasedCases):
         self.connector().destroy(handle)
         assert service.requests[-1].query["deleteOrphanSnapshots"] == "true"
 
+    @pytest.mark.slow
     def test_a_session_is_extended_while_the_plan_allows(self, service, workspace, clock):
         clock.advance(seconds=200)
         workspace.exec("true")
@@ -33,6 +34,7 @@ class TestVercel(LeasedCases):
         assert workspace.exec("echo still").stdout == "still\n"
         assert service.faults == {}
 
+    @pytest.mark.slow
     def test_a_410_is_read_by_its_code(self, service, workspace):
         service.faults["run"] = (410, "sandbox_stream_closed")
         with pytest.raises(Vanished):
