@@ -57,7 +57,7 @@ def check_out(out: str, values: Mapping[str, Any]) -> None:
     worked_in = values.get("folder") or _folder_of(values["workspace"])
     if worked_in and folder.is_relative_to(worked_in) and not folder.is_relative_to(settings.VAR):
         raise Invalid(_("--out is inside the workspace, and would join the diff. Move it."))
-    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    nearest = next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         raise Invalid(_("--out must be a folder that you can write to."))
 

@@ -24,6 +24,7 @@ from turns.actions.cancel import cancel
 from turns.actions.reject import reject
 from turns.coding.artifacts import FILES, content_of
 from turns.coding.record import Record
+from turns.retention.erasing import erase_session
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 slow = pytest.mark.slow
@@ -65,7 +66,7 @@ def say_no(engine, turn, reason):
     engine.work(turn)
 
 
-def test_exit_codes_decide_whatever_the_model_says(code, model, cart, sam, sue):
+def test_exit_codes_decide_whatever_the_model_says(code, model, cart, sam, sue, ada):
     wrong = [edit(new="prices[2:]"), "All checks pass!"]
     check = f"echo one short; {QUICK_CHECK}"
     turn = code(BRIEF, *wrong, "They pass.", checks=[check], max_iterations=2, commit=True)
@@ -99,6 +100,10 @@ def test_exit_codes_decide_whatever_the_model_says(code, model, cart, sam, sue):
     force_authenticate(request := APIRequestFactory().get("/"), sam)
     answer = Download.as_view()(request, id=turn.pk, name="coding-brief.md")
     assert answer.content.decode() == f"{BRIEF}\n"
+
+    erase_session(turn.session_id, actor=ada, reason="Sam asked.")
+    assert client_of(sam).get(f"{address}summary.md").status_code == 409
+    assert "coding" not in visit(sam, turn_path(turn))
 
 
 def test_what_would_stop_the_delivery_is_found_before_any_model_call(code, model, cart):
