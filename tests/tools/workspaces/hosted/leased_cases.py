@@ -29,6 +29,8 @@ class LeasedCases:
     @pytest.fixture(autouse=True)
     def service(self, monkeypatch, tmp_path):
         with on_loopback_only(monkeypatch), StandIn(self.handler, tmp_path) as self.stand_in:
+            monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+            monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))  # Each client would load them all.
             monkeypatch.setenv("SANDBOX_TOKEN", TOKEN)
             monkeypatch.setenv("DAYTONA_V2_API_URL", self.stand_in.url)
             monkeypatch.setenv("VERCEL_SANDBOX_TELEMETRY_DISABLED", "")
