@@ -76,9 +76,9 @@ def view_for(root: Path, settings: WorkspaceSettings, own: Own) -> View:
     for name, path in extra.items():
         if name != path and not _is_in_sight(name, is_shown):
             mounts += ["--symlink", str(path), str(name)]
-    for name in _from_etc(settings.network):
-        if not _is_in_sight(Path(name), is_shown):
-            mounts += ["--ro-bind-try", name, name]
+    for needed in _from_etc(settings.network):
+        if not _is_in_sight(Path(needed), is_shown):
+            mounts += ["--ro-bind-try", needed, needed]
     return View(mounts, [part for each in seals for part in ("--remount-ro", each)])
 
 
