@@ -1,8 +1,9 @@
-"""toolkits/NAME.py: the user's tools and playbooks, imported as the package `toolkits`."""
+"""toolkits/NAME.py: the user's tools, playbooks and connectors, imported as `toolkits`."""
 
 import importlib
 import importlib.abc
 import importlib.machinery
+import inspect
 import io
 import linecache
 import sys
@@ -18,6 +19,7 @@ from agentops.home.reading import files_in, read_text
 from tools.base.errors import DeclarationError
 from tools.base.text import describe
 from tools.declaration.tool import AnyTool, Tool
+from tools.workspaces.connector import OURS, Connector
 from turns.planners.playbook.declaration import Playbook
 
 PACKAGE = "toolkits"
@@ -27,6 +29,7 @@ PACKAGE = "toolkits"
 class Toolkits:
     tools: dict[str, AnyTool] = field(default_factory=dict)
     playbooks: dict[str, Playbook] = field(default_factory=dict)
+    connectors: dict[str, type[Connector]] = field(default_factory=dict)
     sources: dict[AnyTool | Playbook, str] = field(default_factory=dict)
 
 
@@ -39,6 +42,8 @@ def import_toolkits(home: Path) -> Toolkits:
                 _add(found, found.tools, declared, source, "tool")
             elif isinstance(declared, Playbook):
                 _add(found, found.playbooks, declared, source, "playbook")
+            elif inspect.isclass(declared) and Connector in inspect.getmro(declared):
+                _add_connector(found, declared, source)
     return found
 
 
@@ -51,6 +56,20 @@ def _add(
         raise HomeError(source, cause)
     if declared not in found.sources or declared.function.__module__ == _module_name(source):
         found.sources[declared] = source
+
+
+def _add_connector(found: Toolkits, declared: type[Connector], source: str) -> None:
+    name, called = getattr(declared, "name", None), declared.__name__
+    is_only_a_base = name is None and inspect.isabstract(declared)
+    if is_only_a_base or declared.__module__.startswith("tools."):
+        return
+    if not isinstance(name, str) or not name or name in OURS:
+        raise HomeError(source, f'Give the connector {called} a name of its own: name = "acme".')
+    if missing := ", ".join(sorted(declared.__abstractmethods__)):
+        raise HomeError(source, f"The connector {called} must define {missing}.")
+    if (first := found.connectors.setdefault(name, declared)) is not declared:
+        cause = f"The connectors {first.__name__} and {called} are both named {name}. Rename one."
+        raise HomeError(source, cause)
 
 
 def _module_name(source: str) -> str:

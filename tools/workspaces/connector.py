@@ -1,6 +1,7 @@
 """A connector makes, finds and removes workspaces, and holds their credentials."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar
 
 from django.utils.module_loading import import_string
@@ -10,7 +11,7 @@ from tools.base.errors import DeclarationError, suggestion
 from tools.base.text import visible
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.interface import Workspace
-from tools.workspaces.settings import WorkspaceSettings
+from tools.workspaces.settings import REMOTE, WorkspaceSettings
 
 
 class Connector(ABC):
@@ -23,6 +24,11 @@ class Connector(ABC):
 
     def __init__(self, settings: WorkspaceSettings) -> None:
         self.settings = settings
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether every key gets one workspace that was there before, and outlives `destroy`."""
+        return bool(self.settings.folder) or self.settings.kind == REMOTE
 
     @abstractmethod
     def create(self, key: str) -> str:
@@ -55,11 +61,13 @@ loaded_connectors: dict[str, type[Connector]] = {}
 """Those that the home's toolkits define."""
 
 
-def connector_for(settings: WorkspaceSettings) -> Connector:
-    if (name := settings.kind) in loaded_connectors:
-        return loaded_connectors[name](settings)
+def connector_for(
+    settings: WorkspaceSettings, defined: Mapping[str, type[Connector]] = loaded_connectors
+) -> Connector:
+    if (name := settings.kind) in defined:
+        return defined[name](settings)
     if name not in OURS:
-        hint = suggestion(name, [*OURS, *loaded_connectors])
+        hint = suggestion(name, [*OURS, *defined])
         raise DeclarationError(f"There is no connector named '{visible(name)}'.{hint}")
     try:
         connector: Connector = import_string(OURS[name])(settings)

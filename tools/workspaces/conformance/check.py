@@ -1,6 +1,5 @@
 """One check, and the scratch folder in which it works."""
 
-import copy
 import io
 import secrets
 import tarfile
@@ -83,25 +82,17 @@ class Check:
     def name(self) -> str:
         return self.body.__name__.replace("_", " ")
 
-    def __call__(self, workspace: Workspace, attach: Attach | None = None) -> None:
+    def __call__(self, workspace: Workspace, attach: Attach) -> None:
         """Raise if it fails. `attach` opens the same workspace under other settings."""
         folder = f"agentops-check-{secrets.token_hex(6)}"
         workspace.mkdir(folder)
         try:
-            self.body(workspace, Scratch(workspace, folder, attach or _copies_of(workspace)))
+            self.body(workspace, Scratch(workspace, folder, attach))
         except BaseException:
             with suppress(Exception):  # The first fault is the one to report.
                 workspace.rm(folder, recursive=True)
             raise
         workspace.rm(folder, recursive=True)
-
-
-def _copies_of(workspace: Workspace) -> Attach:
-    def attach(settings: WorkspaceSettings) -> Workspace:
-        Workspace.__init__(other := copy.copy(workspace), settings)
-        return other
-
-    return attach
 
 
 class Checks(list[Check]):

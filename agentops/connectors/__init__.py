@@ -1,0 +1,1 @@
+"""`agentops connector`: checking a connector, and having one drafted."""
