@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import partial
+from typing import Any
 
 from approvals.rules.spec import matches_any
 from tools.declaration.registry import loaded_tools
@@ -34,8 +35,12 @@ def offered_workspaces(tables: Mapping[str, WorkspaceSettings]) -> list[str]:
 
 
 def coding(run: Run, job: Job) -> str:
-    """Changes a repository until its checks pass, and can commit and open a pull request."""
+    """Edits a repository until its checks pass. Edits need no approval, and a push does."""
     return Work(run, job).do()
+
+
+def _with_flat_form(run: Run, **fields: Any) -> str:
+    return coding(run, Job(**fields))
 
 
 class CodingPlaybook(Playbook):
@@ -45,7 +50,7 @@ class CodingPlaybook(Playbook):
             coding, limits=limits, owner=chosen.owner, team=chosen.team, model=chosen.model
         )
         self.parameters = JobParameters(chosen, offered_workspaces(tables))
-        self.function = lambda run, **fields: coding(run, Job(**fields))  # Its form is flat.
+        self.function = _with_flat_form  # type: ignore[assignment]
 
     def named_tools(self, configured: Collection[str] = ()) -> list[str]:
         return sorted([*READS, *WRITES, EXEC])
@@ -64,8 +69,8 @@ class CodingPlaybook(Playbook):
 def _bind(turn: AgentTurn, job: Job) -> None:
     try:
         row = bind(turn.session, job.workspace, job.changes)
-    except WorkspaceError as error:
-        raise Failed("no_workspace", str(error)) from None
+    except WorkspaceError as refusal:
+        raise Failed("no_workspace", str(refusal)) from None
     if (row.name, row.changes) != (job.workspace, job.changes):
         error = "This session has another workspace, or other denied paths. Start a new session."
         raise Failed("other_workspace", error)

@@ -58,6 +58,9 @@ def test_a_request_cannot_ask_for_what_only_the_command_may(engine, configure, t
     assert "Iteration limit" in form.text
     assert "Folder" not in form.text
     assert "without review" not in form.text
+    assert "Submitted" in form.press("Submit", task="From the form").text
+    own = ask_for_code({"task": TASK, "folder": "/srv/cart", "workspace": ""}, "sam").turn
+    assert "/srv/cart" not in visit(sam, "/admin/new/coding/", {"~from": own.pk}).text
     turn = engine.submit("coding", task=TASK, checks=[], deny=["./keys/"], pull_request=True)
     assert turn.input["checks"] == ["true"]
     assert turn.input["deny"] == [".env", "keys"]
