@@ -30,8 +30,7 @@ class Draft:
 
     @property
     def prompt(self) -> str:
-        recipe = (files(__package__) / "recipe.md").read_text(encoding="utf-8")
-        return Template(recipe).substitute(name=self.name)
+        return f"Write the connector {self.file.name} from api.md, as AGENTS.md describes."
 
     @property
     def check(self) -> str:
@@ -47,6 +46,8 @@ def lay_out(name: str, docs: Path) -> Draft:
     description = _description(docs)
     folder = Path(tempfile.mkdtemp(prefix=f"agentops-connector-{name}-"))
     (folder / "api.md").write_text(description, encoding="utf-8")
+    recipe = Template((files(__package__) / "recipe.md").read_text(encoding="utf-8"))
+    (folder / "AGENTS.md").write_text(recipe.substitute(name=name), encoding="utf-8")
     (folder / "check.py").write_bytes((files(__package__) / "shape.py").read_bytes())
     (folder / "reference").mkdir()
     for module in REFERENCE:
