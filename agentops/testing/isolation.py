@@ -1,4 +1,4 @@
-"""Keeping a test from the real database, the real models and the real people."""
+"""Keeping a test from the real database, the real models, files and people."""
 
 import os
 from collections.abc import MutableMapping
@@ -6,9 +6,13 @@ from collections.abc import MutableMapping
 from django.conf import settings
 
 from agentops.testing.stack import NOT_INHERITED, with_loopback
+from tools.workspaces.local.own import folder_named
+from tools.workspaces.settings import REMOTE, WorkspaceSettings
 from turns.notifications.settings import NotificationSettings
 
 KEY_VARIABLE = "AGENTOPS_TEST_MODEL_KEY"
+STAND_INS = ".workspaces"
+ELSEWHERE = {"url", "connector", "token_env", "token_file", "options", "git"}
 
 
 def clean_environment(environment: MutableMapping[str, str]) -> None:
@@ -25,6 +29,20 @@ def cut_off() -> None:
     settings.NOTIFICATIONS = NotificationSettings()
     settings.CONFIG = settings.CONFIG.model_copy(update={"notifications": settings.NOTIFICATIONS})
     point_providers_at("http://127.0.0.1:1")
+    settings.WORKSPACES = {name: _kept_in(name, each) for name, each in settings.WORKSPACES.items()}
+    settings.CONFIG = settings.CONFIG.model_copy(update={"workspaces": settings.WORKSPACES})
+
+
+def _kept_in(name: str, table: WorkspaceSettings) -> WorkspaceSettings:
+    """A local workspace in the copy of the home, with the table's own limits and labels."""
+    folder, home = table.folder, settings.HOME.resolve()
+    is_copied = folder and folder_named(folder).resolve().is_relative_to(home)
+    if not is_copied and (folder or table.kind == REMOTE or table.git.repository):
+        folder = f"{STAND_INS}/{name}"
+    if folder:
+        folder_named(folder).mkdir(parents=True, exist_ok=True)
+    kept = table.model_dump(exclude_unset=True, exclude=ELSEWHERE)
+    return WorkspaceSettings(**kept | {"folder": folder, "labels": table.first_labels})
 
 
 def point_providers_at(url: str) -> None:

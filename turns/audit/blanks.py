@@ -24,10 +24,12 @@ from turns.models import (
     Replay,
     RequestPreview,
     SentPrompt,
+    SessionWorkspace,
     Signal,
     UnknownAttempt,
 )
 from turns.models.webhook import WebhookDelivery, WebhookReceipt
+from turns.models.workspace import ERASED_WORKSPACE
 
 ANY_ANSWER = '{"type": "object", "properties": {"answer": {"type": "string"}}}'
 
@@ -77,6 +79,7 @@ BLANKS = [
     Blank(Replay, "turn", {"script_text": ""}),
     Blank(WebhookDelivery, "turn", {"delivery_id": ""}),
     Blank(WebhookReceipt, "turn", {"session_digest": ""}),  # The rest stays, to know a repeat.
+    Blank(SessionWorkspace, "session__turns", ERASED_WORKSPACE, only=~Q(removed_at=None)),
     Blank(Draft, "turn"),
     Blank(SentPrompt, "item__turn"),  # Even its digests go, as they have no salt.
     Blank(PinnedNote, "session__turns"),

@@ -2492,9 +2492,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "place",
-                    models.CharField(
-                        help_text="A digest of its destination and handle.", max_length=64
-                    ),
+                    models.CharField(help_text="A digest of where the files are.", max_length=64),
                 ),
                 ("label", models.CharField(max_length=16)),
             ],
@@ -3121,8 +3119,30 @@ class Migration(migrations.Migration):
                     models.TextField(help_text="Its connector and address, as they were at first."),
                 ),
                 (
+                    "is_shared",
+                    models.BooleanField(default=False, help_text="Its files outlast the session."),
+                ),
+                (
                     "handle",
                     models.TextField(blank=True, help_text="What its connector knows it by."),
+                ),
+                (
+                    "place",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="Of its labels.", max_length=64
+                    ),
+                ),
+                (
+                    "site",
+                    models.CharField(
+                        blank=True, help_text="The var/ that has part of it.", max_length=32
+                    ),
+                ),
+                (
+                    "machine",
+                    models.CharField(
+                        blank=True, help_text="Where that var/ then was.", max_length=100
+                    ),
                 ),
                 ("base_commit", models.CharField(blank=True, max_length=64)),
                 ("preparer", models.CharField(blank=True, help_text="A process.", max_length=200)),
@@ -3130,8 +3150,50 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=tools.base.clock.now)),
                 ("ready_at", models.DateTimeField(blank=True, null=True)),
                 ("used_at", models.DateTimeField(default=tools.base.clock.now)),
+                (
+                    "closed_at",
+                    models.DateTimeField(
+                        blank=True, help_text="Its removal was ordered.", null=True
+                    ),
+                ),
+                (
+                    "cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("lifetime", "Its lifetime ended"),
+                            ("operator", "An operator asked for it"),
+                            ("erasure", "Its session was erased"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("failures", models.PositiveIntegerField(default=0, help_text="Of its removal.")),
+                ("problem", models.TextField(blank=True, help_text="The last of those.")),
+                ("retry_at", models.DateTimeField(blank=True, null=True)),
                 ("removed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "is_abandoned",
+                    models.BooleanField(default=False, help_text="Its files may still exist."),
+                ),
             ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("removed_at", None)),
+                        fields=["used_at"],
+                        name="workspace_kept",
+                    )
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("removed_at", None), ("closed_at__isnull", False), _connector="OR"
+                        ),
+                        name="workspace_closed_before_removed",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Signal",

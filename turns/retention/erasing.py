@@ -18,8 +18,9 @@ from approvals.models import Change, User
 from tools.base import clock
 from tools.base.errors import Conflict, NotFound
 from turns.actions.lookups import clean_reason
-from turns.models import SessionContext
+from turns.models import SessionContext, SessionWorkspace
 from turns.models.retention import Erasure, RetentionLock
+from turns.models.workspace import ClosingCause, WorkspaceQuerySet
 from turns.retention.blockers import Blocker, blockers_of
 from turns.retention.copies import blank_a_batch, drop_copies
 from turns.retention.extent import Extent
@@ -131,11 +132,16 @@ def order(
     for start in range(0, len(locked), 500):
         sessions = SessionContext.objects.filter(pk__in=locked[start : start + 500], erased_at=None)
         sessions.update(erased_at=erasure.created_at, erasure_id=erasure.pk)
+    _workspaces_of(erasure).close(ClosingCause.ERASURE)
     return erasure
 
 
+def _workspaces_of(erasure: Erasure) -> WorkspaceQuerySet:
+    return SessionWorkspace.objects.filter(session__erasure_id=erasure.pk)
+
+
 def steps_of(erasure: Erasure) -> Iterator[None]:
-    """Yield after each transaction. It ends when all is done, or a hold stands in the way."""
+    """Yield after each transaction. It ends when all is done, or it must wait."""
     extent = Extent.of(erasure)
     while _step(erasure, extent):
         yield
@@ -149,5 +155,7 @@ def _step(erasure: Erasure, extent: Extent) -> bool:
         return False
     if not (wipe_some(erasure) or blank_a_batch(extent)):
         drop_copies(extent)
+        if _workspaces_of(erasure).filter(removed_at=None).exists():
+            return False  # A round destroys those, outside any transaction, and calls the next.
         unfinished.update(finished_at=clock.now())
     return True

@@ -43,7 +43,7 @@ def expire_artifacts() -> Iterator[None]:
     if days := settings.RETENTION.artifact_days:
         before = clock.now() - timedelta(days=days)
         old = Artifact.objects.filter(expired_at=None, created_at__lte=before)
-        roots = _at_rest().filter(pk__in=old.values(its=_root_of("turn__session")))
+        roots = at_rest().filter(pk__in=old.values(its=_root_of("turn__session")))
         for session in in_order(roots, "pk"):
             while _expire_some(session, old):
                 yield
@@ -62,7 +62,7 @@ def _root_of(session: str) -> Coalesce:
     return Coalesce(f"{session}__root", session)
 
 
-def _at_rest() -> QuerySet[SessionContext]:
+def at_rest() -> QuerySet[SessionContext]:
     """Roots that no hold covers, and in whose families nothing runs or is in doubt."""
     every = AgentTurn.objects.all()
     return (
@@ -75,7 +75,7 @@ def _at_rest() -> QuerySet[SessionContext]:
 
 def _idle_since(moment: datetime) -> QuerySet[SessionContext]:
     later = AgentTurn.objects.filter(session=OuterRef("pk"), ended_at__gt=moment)
-    return _at_rest().filter(~Exists(later), created_at__lte=moment)
+    return at_rest().filter(~Exists(later), created_at__lte=moment)
 
 
 @transaction.atomic
@@ -94,7 +94,7 @@ def _expire_some(session: SessionContext, old: QuerySet[Artifact]) -> bool:
         return False
     RetentionLock.take()
     lock_session(session.pk)
-    if not _at_rest().filter(pk=session.pk).exists():
+    if not at_rest().filter(pk=session.pk).exists():
         return False
     for turn_id, artifact_id in some:
         _expire(turn_id, artifact_id)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from approvals.models import ApprovalRequest
-from turns.models import AgentPlanItem, Artifact, PinnedNote
+from turns.models import AgentPlanItem, Artifact, PinnedNote, SessionWorkspace
 from turns.retention.extent import Extent
 
 
@@ -23,6 +23,7 @@ def inventory_of(extent: Extent) -> list[Count]:
     turns, sessions = extent.open_turns, extent.sessions.filter(erased_at=None)
     requests = ApprovalRequest.objects.filter(link__turn__in=turns)
     asked_for = turns.filter(parent=None, is_replay=False).values("session")
+    workspaces = SessionWorkspace.objects.filter(session__in=sessions, removed_at=None)
     kinds: list[tuple[str, str, QuerySet[Any]]] = [
         ("sessions", _("Conversations"), sessions.filter(pk__in=asked_for)),
         ("turns", _("Turns, with tasks and replays"), turns),
@@ -31,6 +32,7 @@ def inventory_of(extent: Extent) -> list[Count]:
         ("steps", _("Steps"), AgentPlanItem.objects.filter(turn__in=turns)),
         ("requests", _("Approval requests"), requests),
         ("artifacts", _("Files and large results"), Artifact.objects.filter(turn__in=turns)),
+        ("workspaces", _("Workspaces"), workspaces),
         ("notes", _("Pinned notes"), PinnedNote.objects.filter(session__in=sessions)),
         ("memories", _("Memories"), extent.memories),
         ("cases", _("Evaluation cases"), extent.cases),

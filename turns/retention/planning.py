@@ -10,6 +10,7 @@ from turns.models import BackgroundJob, JobStatus
 from turns.models.memory import Memory
 from turns.models.retention import Erasure
 from turns.models.webhook import WebhookDelivery
+from turns.workspaces.lifetime import is_any_due
 
 LANE = "retention"
 EVERY_SECONDS = 600
@@ -41,4 +42,5 @@ def _may_have_work() -> bool:
         or Memory.objects.expired().exists()
         or WebhookDelivery.objects.expired().exists()
         or Erasure.objects.unfinished().exists()
+        or is_any_due()
     )

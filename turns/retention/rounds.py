@@ -12,6 +12,7 @@ from turns.models.retention import Erasure
 from turns.retention.erasing import steps_of
 from turns.retention.expiry import expire_artifacts, expire_memories, expire_sessions
 from turns.retention.planning import LANE, call_a_round
+from turns.retention.workspaces import expire_workspaces, remove_workspaces
 from turns.triggers.webhooks.log import prune_webhook_log
 
 logger = logging.getLogger(__name__)
@@ -27,8 +28,9 @@ def go_round(job: JobContext) -> None:
     BackgroundJob.objects.filter(lane=LANE).exclude(status=JobStatus.RUNNING).delete()
     erasures = Erasure.objects.unfinished().order_by("created_at")
     works: list[Work] = [partial(steps_of, each) for each in erasures]
+    works += [expire_memories, expire_sessions, expire_artifacts, prune_webhook_log]
     has_more, faults = False, []
-    for work in [*works, expire_memories, expire_sessions, expire_artifacts, prune_webhook_log]:
+    for work in [*works, expire_workspaces, remove_workspaces]:
         try:
             has_more |= len(list(islice(work(), SHARE))) == SHARE
         except UNAVAILABLE:

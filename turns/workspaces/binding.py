@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
+from pydantic import ValidationError
 
 from approvals.rules.spec import matches_any
 from tools.base import canonical
@@ -12,6 +13,7 @@ from tools.base.text import visible
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.settings import WorkspaceSettings
 from turns.models import AgentTurn, SessionContext, SessionWorkspace
+from turns.workspaces.places import is_shared
 
 
 def workspace_of(turn: AgentTurn) -> SessionWorkspace:
@@ -27,10 +29,12 @@ def bind(
     session: SessionContext, name: str, changes: Mapping[str, Any] | None = None
 ) -> SessionWorkspace:
     """Choose a session's workspace before its first use. An earlier choice stays."""
+    chosen = changed_table(name, changes or {})
     defaults = {
         "name": name,
         "changes_text": canonical.dumps(changes or {}),
-        "destination": changed_table(name, changes or {}).destination,
+        "destination": chosen.destination,
+        "is_shared": is_shared(chosen),
     }
     return SessionWorkspace.objects.get_or_create(session=session, defaults=defaults)[0]
 
@@ -54,4 +58,8 @@ def changed_table(name: str, changes: Mapping[str, Any]) -> WorkspaceSettings:
     if not changes:
         return table
     given = table.model_dump(exclude_unset=True) | dict(changes)
-    return WorkspaceSettings(**given | {"deny": [*table.deny, *changes.get("deny", [])]})
+    try:
+        return WorkspaceSettings(**given | {"deny": [*table.deny, *changes.get("deny", [])]})
+    except ValidationError as error:
+        fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise WorkspaceError(f"This session's choices do not fit the settings. {fault}.") from None

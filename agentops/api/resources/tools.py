@@ -102,6 +102,7 @@ class ToolDetailSerializer(ToolSerializer):
     retry = ToolRetrySerializer(source="tool.retry")
     concurrency = serializers.IntegerField(source="tool.concurrency", allow_null=True)
     rate = ToolRateSerializer(source="tool.rate", allow_null=True)
+    built_in_rule = serializers.CharField(help_text="Its own allow rule's name, if it has one.")
     rules = serializers.SerializerMethodField(help_text="Null unless you are an admin.")
     failures = serializers.SerializerMethodField(help_text="Recent ones, in turns you may see.")
 

@@ -59,7 +59,14 @@ class Entry:
 
     @property
     def mode_in_words(self) -> str:
+        if self.built_in_rule:
+            words = _("A call that the rule “%(rule)s” covers needs no approval. Any other does.")
+            return words % {"rule": self.built_in_rule}
         return str(MODES[self.tool.mode])
+
+    @property
+    def built_in_rule(self) -> str:
+        return self.tool.own_rule.name if self.tool.own_rule else ""
 
     @property
     def flows(self) -> list[Flow]:

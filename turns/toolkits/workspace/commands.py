@@ -11,7 +11,7 @@ from tools.workspaces.settings import LONGEST_COMMAND
 from turns.toolkits.workspace.shared import WORK_INSIDE, Path, reading, writing
 
 Name = Annotated[str, Field(pattern=f"^{VARIABLE.pattern}$")]
-Text = Annotated[str, Field(pattern="^[^\0]*$")]
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 INTERRUPTED = (
     "The command was interrupted, and its output is lost. It may have done some or all of its "
@@ -29,7 +29,8 @@ def workspace_exec(
 ) -> dict[str, Any]:
     """Run a command with sh in the workspace. Nothing that it starts outlives it."""
     fetched = ["untrusted"] if ctx.facts["network"] else []
-    with writing(ctx, *fetched) as workspace:
+    of_the_host = [] if ctx.facts["confined"] else ["private"]
+    with writing(ctx, *fetched, *of_the_host) as workspace:
         ran = workspace.exec(command, cwd=cwd, env=env, timeout=timeout_seconds, stop=ctx.stop)
     return asdict(ran)
 

@@ -9,7 +9,7 @@ from tools.declaration.tool import AnyTool, tool
 from tools.workspaces.editing import Text
 from tools.workspaces.interface import MOST_FOUND
 from turns.toolkits.workspace.shared import Path, reading
-from turns.workspaces.opening import PREPARING_SECONDS
+from turns.workspaces.preparing import PREPARING_SECONDS
 
 Limit = Annotated[int, Field(ge=1, le=10_000)]
 READ: dict[str, Any] = {"mode": "safe_readonly", "direct": False, "timeout": PREPARING_SECONDS}

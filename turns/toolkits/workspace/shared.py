@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Annotated
 
 from pydantic import Field
@@ -9,6 +9,7 @@ from tools.declaration.own_rule import OwnRule
 from tools.workspaces.errors import Unreachable, Vanished
 from tools.workspaces.interface import Workspace
 from turns.workspaces.opening import open_workspace
+from turns.workspaces.places import one_at_a_time
 
 Path = Annotated[str, Field(title="Path", description="From the workspace's root.")]
 
@@ -32,11 +33,12 @@ def reading(ctx: ToolContext) -> Iterator[Workspace]:
 
 
 @contextmanager
-def writing(ctx: ToolContext, *labels: str) -> Iterator[Workspace]:
-    """The files get the labels of the session, and these."""
+def writing(ctx: ToolContext, *labels: str, alone: bool = False) -> Iterator[Workspace]:
+    """The files get the labels of the session, and these. Those that are `alone` take turns."""
     opened = open_workspace(ctx)
     opened.give_labels(*labels)
     try:
-        yield opened.workspace
+        with one_at_a_time(opened.place, ctx.stop) if alone else nullcontext():
+            yield opened.workspace
     finally:
         opened.take_labels(ctx)

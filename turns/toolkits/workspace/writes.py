@@ -7,22 +7,21 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from tools.base.text import shorten
 from tools.declaration.context import ToolContext
 from tools.declaration.files import File
 from tools.declaration.tool import AnyTool, tool
 from tools.previews.kinds import DiffPreview
 from tools.workspaces.editing import Text
-from tools.workspaces.errors import Missing, Vanished, WorkspaceError
+from tools.workspaces.errors import Missing, Unreachable, Vanished, WorkspaceError
 from tools.workspaces.interface import Workspace
 from tools.workspaces.paths import normal, shown
+from turns.toolkits.workspace.previews import keep_sides, partial_diff, whole_diff
 from turns.toolkits.workspace.shared import WORK_INSIDE, Path, reading, writing
 
-Change = Callable[[bytes | None], bytes]
-"""From a file's content, or None if there is none, to its new content."""
+Change = Callable[[bytes | None, int], bytes]
+"""From a file's content, or None if there is none, and its largest size, to its new content."""
 
 WRITE: dict[str, Any] = {"direct": False, "idempotent": True, "timeout": 60}
-LONGEST_SHOWN = 100_000
 
 
 @tool(summary="Write {path}", **WRITE)
@@ -34,6 +33,13 @@ def workspace_write(ctx: ToolContext, path: Path, content: str | File) -> dict[s
 @workspace_write.facts
 def write_facts(ctx: ToolContext, path: str, content: str | File) -> dict[str, Any]:
     return _facts(ctx, path, partial(_replaced, path, content))
+
+
+@workspace_write.preview
+def write_preview(ctx: ToolContext, path: str, content: str | File) -> DiffPreview | None:
+    if (diff := whole_diff(ctx.facts)) or isinstance(content, File):
+        return diff
+    return partial_diff("", content, f"{path}, in place of any text that it has")
 
 
 @tool(summary="Edit {path}", **WRITE)
@@ -54,8 +60,8 @@ def edit_facts(ctx: ToolContext, path: str, old: str, new: str, everywhere: bool
 
 
 @workspace_edit.preview
-def edit_preview(path: str, old: str, new: str) -> DiffPreview:
-    return DiffPreview(shorten(old, LONGEST_SHOWN), shorten(new, LONGEST_SHOWN), title=path)
+def edit_preview(ctx: ToolContext, path: str, old: str, new: str) -> DiffPreview:
+    return whole_diff(ctx.facts) or partial_diff(old, new, f"{path}, only the replaced text")
 
 
 @workspace_write.reconcile
@@ -78,53 +84,71 @@ def workspace_mkdir(ctx: ToolContext, path: Path) -> dict[str, Any]:
     return {"path": normal(path)}
 
 
+@workspace_mkdir.facts
+def mkdir_facts(ctx: ToolContext, path: str) -> dict[str, Any]:
+    with reading(ctx) as workspace:
+        return {"confined": True, "path": workspace.denials.check(path)}
+
+
 @tool(summary="Remove {path}", **WRITE)
 def workspace_rm(ctx: ToolContext, path: Path, recursive: bool = False) -> dict[str, Any]:
     """Remove a file from the workspace, or with `recursive` a folder and all that it holds."""
-    with writing(ctx) as workspace:
-        try:
-            workspace.rm(path, recursive=recursive)
-        except Missing:
-            if ctx.attempt == 1:  # Else the lost attempt has removed it.
-                raise
+    with writing(ctx, alone=True) as workspace:
+        workspace.rm(path, recursive=recursive)
     return {"path": normal(path)}
 
 
-@workspace_mkdir.facts
 @workspace_rm.facts
-def path_facts(ctx: ToolContext, path: str) -> dict[str, Any]:
+def rm_facts(ctx: ToolContext, path: str) -> dict[str, Any]:
     with reading(ctx) as workspace:
-        workspace.denials.check(path)
-    return {"confined": True}
+        found = workspace.stat(path)
+    kind = "link" if found.is_link else "folder" if found.is_directory else "file"
+    return {"confined": True, "path": normal(path), "kind": kind}
 
 
-def _replaced(path: str, content: str | File, before: bytes | None) -> bytes:
+@workspace_rm.reconcile
+def find_removal(ctx: ToolContext, path: str) -> dict[str, Any] | None:
+    with reading(ctx) as workspace:
+        try:
+            workspace.stat(path)
+        except Missing:
+            return {"path": normal(path)}
+    return None
+
+
+def _replaced(path: str, content: str | File, before: bytes | None, most: int) -> bytes:
     if isinstance(content, File):
         return content.read()
     return content.encode() if before is None else Text.of(path, before).rewritten(content)
 
 
-def _edited(path: str, old: str, new: str, everywhere: bool, before: bytes | None) -> bytes:
+def _edited(
+    path: str, old: str, new: str, everywhere: bool, before: bytes | None, most: int
+) -> bytes:
     if before is None:
         raise Missing(f"There is no file {shown(path)}.")
-    return Text.of(path, before).edited(old, new, everywhere=everywhere)
+    return Text.of(path, before).edited(old, new, everywhere=everywhere, most=most)
 
 
 def _facts(ctx: ToolContext, path: str, change: Change) -> dict[str, Any]:
     with reading(ctx) as workspace:
-        before = _content(workspace, path)
-    return {"confined": True, "before": _digest(before), "after": _digest(change(before))}
+        before, most = _content(workspace, path), workspace.settings.file_bytes
+    if len(after := change(before, most)) > most:  # It could not be read back, even to reconcile.
+        raise WorkspaceError(f"{shown(path)} would have over {most:,} bytes. Nothing was changed.")
+    digests = {"before": _digest(before), "after": _digest(after)}
+    keep_sides(digests, before, after)
+    return {"confined": True, "path": normal(path), **digests}
 
 
 def _apply(ctx: ToolContext, path: str, change: Change) -> dict[str, Any]:
-    with writing(ctx) as workspace:
+    with writing(ctx, alone=True) as workspace:  # Or two tasks could each undo the other's edit.
         try:
             before = _content(workspace, path)
         except Vanished as error:
-            raise WorkspaceError(f"Nothing was written. {error}") from None
+            raise Unreachable(f"Nothing was written. {error}") from None
         if _digest(before) != ctx.facts["before"]:
             raise WorkspaceError(f"{shown(path)} has just changed. Read it again.")
-        workspace.write(path, change(before))
+        workspace.write(path, change(before, workspace.settings.file_bytes))
     return {"path": normal(path), "sha256": ctx.facts["after"]}
 
 
