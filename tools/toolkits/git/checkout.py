@@ -27,6 +27,7 @@ class Checkout:
 
     @classmethod
     def around(cls, folder: Path) -> "Checkout | None":
+        """A repository that has nothing in the folder, and may ignore it, does not count."""
         folder = folder.resolve()
         for root in (folder, *folder.parents):
             if os.path.lexists(root / ".git"):
@@ -34,7 +35,9 @@ class Checkout:
                 if not (found := finder.answer("rev-parse", "--absolute-git-dir")):
                     continue
                 prefix = "".join(f"{name}/" for name in folder.relative_to(root).parts)
-                return cls(root, prefix, Git(Path(found)))
+                git = Git(Path(found))
+                is_tracked = not prefix or git.answer("rev-parse", "--verify", f"HEAD:{prefix}")
+                return cls(root, prefix, git) if is_tracked else None
         return None
 
     @cached_property

@@ -1,7 +1,6 @@
 """Starting a workspace from `git.repository`: the files of one commit, with no history."""
 
 import hashlib
-import re
 import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +9,12 @@ from pathlib import Path
 from tools.toolkits.git.baseline import Baseline
 from tools.toolkits.git.remote import Remote
 from tools.toolkits.git.snapshot import link_mark, mark
-from tools.toolkits.git.store import EXECUTABLE, FILE, Store
+from tools.toolkits.git.store import EXECUTABLE, FILE, OBJECT_ID, Store
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.interface import Workspace
 from tools.workspaces.paths import shown
 
 SEED = "seed"
-COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def seed(workspace: Workspace, store: Path) -> str:
@@ -42,7 +40,7 @@ def _fetched(workspace: Workspace, folder: Path, commit: str) -> Iterator[tuple[
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     named, branch = _resolved(remote, folder, known=commit)
     store = Store.made(folder, like=named)
-    if not store.has(named):
+    if not store.has(f"refs/got/{named}"):  # The ref comes last, so it proves a whole fetch.
         remote.fetch(store, named, "--depth=1")
     commit = store.line("rev-parse", f"{named}^{{commit}}")
     store.keep("info/attributes", b"* -export-ignore -export-subst\n")
@@ -64,7 +62,7 @@ def _resolved(remote: Remote, folder: Path, known: str) -> tuple[str, str]:
     names = (f"refs/heads/{ref}", f"refs/tags/{ref}", ref)
     refs = remote.refs(folder, "HEAD", *names)
     name = next((each for each in names if each in refs), "")
-    found = known or refs.get(name) or (ref if COMMIT.fullmatch(ref) else "")
+    found = known or refs.get(name) or (ref if OBJECT_ID.fullmatch(ref) else "")
     if not found:
         raise WorkspaceError(
             f"{remote.address.url} has no {shown(ref)}. "
@@ -82,6 +80,6 @@ def _marks(archive: Path) -> dict[str, str]:
             if member.issym():
                 marks[member.name] = link_mark(member.linkname)
             elif content := tar.extractfile(member):
-                sha256 = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+                sha256 = hashlib.sha256(content.read()).hexdigest()
                 marks[member.name] = mark(EXECUTABLE if member.mode & 0o100 else FILE, sha256)
     return marks

@@ -78,6 +78,7 @@ class Survey:
         unread = {path for path in changed if self.entries[path].size > most}
         gone = self.base.marks.keys() & self.tracked.keys() - marks.keys()
         removed = {path: self.tracked[path] for path in gone if self._is_seen(path)}
+        self._check_displaces_nothing(changed - self.tracked.keys())
         self._add(sorted(changed - unread), removed)
         return Snapshot(self.git.line("write-tree"), marks, sorted(unread))
 
@@ -95,6 +96,14 @@ class Survey:
             and not f"{path}/".startswith(self.submodules)
             and not self.workspace.denials.covers(self._inside(path))
         )
+
+    def _check_displaces_nothing(self, new: set[str]) -> None:
+        """A file in place of a folder would delete what is denied in it, and so show its text."""
+        unseen = (path for path in self.tracked if not self._is_seen(path)) if new else ()
+        if taken := new & {str(each) for path in unseen for each in PurePosixPath(path).parents}:
+            raise WorkspaceError(
+                f"{shown(min(taken))} must stay a folder: it holds a denied path or a submodule."
+            )
 
     def _inside(self, path: str) -> str:
         return path.removeprefix(self.base.prefix)

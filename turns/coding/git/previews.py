@@ -1,35 +1,44 @@
 """A preview is drawn from facts alone. They name two trees, and a tree never changes."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
-from tools.base.errors import NotFound
+from approvals.models import ApprovalRequest
 from tools.previews.kinds import PatchPreview
 from tools.toolkits.git.changes import Changes
-from tools.toolkits.git.store import Store
+from tools.toolkits.git.store import OBJECT_ID, Store
 from turns.coding.git.work import Work
 from turns.models import SessionWorkspace
 
 Facts = Mapping[str, Any]
 
-PLACE = re.compile(r"([0-9a-f]{32}) ([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})")
 UNCHECKED = "This is no longer what was checked and committed. No check has run on it."
 
 
 def place_of(work: Work, diff: Changes) -> dict[str, Any]:
     """The facts from which the diff can be made again."""
     more = list(diff.more_dependencies)
-    place = {"trees": f"{work.row.id.hex} {diff.before}..{diff.after}"}
+    place = {"workspace": work.row.id.hex, "base_tree": diff.before, "tree": diff.after}
     return place | ({"more_dependency_files": more} if more else {})
 
 
 def diff_in(facts: Facts) -> Changes:
-    if not (place := PLACE.fullmatch(str(facts.get("trees")))):
-        raise NotFound("This request has no patch.")
-    store = Store(SessionWorkspace(id=UUID(place[1])).store.absolute())
-    return Changes(store, place[2], place[3], facts.get("more_dependency_files", ()))
+    store = Store(SessionWorkspace(id=UUID(facts["workspace"])).store.absolute())
+    return Changes(store, facts["base_tree"], facts["tree"], facts.get("more_dependency_files", ()))
+
+
+def patch_of(request: ApprovalRequest) -> bytes | None:
+    """All that the request covers, for as long as its store is there."""
+    facts, session = request.facts or {}, request.link.turn.session
+    own = SessionWorkspace.objects.filter(session=session.root or session).first()
+    # Any toolkit can have facts of these names.
+    if not own or facts.get("workspace") != own.id.hex:
+        return None
+    if not all(OBJECT_ID.fullmatch(str(facts.get(name))) for name in ("base_tree", "tree")):
+        return None
+    diff = diff_in(facts)
+    return diff.patch() if diff.store.has(diff.after) else None
 
 
 def whole_change(facts: Facts) -> list[PatchPreview]:

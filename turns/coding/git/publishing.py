@@ -109,8 +109,8 @@ def _planned(work: Work, ctx: ToolContext, message: str, branch: str) -> str:
     """The commit with the approved tree. It follows this turn's earlier push, if there was one."""
     if work.remote.address.url != ctx.facts["destination"]:
         raise WorkspaceError("The remote is no longer the one that was approved.")
-    tree = ctx.facts["trees"].rpartition("..")[2]
-    parent = _pushed(work, branch) or work.base.commit
+    tree, base = ctx.facts["tree"], work.base  # It rebuilds a lost store.
+    parent = _pushed(work, branch) or base.commit
     if not work.store.has(parent):
         work.remote.fetch(work.store, parent)
     return parent if work.store.tree_of(parent) == tree else work.commit(tree, message, parent)

@@ -66,20 +66,19 @@ def test_the_tree_and_the_patch_are_exact_and_only_changes_are_fetched(tmp_path,
     (repo / "to-link").symlink_to("../nowhere")
     odd = ['a "b"\tc\n', ":(top)x", "-rf", "שלום*.txt"]
     write_files(repo, {"crlf": b"a\r\n\xe9\r\n", "binary": b"\0\xff", "empty": "", "to-file": "F"})
-    write_files(
-        repo, {"to-folder/in": "I", "a.log": "", "build/x/.gitignore": "!*", "zz": "last\n"}
-    )
+    write_files(repo, {"to-folder/in": "I", "a.log": "", "build/x/.gitignore": "!*", "zz": "z\n"})
     write_files(repo, {"cache/.gitignore": "*", "cache/c": ""} | {name: name for name in odd})
 
     changes = begun.changes()
 
-    git(copy, "apply", "--index", given=changes.patch())
+    git(copy, "apply", given=changes.patch())
+    git(copy, "add", "--all")
     git(repo, "add", "--all")
     assert changes.after == git(repo, "write-tree") == git(copy, "write-tree")
     files = {file.path: file for file in changes.with_hunks()}
     assert (files["new"].status, files["new"].old_path) == ("renamed", "old")
     assert files["binary"].is_binary
-    assert files["zz"].hunks == "@@ -0,0 +1 @@\n+last\n"
+    assert files["zz"].hunks == "@@ -0,0 +1 @@\n+z\n"
     assert "+../nowhere" in files["to-link"].hunks
     assert not {"same", ".gitignore", "a.log", "build/x/.gitignore"} & {*begun.workspace.fetched}
 
@@ -164,6 +163,20 @@ def test_a_seed_has_the_files_of_its_ref_and_survives_a_lost_store(tmp_path):
     assert (base.branch, workspace.fetched) == ("main", [])
     with pytest.raises(WorkspaceError, match="has no v9"):
         seed(Watched(tmp_path / "work", git=source | {"ref": "v9"}), tmp_path / "other")
+
+
+def test_a_denied_file_cannot_be_brought_into_the_diff_by_replacing_its_folder(tmp_path):
+    repo = make_repository(tmp_path / "repo", {"config/key": "k"})
+    (repo / "outward").symlink_to(tmp_path)
+    commit_all(repo)
+    workspace = Watched(tmp_path / "work", git={"repository": str(repo)}, deny=["config/key"])
+    store = Store(tmp_path / "store")
+    base = seeded(workspace, store.folder, seed(workspace, store.folder))
+    assert snapshot(workspace, store, base).tree == base.tree
+
+    write_files(tmp_path / "work", {"config": "a file"})
+    with pytest.raises(WorkspaceError, match="config must stay a folder"):
+        snapshot(workspace, store, base)
 
 
 def test_dependency_files_are_known_at_any_depth():
