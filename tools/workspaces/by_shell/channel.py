@@ -88,7 +88,7 @@ class Channel(Workspace):
         answer = self._run(f"{finding}\nprintf '%s\\000' \"$p\"\n{script}", path)
         place, _, rest = answer.partition(b"\0")
         real = normal(place.decode(errors="replace"))
-        if self.denials.covers(real):  # The shell knows the letter case of ASCII only.
+        if self.denials.covers(real):  # It may have come with this answer.
             raise scripts.failure(scripts.Exit.DENIED, path, "")
         return real, rest
 

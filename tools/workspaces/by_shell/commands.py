@@ -50,7 +50,7 @@ class Command:
 [ -d "$p" ] || exit {Exit.NOT_A_FOLDER}
 ) && cd -P {quoted(f"./{self.cwd}")} || {{ set -- $?; printf {self.mark} >&2; exit $1; }}
 timeout -k 1 {max(self.seconds, 0.001):.3f} sh -c {quoted(WATCHED)} $$ \\
-  {path} /bin/sh -c {quoted(self.text)} </dev/null &
+  {path} /bin/sh -c -- {quoted(self.text)} </dev/null &
 wait $! 2>/dev/null; set -- $?; kill -9 -$! 2>/dev/null; exit $1"""
 
     def result(self, ran: Ran, *, took: float, output_bytes: int) -> Ran:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from tools.base.limits import MB
 from tools.workspaces.by_shell.channel import Channel
-from tools.workspaces.by_shell.scripts import SCRATCH, Exit, any_case, follow, locate
+from tools.workspaces.by_shell.scripts import SCRATCH, Exit, follow, locate, refusing
 from tools.workspaces.errors import Denied, Missing, WorkspaceError
 from tools.workspaces.interface import Stat
 from tools.workspaces.paths import ROOT, normal, shown
@@ -86,6 +86,5 @@ find "$p" -mindepth 1 -maxdepth 1 ! -name '{SCRATCH}*' -printf '%f\\0'"""
         if (path := self.denials.check(path)) == ROOT:
             raise Denied("The workspace's root cannot be removed.")
         above = {str(up) for each in self.denials.prefixes for up in PurePosixPath(each).parents}
-        holders = "".join(f"./{any_case(each)}) exit {Exit.HOLDS_DENIED};; " for each in above)
-        guard = f"{locate(path)}\n{FOUND}\ncase $p in {holders}*) ;; esac"
+        guard = f"{locate(path)}\n{FOUND}\n{refusing(above, '/', Exit.HOLDS_DENIED)}"
         self._run(guard + (REMOVE_ALL if recursive else REMOVE_ONE), path)

@@ -6,7 +6,9 @@ intact, and a loss fails gzip's checksum.
 
 import base64
 import re
+import unicodedata
 import zlib
+from collections.abc import Iterable
 from enum import IntEnum
 
 from tools.base.limits import KB, MB
@@ -59,8 +61,16 @@ def literal(text: str) -> str:
     return re.sub(r"[*?\[\]\\]", r"\\\g<0>", text)
 
 
-def any_case(path: str) -> str:
-    """As a pattern of `case`."""
+def refusing(paths: Iterable[str], ending: str, status: Exit) -> str:
+    """A command that exits if `$p/` is one of these, in any letter case, with this ending."""
+    # A pattern knows only ASCII's letters, so the usual spellings of others are listed.
+    cased = {way for each in paths for way in (each, each.lower(), each.upper())}
+    spelt = {unicodedata.normalize(form, each) for each in cased for form in ("NFC", "NFD")}
+    patterns = "|".join(sorted({f"./{_any_case(each)}{ending}" for each in cased | spelt}))
+    return f"case $p/ in {patterns}) exit {status};; esac" if patterns else ":"
+
+
+def _any_case(path: str) -> str:
     parts = re.findall("([A-Za-z])|([^A-Za-z]+)", path)
     return "".join(f"[{one.lower()}{one.upper()}]" if one else quoted(rest) for one, rest in parts)
 
@@ -70,13 +80,12 @@ def prelude(denials: Denials) -> str:
 
     A dot is echoed after each name, or the shell would drop any newlines at its end.
     """
-    denied = "".join(f"./{any_case(each)}/*) exit {Exit.DENIED};; " for each in denials.prefixes)
     return f"""
 for p in {PROGRAMS}; do
   command -v $p >/dev/null || {{ echo $p >&2; exit {Exit.ILL_EQUIPPED}; }}
 done
 root=$(pwd -P; echo .); root=${{root%??}}; root=${{root%/}}
-allow() {{ case $p/ in {denied}*) ;; esac; }}
+allow() {{ {refusing(denials.prefixes, "/*", Exit.DENIED)}; }}
 follow() {{
   p=$(realpath -m -- "$1" && echo .) || exit; p=${{p%??}}
   case $p/ in "$root"/*) p=.${{p#"$root"}};; *) exit {Exit.OUTSIDE};; esac

@@ -13,7 +13,7 @@ from tools.workspaces.by_shell import globs
 from tools.workspaces.by_shell.archives import repack
 from tools.workspaces.by_shell.channel import INLINE_BYTES
 from tools.workspaces.by_shell.files import FOUND, Files
-from tools.workspaces.by_shell.scripts import SCRATCH, Exit, follow, literal, quoted
+from tools.workspaces.by_shell.scripts import SCRATCH, Exit, follow, literal, prelude, quoted
 from tools.workspaces.errors import Denied, WorkspaceError
 from tools.workspaces.interface import MOST_FOUND, Entry, Found, Match
 from tools.workspaces.local.globbing import Glob
@@ -23,13 +23,14 @@ from tools.workspaces.paths import LONGEST, ROOT
 MATCH = re.compile(r"\./([^\0]+)\0(\d+):([^\n]*)\n")
 DIGEST = re.compile(r"([0-9a-f]{64})  \./([^\0]+)\0")
 
-# Given a list of paths, it prints the ones that no link is part of.
-UNLINKED = r"""for p do
-  case $p in ./*/*) [ "${p%/*}" = "$seen" ] || {
-    real=$(realpath -m --relative-to=. -- "${p%/*}"; echo .)
-    [ "./${real%??}" = "${p%/*}" ] || continue; seen=${p%/*}; };;
-  esac
-  [ -e "$p" ] && printf '%s\000' "$p"
+# Of these paths, it prints those that exist behind no link, and allowed files behind one.
+REACHABLE = r"""seen=; for each do
+  folder=${each%/*}
+  [ "$folder" = "$seen" ] || { seen=$folder; real=$(follow "$folder"; printf %s/ "$p"); }
+  if [ "$real" != "$folder/" ]; then
+    [ -n "$real" ] && [ -f "$each" ] && (p=$real${each##*/}; allow) || continue
+  fi
+  [ -e "$each" ] && printf '%s\000' "$each"
 done; true"""
 
 
@@ -72,7 +73,7 @@ LC_ALL=C.UTF-8 find "$p" {self._pruned()} -type f {_named(glob)} -print0 | sort 
     def glob(self, pattern: str, *, limit: int = MOST_FOUND) -> Found[str]:
         wanted, (folder, depth) = Glob(pattern), globs.reach(pattern)
         deepest = f"-maxdepth {depth}" if depth else ""
-        script = f"""sh -c {quoted(UNLINKED)} sh {quoted(folder)} | grep -qz '' || exit 0
+        script = f"""{self._reachable()} {quoted(folder)} | grep -qz '' || exit 0
 find {quoted(folder)} {deepest} {self._pruned()} -type f -print0; true"""
         listed = self._run(script, ROOT).decode(errors="replace").split("\0")[:-1]
         below = (each.removeprefix("./") for each in listed if each != folder)
@@ -94,7 +95,7 @@ find {quoted(folder)} {deepest} {self._pruned()} -type f -print0; true"""
         if not asked:
             return {}
         found = f'find "$@" {self._pruned(git=False)} -type f -print0'
-        script = f"""input | xargs -0r sh -c {quoted(UNLINKED)} sh |
+        script = f"""input | xargs -0r {self._reachable()} |
   xargs -0r sh -c {quoted(found)} sh | xargs -0r sha256sum -z; true"""
         answer = self._run_with(_short_list(set(asked.values())), script, ROOT)
         known = {path: digest for digest, path in DIGEST.findall(answer.decode(errors="replace"))}
@@ -118,6 +119,9 @@ input | tail -c +{length + 1} | tar -xpm --no-same-owner -f - || exit {Exit.HALF
         """The start of an expression of `find`."""
         denied = "".join(f" -o -ipath {quoted(literal(f'./{p}'))}" for p in self.denials.prefixes)
         return f"\\( -name '{SCRATCH}*'{' -o -name .git' if git else ''}{denied} \\) -prune -o"
+
+    def _reachable(self) -> str:
+        return f"sh -c {quoted(prelude(self.denials) + REACHABLE)} sh"
 
     def _shows(self, path: str) -> bool:
         return not self.denials.covers(path) and ".git" not in path.split("/")

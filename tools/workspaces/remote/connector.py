@@ -31,8 +31,12 @@ class RemoteConnector(Connector):
                 "read_only names this machine's folders. Give the server --read-only instead."
             )
 
+    @property
+    def is_shared(self) -> bool:
+        return not self.settings.git.repository
+
     def create(self, key: str) -> str:
-        if not self.settings.git.repository:
+        if self.is_shared:
             return ROOT
         self._ask(op="mkdir", path=(handle := _checked(PREFIX + key)))
         return handle

@@ -48,7 +48,9 @@ class Handler(BaseHTTPRequestHandler):
             self._check_token()
             length = self._length()
             with self.server.working() as stop:
-                self._answer(*self._outcome(self._body(length), stop))
+                with self.server.place():
+                    status, value = self._outcome(self._body(length), stop)
+                self._answer(status, value)
         except Refusal as refusal:
             self._refuse(refusal)
 
@@ -133,7 +135,8 @@ class Handler(BaseHTTPRequestHandler):
         if self._denied:
             self.send_header(DENIED, json.dumps(self._denied))
         self.end_headers()
-        self.wfile.write(body)
+        for start in range(0, len(body), 256 * KB):  # Each gets the whole timeout.
+            self.wfile.write(body[start : start + 256 * KB])
 
     def _refuse(self, refusal: Refusal) -> None:
         """To close with the body unread would reset the connection, and lose this answer."""

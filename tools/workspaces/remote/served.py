@@ -95,4 +95,4 @@ class Served:
 
 
 def _starts(prefix: str, folder: str) -> bool:
-    return prefix.casefold().startswith(f"{folder.casefold()}/")
+    return prefix.lower().startswith(f"{folder.lower()}/")

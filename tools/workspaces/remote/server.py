@@ -32,7 +32,7 @@ class SandboxServer(ThreadingHTTPServer):
     ) -> None:
         self.root, self.token, self.settings = root.resolve(), token, settings
         self.is_closing = False
-        self._at_once = at_once
+        self._places = threading.BoundedSemaphore(at_once)
         self._working: set[threading.Event] = set()
         self._change = threading.Condition()
         self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
@@ -47,12 +47,22 @@ class SandboxServer(ThreadingHTTPServer):
         return max(2 * self.settings.file_bytes, 8 * MB)
 
     @contextmanager
+    def place(self) -> Iterator[None]:
+        """Give it back before answering, or the client's next request may find it taken."""
+        if not self._places.acquire(blocking=False):
+            raise Refusal(429, "The sandbox is busy. Nothing was done. Try again.")
+        try:
+            yield
+        finally:
+            self._places.release()
+
+    @contextmanager
     def working(self) -> Iterator[threading.Event]:
-        """Take one of the places. The event is set when the work must end."""
+        """Closing sets the event, and waits for the block."""
         stop = threading.Event()
         with self._change:
-            if self.is_closing or len(self._working) >= self._at_once:
-                raise Refusal(429, "The sandbox is busy or closing. Nothing was done. Try again.")
+            if self.is_closing:
+                raise Refusal(429, "The sandbox is closing. Nothing was done. Try again.")
             self._working.add(stop)
         try:
             yield stop
