@@ -49,8 +49,10 @@ def faults_in(
     gate then asks `misfit` at each call.
     """
     registry = Registry(tools)
+    if isinstance(tools, Registry):
+        registry.update(tools.reserved_among(spec.tool))
     for key, globs, known, message in [
-        ("tool", spec.tool, tools, _("No tool matches '%(name)s'.")),
+        ("tool", spec.tool, registry, _("No tool matches '%(name)s'.")),
         ("agent", spec.agent, agents, _("No agent matches '%(name)s'.")),
     ]:
         for glob in globs:

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import batches, documents, long_session, mcp_calls, pages
+from tests.benchmarks import batches, documents, long_session, mcp_calls, pages, workspaces
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.memory import REFUNDS, measure_memory
 from tests.benchmarks.rules import RULES, measure_rules
@@ -44,6 +44,7 @@ def main():
         long_session.run(Path(folder))
         documents.run(Path(folder))
         mcp_calls.run(Path(folder))
+        workspaces.run(Path(folder))
 
 
 def report_waiting(few, many):

@@ -1,7 +1,7 @@
 """The tools that this process has loaded from the home folder, by name."""
 
 import re
-from collections.abc import ItemsView, Iterator, Mapping, MutableMapping, ValuesView
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, MutableMapping, ValuesView
 from fnmatch import fnmatchcase
 
 from tools.declaration.sources import ToolSource
@@ -14,6 +14,8 @@ class Registry(MutableMapping[str, AnyTool]):
     def __init__(self, tools: Mapping[str, AnyTool] | None = None) -> None:
         self._declared: dict[str, AnyTool] = {}
         self.sources: dict[str, ToolSource] = {}
+        self.reserved: dict[str, AnyTool] = {}
+        """For one of our own playbooks. They are found by name, and are in no list or copy."""
         if isinstance(tools, Registry):
             self._declared, self.sources = dict(tools._declared), dict(tools.sources)
         else:
@@ -21,7 +23,9 @@ class Registry(MutableMapping[str, AnyTool]):
 
     def __getitem__(self, name: str) -> AnyTool:
         source = self.source_of(name)
-        return source.state.tools[name] if source else self._declared[name]
+        if source:
+            return source.state.tools[name]
+        return self._declared.get(name) or self.reserved[name]
 
     def __setitem__(self, name: str, tool: AnyTool | ToolSource) -> None:
         if isinstance(tool, ToolSource):
@@ -50,7 +54,7 @@ class Registry(MutableMapping[str, AnyTool]):
         return dict(listed) | self._declared
 
     def clear(self) -> None:
-        self._declared, self.sources = {}, {}
+        self._declared, self.sources, self.reserved = {}, {}, {}
 
     def source_of(self, name: str) -> ToolSource | None:
         """None for a declared tool, even one that replaces a source's."""
@@ -65,7 +69,13 @@ class Registry(MutableMapping[str, AnyTool]):
 
     def names_ever_listed(self) -> list[str]:
         """Also those that a source has withdrawn, whose past calls still count."""
-        return [*self, *(name for each in self.sources.values() for name in each.state.left_out)]
+        left_out = (name for each in self.sources.values() for name in each.state.left_out)
+        return [*self, *self.reserved, *left_out]
+
+    def reserved_among(self, globs: Iterable[str]) -> dict[str, AnyTool]:
+        """Those that are named on purpose, and not replaced."""
+        named = [glob for glob in globs if glob != "*"]
+        return {n: self[n] for n in self.reserved if any(fnmatchcase(n, glob) for glob in named)}
 
     def may_come(self, glob: str) -> bool:
         """Whether a source that is out of reach could list such a tool, or one has left it out."""

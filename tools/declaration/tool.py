@@ -116,6 +116,8 @@ class Tool(Generic[P, R]):
         self.rate = None if rate is None else Rate.parse(self.name, rate)
         self.destination = destination
         self.own_rule: OwnRule | None = None
+        self.judges_turn = False
+        """As a turn's last call it falls short if the work does, so no model's slip counts."""
         self.facts_hook: Callee | None = None
         self.reconcile_hook: Callee | None = None
         self.preview_hook: Callee | None = None

@@ -25,20 +25,9 @@ class _Guarded(Callee):
         return guarded
 
 
-class _WithUnlisted(dict[str, AnyTool]):
-    """The engine finds these by name. Whatever offers tools goes through a list, and does not."""
-
-    unlisted: Mapping[str, AnyTool]
-
-    def __missing__(self, name: str) -> AnyTool:
-        return self.unlisted[name]
-
-
 def reserve(tools: Iterable[AnyTool]) -> None:
     """Until the loaded tools are next cleared."""
-    declared = _WithUnlisted(loaded_tools._declared)
-    declared.unlisted = {each.name: _guarded(each) for each in tools}
-    loaded_tools._declared = declared
+    loaded_tools.reserved = {each.name: _guarded(each) for each in tools}
 
 
 def _guarded(tool: AnyTool) -> AnyTool:

@@ -67,4 +67,5 @@ def _description(skill: str) -> str:
     return ""
 
 
+coding_conclude.judges_turn = True
 TOOLS: list[AnyTool] = [coding_survey, coding_digests, coding_conclude]

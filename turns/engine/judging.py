@@ -17,6 +17,8 @@ def outcome_of(turn: AgentTurn, items: Items) -> Outcome:
     if any(call.status == ItemStatus.IN_DOUBT for call in calls) or Outcome.UNKNOWN in of_tasks:
         return Outcome.UNKNOWN
     missed = [call for call in calls if _was_missed(call, calls)]
+    if calls and (last := loaded_tools.get(calls[-1].tool)) and last.judges_turn:
+        missed = [c for c in missed if not (c.proposed_by and c.status == ItemStatus.FAILED)]
     if turn.status == TurnStatus.COMPLETED and not missed and of_tasks <= {Outcome.DONE}:
         is_whole = all(call.error_code != INCOMPLETE for call in calls)
         return Outcome.DONE if is_whole else Outcome.PARTLY_DONE

@@ -35,6 +35,7 @@ def test_it_works_in_a_plain_folder_and_forgives_a_slip(transactional_db, code, 
     ran = code("--workspace", folder, "--prompt", TASK, "--check", QUICK_CHECK, "--out", out)
     assert ran.code == 0
     assert "**The checks pass.**" in ran.out
+    assert AgentTurn.objects.get().outcome == "done"
     assert {each.name for each in out.iterdir()} == set(artifacts.FILES)
     assert "+    return sum(prices)" in (out / "diff.patch").read_text()
     again = code("--turn", json.loads((out / "run.json").read_text())["id"], "--json")

@@ -87,3 +87,9 @@ def test_another_playbook_cannot_call_them(transactional_db, configure, call):
     configure("")
     turn = call("git_accept_dependencies", preapproved=True)
     assert "Only the coding agent can use this tool." in turn.error
+
+
+def test_a_rule_can_name_one_of_its_own_tools(engine):
+    engine.rules({"tool": "git_push", "effect": "deny"})
+    with pytest.raises(Invalid):
+        engine.rules({"tool": "git_pull", "effect": "deny"})

@@ -3,10 +3,9 @@ import json
 import zipfile
 
 import pytest
-from rest_framework.test import APIRequestFactory, force_authenticate
 
-from agentops.api.resources.coding import Download
 from agentops.testing import Point, Reply, call, text
+from approvals.people.tokens import PERSONAL_SCOPES, issue_token
 from tests.agentops.console.pages import client_of, turn_path, visit
 from tests.support.git import TOKEN, GitHub, branches, git, make_remote
 from tests.turns.coding.cart import (
@@ -97,8 +96,8 @@ def test_exit_codes_decide_whatever_the_model_says(code, model, cart, sam, sue, 
         assert b"+    return sum(prices[2:])" in got.read("diff.patch")
     assert client_of(sue).get(f"{address}diff.patch").status_code == 404
     assert client_of(sam).get(f"{address}other.txt").status_code == 404
-    force_authenticate(request := APIRequestFactory().get("/"), sam)
-    answer = Download.as_view()(request, id=turn.pk, name="coding-brief.md")
+    bearer = {"Authorization": f"Bearer {issue_token(sam, name='CI', scopes=PERSONAL_SCOPES)}"}
+    answer = client_of(sam).get(f"/api/v1/turns/{turn.pk}/coding/coding-brief.md", headers=bearer)
     assert answer.content.decode() == f"{BRIEF}\n"
 
     erase_session(turn.session_id, actor=ada, reason="Sam asked.")
