@@ -17,6 +17,7 @@ from agentops.home.errors import HomeError
 from agentops.home.rules import read_rules
 from agentops.home.toolkits import import_toolkits
 from agentops.home.triggers import load_triggers
+from agentops.home.workspaces import load_connectors
 from approvals.rules.changing import load_file_rules, lock_book
 from approvals.rules.spec import RuleSpec
 from tools.base.errors import DeclarationError, Invalid
@@ -79,6 +80,7 @@ def read_home(home: Path) -> list[AgentFile]:
         if (first := agents.setdefault(file.name, file)) is not file:
             cause = f"{first.source} also declares an agent named {file.name}. Rename one."
             raise HomeError(file.source, cause)
+    load_connectors(config.workspaces, toolkits.connectors, agents)
     loaded_tools.clear()
     loaded_tools.update(tools)
     reserve(RESERVED)
