@@ -8,6 +8,7 @@ import io
 import linecache
 import sys
 import traceback
+from abc import ABCMeta
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,7 +43,7 @@ def import_toolkits(home: Path) -> Toolkits:
                 _add(found, found.tools, declared, source, "tool")
             elif isinstance(declared, Playbook):
                 _add(found, found.playbooks, declared, source, "playbook")
-            elif inspect.isclass(declared) and Connector in inspect.getmro(declared):
+            elif isinstance(declared, ABCMeta) and issubclass(declared, Connector):
                 _add_connector(found, declared, source)
     return found
 

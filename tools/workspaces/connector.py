@@ -11,7 +11,7 @@ from tools.base.errors import DeclarationError, suggestion
 from tools.base.text import visible
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.interface import Workspace
-from tools.workspaces.settings import REMOTE, WorkspaceSettings
+from tools.workspaces.settings import WorkspaceSettings
 
 
 class Connector(ABC):
@@ -28,7 +28,7 @@ class Connector(ABC):
     @property
     def is_shared(self) -> bool:
         """Whether every key gets one workspace that was there before, and outlives `destroy`."""
-        return bool(self.settings.folder) or self.settings.kind == REMOTE
+        return bool(self.settings.folder)
 
     @abstractmethod
     def create(self, key: str) -> str:
