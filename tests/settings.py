@@ -22,3 +22,4 @@ else:  # A file, as threads cannot really share a database in memory.
     DATABASES = {"default": {**database_from(""), "TEST": {"NAME": f"{_scratch}/test.sqlite3"}}}
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+SERVESTATIC_AUTOREFRESH = True  # Else each new test client first reads every static file.
