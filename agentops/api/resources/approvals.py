@@ -141,7 +141,8 @@ class RequestDetailSerializer(RequestSerializer):
     provenance = serializers.SerializerMethodField()
     preview = serializers.SerializerMethodField(
         help_text="What the tool drew from these arguments and facts. Each part has a `title` and "
-        "a `kind`: record, diff, mail, table, pdf or problem. A mail's `html` is not sanitized."
+        "a `kind`: record, diff, patch, mail, table, pdf or problem. "
+        "A mail's `html` is not sanitized."
     )
 
     def get_preview(self, request: ApprovalRequest) -> list[dict[str, Any]]:
