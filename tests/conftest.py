@@ -8,6 +8,7 @@ from tests.support.databases import *  # noqa: F403
 from tests.support.engine import *  # noqa: F403
 from tests.support.people import *  # noqa: F403
 from tests.support.processes import *  # noqa: F403
+from tests.support.sandbox import *  # noqa: F403
 
 
 def pytest_collection_finish():
