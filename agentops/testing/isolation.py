@@ -42,7 +42,7 @@ def _kept_in(name: str, table: WorkspaceSettings) -> WorkspaceSettings:
     if folder:
         folder_named(folder).mkdir(parents=True, exist_ok=True)
     kept = table.model_dump(exclude_unset=True, exclude=ELSEWHERE)
-    return WorkspaceSettings(**kept | {"folder": folder, "labels": table.first_labels})
+    return WorkspaceSettings.model_validate(kept | {"folder": folder, "labels": table.first_labels})
 
 
 def point_providers_at(url: str) -> None:

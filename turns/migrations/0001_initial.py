@@ -3135,7 +3135,7 @@ class Migration(migrations.Migration):
                 (
                     "site",
                     models.CharField(
-                        blank=True, help_text="The var/ that has part of it.", max_length=32
+                        blank=True, help_text="The var/ of a local one.", max_length=32
                     ),
                 ),
                 (

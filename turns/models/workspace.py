@@ -72,7 +72,7 @@ class SessionWorkspace(models.Model):
     is_shared = models.BooleanField(default=False, help_text="Its files outlast the session.")
     handle = models.TextField(blank=True, help_text="What its connector knows it by.")
     place = models.CharField(max_length=64, blank=True, db_index=True, help_text="Of its labels.")
-    site = models.CharField(max_length=32, blank=True, help_text="The var/ that has part of it.")
+    site = models.CharField(max_length=32, blank=True, help_text="The var/ of a local one.")
     machine = models.CharField(max_length=100, blank=True, help_text="Where that var/ then was.")
     base_commit = models.CharField(max_length=64, blank=True)
     preparer = models.CharField(max_length=200, blank=True, help_text="A process.")

@@ -5,6 +5,7 @@ destroys it with no transaction open, and tries again until that works.
 """
 
 import logging
+import shutil
 from collections.abc import Iterator
 from datetime import timedelta
 from uuid import UUID
@@ -28,7 +29,7 @@ from turns.models.workspace import ERASED_WORKSPACE, ClosingCause, WorkspaceQuer
 from turns.retention.expiry import at_rest
 from turns.retention.planning import call_a_round
 from turns.workspaces.destroying import destroy
-from turns.workspaces.lifetime import has_outlived, outlived, to_destroy, within_reach
+from turns.workspaces.lifetime import has_outlived, outlived, stale_stores, to_destroy, within_reach
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +58,12 @@ def remove_workspaces() -> Iterator[None]:
             _put_off(row, error)
         else:
             _finish(row)
+        yield
+
+
+def drop_stale_stores() -> Iterator[None]:
+    for store in stale_stores():
+        shutil.rmtree(store)
         yield
 
 

@@ -58,8 +58,9 @@ def changed_table(name: str, changes: Mapping[str, Any]) -> WorkspaceSettings:
     if not changes:
         return table
     given = table.model_dump(exclude_unset=True) | dict(changes)
+    given["deny"] = [*table.deny, *changes.get("deny", [])]
     try:
-        return WorkspaceSettings(**given | {"deny": [*table.deny, *changes.get("deny", [])]})
+        return WorkspaceSettings.model_validate(given)
     except ValidationError as error:
         fault = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise WorkspaceError(f"This session's choices do not fit the settings. {fault}.") from None

@@ -1,7 +1,9 @@
 """When a workspace is due to go. Lifetimes are read from the settings as they are now."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from django.conf import settings
 from django.db.models import Q
@@ -33,7 +35,7 @@ def has_outlived(row: SessionWorkspace) -> bool:
 
 
 def within_reach() -> WorkspaceQuerySet:
-    """Those that have nothing in another machine's var/."""
+    """All but the local ones of other machines."""
     return SessionWorkspace.objects.filter(removed_at=None, site__in=["", this_site()])
 
 
@@ -49,5 +51,13 @@ def to_destroy() -> WorkspaceQuerySet:
     return within_reach().in_state(WorkspaceState.REMOVING).filter(is_due)
 
 
+def stale_stores() -> list[Path]:
+    """Those here, of workspaces that another machine has removed."""
+    names = (each.name for each in Path(settings.VAR, "git").glob("*"))
+    ids = [name for name in names if re.fullmatch("[0-9a-f]{32}", name)]
+    removed = SessionWorkspace.objects.in_state(WorkspaceState.REMOVED).filter(pk__in=ids)
+    return [row.store for row in removed.only("pk")]
+
+
 def is_any_due() -> bool:
-    return to_destroy().exists() or any(outlived(within_reach()))
+    return to_destroy().exists() or any(outlived(within_reach())) or bool(stale_stores())

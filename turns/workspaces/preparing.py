@@ -46,7 +46,7 @@ def _prepare(row: SessionWorkspace, claimed: WorkspaceQuerySet, connector: Conne
         return bool(keep_trying(lambda: claimed.update(**fields)))
 
     try:
-        if chosen.kind == LOCAL or chosen.git.repository:
+        if chosen.kind == LOCAL:
             note(site=mark_site(), machine=socket.gethostname()[:100])
         handle = connector.create(row.id.hex)
         if note(handle=handle, place=place_of(chosen, handle), is_shared=is_shared(chosen)):

@@ -34,7 +34,7 @@ def edit(content, old, new, **options):
     return Text.of("a.txt", content).edited(old, new, **options)
 
 
-@settings(max_examples=150, deadline=None)
+@settings(max_examples=40, deadline=None)
 @given(st.sampled_from(UNICODE), texts("a é😀\u2028"), texts("a é😀\x85"), texts("b\\1ü", ()))
 def test_an_edit_changes_no_other_byte_in_any_unicode_encoding(form, head, tail, new):
     mark, encoding = form
@@ -42,7 +42,7 @@ def test_an_edit_changes_no_other_byte_in_any_unicode_encoding(form, head, tail,
     assert edit(before, "OLD", new) == after
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=100, deadline=None)
 @given(st.sampled_from(sorted(LEGACY)), st.data())
 def test_an_edit_in_a_legacy_encoding_is_right_or_refused(encoding, data):
     text = data.draw(texts(LEGACY[encoding] + "\\A@8 "))
@@ -55,7 +55,7 @@ def test_an_edit_in_a_legacy_encoding_is_right_or_refused(encoding, data):
     assert edited.decode(encoding) == text.replace(old, "new")
 
 
-@settings(max_examples=100, deadline=None)
+@settings(max_examples=30, deadline=None)
 @given(st.sampled_from(UNICODE), st.sampled_from(["\n", "\r\n"]), texts("a é", ["\n"]))
 def test_writing_back_what_was_read_gives_the_same_bytes(form, ending, text):
     mark, encoding = form

@@ -117,6 +117,20 @@ def test_another_machine_neither_uses_nor_removes_a_local_one(
     assert sweep(old, ordered) == ["removed"] * 2
 
 
+def test_each_machine_drops_its_git_store_of_a_removed_workspace(
+    engine, deploy, settings, tmp_path, olga
+):
+    gone, kept = used(engine), used(engine)
+    remove_workspace(gone.row.pk, actor=olga)
+    sweep()
+    settings.VAR = tmp_path
+    for each in (gone, kept):
+        each.row.store.mkdir(parents=True)
+    assert is_any_due()
+    sweep()
+    assert (gone.row.store.exists(), kept.row.store.exists()) == (False, True)
+
+
 def test_a_shared_folder_keeps_its_files_and_labels_and_its_session_can_return(
     engine, deploy, clock, folder
 ):
