@@ -117,6 +117,7 @@ def test_another_machine_neither_uses_nor_removes_a_local_one(
     assert sweep(old, ordered) == ["removed"] * 2
 
 
+@pytest.mark.slow
 def test_each_machine_drops_its_git_store_of_a_removed_workspace(
     engine, deploy, settings, tmp_path, olga
 ):

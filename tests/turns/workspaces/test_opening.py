@@ -78,6 +78,7 @@ def test_a_preparer_is_waited_for_until_it_dies_or_its_time_is_up(engine, deploy
         assert open_workspace(ctx).row.state == "ready"
 
 
+@pytest.mark.slow
 def test_a_lost_preparation_is_done_again_or_cleared_away(engine, deploy, clock, settings):
     turn = engine.run("idle")
     vanishing = mock.patch.object(LocalConnector, "create", side_effect=Vanished("No answer."))
@@ -100,6 +101,7 @@ def test_labels_follow_a_folder_however_it_is_spelled_and_no_further(engine, dep
         assert ctx.labels == labels
 
 
+@pytest.mark.slow
 def test_new_limits_reach_a_workspace_but_it_never_moves(engine, deploy, folder):
     deploy(table())
     ctx = context(used(engine).turn)

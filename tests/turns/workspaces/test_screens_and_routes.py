@@ -1,3 +1,4 @@
+import pytest
 from django.contrib.auth.models import Group
 from django.db import connection
 from django.template.loader import render_to_string
@@ -15,6 +16,7 @@ from turns.workspaces.opening import open_workspace
 LIST = "/admin/workspaces/"
 
 
+@pytest.mark.slow
 def test_an_operator_finds_a_workspace_and_removes_it(engine, deploy, olga, ada):
     assert "No workspaces yet" in visit(olga, LIST).text
     opened = used(engine)
@@ -76,6 +78,7 @@ def test_the_lists_cost_the_same_however_long(engine, deploy, sam, olga):
     assert costs[0] == costs[1]
 
 
+@pytest.mark.slow
 def test_a_homes_own_tests_get_scratch_places(engine, deploy, folder, home, settings):
     real = {
         "folder": f"folder = '{folder}'",

@@ -94,6 +94,7 @@ def test_a_playbook_does_each_thing_once_unasked_and_its_replay_does_nothing(
     assert (output(replay), SessionWorkspace.objects.count()) == (expected, 1), replay.error
 
 
+@pytest.mark.slow
 def test_a_model_is_told_why_an_edit_failed_and_a_trial_writes_nothing(
     engine, deploy, model, folder
 ):
