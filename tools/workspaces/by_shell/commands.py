@@ -15,9 +15,11 @@ GRACE_SECONDS = 10
 """The sandbox's own limit is this much later than ours, so that ours gets to answer."""
 
 # `timeout` leads a process group of its own. This ends that group if the sandbox kills our script.
-WATCHED = (
-    '( (tail -s 0.2 --pid="$0" -f /dev/null && kill -9 0) >/dev/null 2>&1 & ); exec env -- "$@"'
-)
+# One that is dead still takes signals until it is reaped, and a sandbox may first await its output.
+WATCHED = """( {
+  while kill -0 "$0" && ! grep -q '^State:.Z' "/proc/$0/status"; do sleep 0.2; done; kill -9 0
+} >/dev/null 2>&1 & ); exec env -- "$@"
+"""
 
 
 @dataclass(frozen=True)

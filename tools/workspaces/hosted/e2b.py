@@ -25,8 +25,6 @@ LONGEST_AWAKE = 3600
 """What E2B's smallest plan allows."""
 KILLED = 137
 SHELL = ["/bin/sh", "-c"]
-PARENT = """trap 'kill -9 $!; wait; exit 137' TERM; /bin/sh -c "$0" & wait $!"""
-"""What a script started ends once the script has been reaped, which E2B may do only after that."""
 REFUSALS = (
     e2b.AuthenticationException,
     e2b.InvalidArgumentException,
@@ -153,7 +151,7 @@ class E2BWorkspace(ShellWorkspace):
                 envs=dict(env),
                 cwd=cwd,
                 timeout=timeout,
-                shell=[*SHELL, PARENT],
+                shell=SHELL,
                 retain_output=False,
             )
         try:
