@@ -5,6 +5,7 @@ from pathlib import Path
 from threading import Event
 
 from tools.workspaces.errors import Denied, Missing, WorkspaceError
+from tools.workspaces.local.denying import LocalDenials
 from tools.workspaces.local.workspace import LocalWorkspace
 from tools.workspaces.paths import ROOT, Denials, is_within, normal, shown
 from tools.workspaces.remote.protocol import Exec, Executed, Narrowing, Operation, Remove, Write
@@ -18,11 +19,13 @@ class Served:
         """`root` is reached through no link."""
         self._folder = folder = narrowing.folder or ROOT
         own = Denials(settings.deny)
-        own.check(folder)
+        # With what a denied link leads to, which could not be traced from inside the folder.
+        traced = own if folder == ROOT else LocalDenials(root, settings).hidden
+        traced.check(folder)
         if not (root / folder).is_dir():
             raise Missing(f"There is no folder {shown(folder)}.")
         # What the server denies under its root, it also denies under each session's folder.
-        inside = [each.partition("/")[2] for each in own.prefixes if _starts(each, folder)]
+        inside = [each.partition("/")[2] for each in traced.prefixes if _starts(each, folder)]
         changes = {
             "deny": [*own.prefixes, *inside, *narrowing.deny],
             "network": settings.network and narrowing.network,

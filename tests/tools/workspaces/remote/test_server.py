@@ -2,11 +2,13 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
 from agentops.testing.stack import wait_until
+from tests.tools.workspaces.local.folders import SECRET, fill
 from tools.workspaces.errors import Denied, Unreachable, WorkspaceError
 from tools.workspaces.remote.protocol import NARROWING
 from tools.workspaces.remote.wire import Wire
@@ -156,3 +158,12 @@ def test_a_folder_that_has_gone_is_not_a_missing_file(serve, work_in):
     (server.root / remote.root).rmdir()
     with pytest.raises(WorkspaceError, match="no longer in the sandbox"):
         remote.exists(".")
+
+
+def test_no_folder_opens_what_a_denied_link_of_the_root_leads_to(serve, tmp_path):
+    links = {"config": Path("real"), ".env": Path("app/env")}
+    fill(tmp_path / "served", {**links, "real/key": SECRET, "app/env": SECRET, "app/open": "fine"})
+    server = serve(deny=list(links))
+    assert ask(server, '{"folder": "real"}', op="read", path="real/key")[0] == 403
+    assert ask(server, '{"folder": "app"}', op="read", path="app/env")[0] == 403
+    assert ask(server, '{"folder": "app"}', op="exec", command="cat *")[1]["stdout"] == "fine"
