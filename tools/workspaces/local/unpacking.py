@@ -5,21 +5,33 @@ import tarfile
 from contextlib import suppress
 from pathlib import Path
 
-from tools.workspaces.errors import Denied, WorkspaceError
+from tools.workspaces.errors import Denied, Vanished, WorkspaceError
 from tools.workspaces.local.files import put_file, put_link
 from tools.workspaces.local.locating import Locator
-from tools.workspaces.paths import ROOT, normal
+from tools.workspaces.paths import ROOT, normal, shown
+
+UNREADABLE = (tarfile.TarError, EOFError, KeyError, OSError)
 
 
 def unpack(locator: Locator, archive: Path) -> None:
     try:
         with tarfile.open(archive) as tar:
             members = [(normal(each.name), each) for each in tar]  # Refused before any write.
-            for path, member in members:
-                with suppress(Denied):
-                    _add(locator, tar, path, member)
-    except (tarfile.TarError, EOFError, KeyError, OSError) as error:
+            _add_all(locator, tar, members)
+    except UNREADABLE as error:
         raise WorkspaceError(f"The archive cannot be read ({type(error).__name__}).") from None
+
+
+def _add_all(
+    locator: Locator, tar: tarfile.TarFile, members: list[tuple[str, tarfile.TarInfo]]
+) -> None:
+    for path, member in members:
+        try:
+            with suppress(Denied):
+                _add(locator, tar, path, member)
+        except (WorkspaceError, *UNREADABLE) as error:
+            why = f"Unpacking failed at '{shown(path)}', perhaps half way. {shown(str(error))}"
+            raise Vanished(why) from None
 
 
 def _add(locator: Locator, tar: tarfile.TarFile, path: str, member: tarfile.TarInfo) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.tools.workspaces.local.folders import SECRET, contents, fill
-from tools.workspaces.errors import Denied, WorkspaceError
+from tools.workspaces.errors import Denied, Vanished, WorkspaceError
 from tools.workspaces.local import locating, searching, tree
 
 pytestmark = pytest.mark.once
@@ -184,3 +184,11 @@ def test_a_walk_that_would_miss_files_says_so(local, root):
     fill(root, {"a/" * (tree.DEEPEST + 1) + "file": ""})
     with pytest.raises(WorkspaceError, match="nested too deeply"):
         local().walk()
+
+
+def test_an_archive_that_fails_half_way_is_not_called_refused(local, root, tmp_path):
+    fill(root, {"folder/kept": ""})
+    members = [(name, tarfile.REGTYPE, "") for name in ("first", "folder")]
+    with pytest.raises(Vanished, match="half way"):
+        local().unpack(archive_of(tmp_path, *members))
+    assert (root / "first").exists()
