@@ -64,6 +64,9 @@ class LeasedCases:
         assert not any(TOKEN.encode() in each.body for each in service.requests)
         assert not any("ambient" in str(each.headers) for each in service.requests)
 
+    def test_output_holds_no_nul(self, workspace):
+        assert workspace.exec(r"printf 'a\000b'").stdout == "a\ufffdb"
+
     def test_a_command_is_timed_out_stopped_and_cut(self, service, workspace):
         assert workspace.exec("sleep 20", timeout=0.05) == Ran("", "", 124, timed_out=True)
         (stop := threading.Event()).set()

@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from threading import Event, Thread
 
+from tools.base.text import storable
 from tools.workspaces.by_shell.commands import KILLED, TIMED_OUT
 from tools.workspaces.errors import Vanished
 from tools.workspaces.interface import Ran
@@ -35,7 +36,7 @@ class Ends(io.TextIOBase):
 
     def __str__(self) -> str:
         gap = f"\n[{self.dropped} bytes are left out]\n" if self.dropped else ""
-        return (self._head + gap.encode() + self._tail).decode(errors="ignore")
+        return storable((self._head + gap.encode() + self._tail).decode(errors="ignore"))
 
 
 class Running:
