@@ -37,12 +37,48 @@ class RemoteWorkspace(ShellWorkspace):
         """`root` is the served root, `.`, or the name of a folder in it."""
         super().__init__(root, settings)
         self._wire = wire
+        self._is_guarded = False
+        """Whether the server has said that it holds its own operations to the denied paths."""
+
+    def write(self, path: str, content: bytes) -> None:
+        try:
+            super().write(path, content)
+        except WorkspaceError as error:
+            if not self._may_be_frozen(error):
+                raise
+            self._directly("write", path, contentBase64=base64.b64encode(content).decode())
+
+    def mkdir(self, path: str) -> None:
+        try:
+            super().mkdir(path)
+        except WorkspaceError as error:
+            if not self._may_be_frozen(error):
+                raise
+            self._directly("mkdir", path)
 
     def rm(self, path: str, *, recursive: bool = False) -> None:
         if recursive:
             self.denials.check(path)
             self.check_in()
-        super().rm(path, recursive=recursive)
+            if self._is_guarded:  # A script could empty the folder, and then fail to remove it.
+                self._directly("rm", path, recursive=True)
+                return
+        try:
+            super().rm(path, recursive=recursive)
+        except WorkspaceError as error:
+            if not self._may_be_frozen(error):
+                raise
+            self._directly("rm", path, recursive=False)
+
+    def _may_be_frozen(self, error: WorkspaceError) -> bool:
+        """To our server's commands, a folder that holds a denied link is read-only."""
+        return self._is_guarded and not isinstance(error, Denied | Missing)
+
+    def _directly(self, op: str, path: str, **fields: object) -> None:
+        request = {"op": op, "path": f"{self.root}/{self.denials.check(path)}", **fields}
+        self._wire.result_of(
+            self._wire.send(request, {NARROWING: self._narrowing(None)}, FILE_SECONDS)
+        )
 
     def unpack(self, archive: Path) -> None:
         self.check_in()
@@ -91,6 +127,7 @@ class RemoteWorkspace(ShellWorkspace):
         with suppress(ValidationError, Denied):
             theirs = PREFIXES.validate_json(reply.headers.get(DENIED, "[]"))
             self.denials = Denials([*self.denials.prefixes, *theirs])
+            self._is_guarded = bool(theirs)
         try:
             return self._wire.result_of(reply)
         except Missing:  # The only path that we have named is the root.
