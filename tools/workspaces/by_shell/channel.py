@@ -67,7 +67,8 @@ class Channel(Workspace):
         if why := self.why_no_shell:
             raise WorkspaceError(why)
         chosen, began = self.settings, time.monotonic()
-        seconds = min(timeout or chosen.command_seconds, chosen.command_seconds)
+        most = chosen.command_seconds
+        seconds = most if timeout is None else min(timeout, most)
         held = Command(command, self.denials.check(cwd), {**chosen.env, **(env or {})}, seconds)
         script, limit = _fitting(held.script(self.denials)), seconds + GRACE_SECONDS
         ran = self._exec(script, self.root, held.outer_env, limit, stop, chosen.output_bytes)

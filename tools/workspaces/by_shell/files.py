@@ -15,11 +15,16 @@ READ_BYTES = 8 * MB
 
 FOUND = f'[ -e "$p" ] || [ -L "$p" ] || exit {Exit.MISSING}'
 WRITE = f"""
-[ -f "$p" ] || [ ! -e "$p" ] || exit {Exit.NOT_A_FILE}
+[ -f "$p" ] || {{ [ ! -e "$p" ] && [ ! -L "$p" ]; }} || exit {Exit.NOT_A_FILE}
 mkdir -p "${{p%/*}}" || exit
 new=${{p%/*}}/$scratch
 input >"$new" && {{ [ ! -e "$p" ] || chmod --reference="$p" "$new"; }} && mv -fT "$new" "$p" ||
   {{ rm -f "$new"; exit 1; }}"""
+# Our own server takes away a placeholder, unless it has lost its mark: see local/shell.
+MAKE_FOLDER = f"""
+[ -d "$p" ] || [ ! -e "$p" ] || exit {Exit.NOT_A_FOLDER}
+mkdir -p "$p" || exit
+find "$p" -maxdepth 0 -perm -1000 ! -perm /022 -exec chmod -t {{}} +; true"""
 REMOVE_ONE = f"""
 if [ -L "$p" ] || [ ! -d "$p" ]; then rm -f "$p"; exit; fi
 [ -z "$(find "$p" -mindepth 1 -printf x -quit)" ] || exit {Exit.NOT_EMPTY}
@@ -79,8 +84,7 @@ find "$p" -mindepth 1 -maxdepth 1 ! -name '{SCRATCH}*' -printf '%f\\0'"""
 
     def mkdir(self, path: str) -> None:
         path = self.denials.check(path)
-        script = f'[ -d "$p" ] || [ ! -e "$p" ] || exit {Exit.NOT_A_FOLDER}; mkdir -p "$p"'
-        self._run(f"{follow(path)}\n{script}", path)
+        self._run(follow(path) + MAKE_FOLDER, path)
 
     def rm(self, path: str, *, recursive: bool = False) -> None:
         if (path := self.denials.check(path)) == ROOT:

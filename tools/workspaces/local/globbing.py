@@ -9,7 +9,7 @@ ANY_FOLDERS = "**"
 
 class Glob:
     def __init__(self, pattern: str) -> None:
-        self._parts = normal(pattern).split("/")
+        self._parts = normal(pattern).replace("[^", "[!").split("/")  # As grep and find read it.
         if self._parts[-1] == ANY_FOLDERS:
             self._parts.append("*")
         self._reached = {"": self._with_skips({0})}

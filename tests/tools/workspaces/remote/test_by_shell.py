@@ -173,3 +173,16 @@ def test_a_pipe_is_not_waited_on(foreign, work_in):
     with pytest.raises(WorkspaceError, match="not a file"):
         remote.read("pipe")
     assert (remote.digests(["pipe"]), remote.grep("a").items) == ({}, [])
+
+
+def test_odd_requests_end_as_in_a_local_workspace(foreign, work_in):
+    remote = work_in(foreign)
+    (foreign.root / "loop").symlink_to("loop")
+    for name in ("src/a.py", "src/b.py"):
+        remote.write(name, b"hit")
+    for each in (remote, LocalWorkspace(foreign.root, remote.settings)):
+        assert each.glob("src/[^a].py").items == ["src/b.py"]
+        assert [match.path for match in each.grep("hit", glob="src/[^a].py").items] == ["src/b.py"]
+        assert each.exec("sleep 1", timeout=0).timed_out
+        with pytest.raises(WorkspaceError):
+            each.write("loop", b"")
