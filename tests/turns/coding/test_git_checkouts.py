@@ -6,6 +6,7 @@ from tests.support.git import commit_all, git, make_repository, write_files
 from tools.declaration.context import ToolContext
 from tools.workspaces.errors import WorkspaceError
 from turns.coding.git import tools
+from turns.workspaces.binding import bind
 
 FILES = {"src/a": "a\n", "far/b": "b\n"}
 
@@ -97,3 +98,22 @@ def test_a_folder_that_a_repository_ignores_still_has_a_diff(started, tmp_path):
     write_files(repo, {"scratch/a": "A"})
 
     assert [file["path"] for file in tools.git_diff.function(ctx)["files"]] == ["a"]
+
+
+@pytest.mark.parametrize("is_in_settings", [True, False])
+def test_a_program_that_the_agent_puts_on_the_path_is_not_run(
+    is_in_settings, configure, engine, tmp_path, monkeypatch
+):
+    repo = make_repository(tmp_path / "repo", {".gitignore": "venv/"})
+    configure(f'[workspaces.code]\nfolder = "{repo}"' if is_in_settings else "")
+    turn = engine.submit("call_tool", tool="none", arguments={})
+    bind(turn.session, *(["code"] if is_in_settings else ["", {"folder": str(repo)}]))
+    monkeypatch.setenv("PATH", f"{repo}/venv/bin", prepend=":")
+    tools.git_start.function(ctx := ToolContext("", str(turn.pk), "key"), False, False)
+    write_files(repo, {"go.mod": "", "venv/bin/git": f"#!/bin/sh\ntouch {tmp_path}/ran\n"})
+    (repo / "venv/bin/git").chmod(0o755)
+
+    ctx.facts = tools.dependency_facts(ctx, False)
+
+    assert [file.path for file in tools.dependency_preview(ctx).files] == ["go.mod"]
+    assert not (tmp_path / "ran").exists()

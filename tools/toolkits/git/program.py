@@ -5,12 +5,17 @@ import signal
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Self
 
+from django.conf import settings
+
 from tools.base.text import shorten, visible
 from tools.workspaces.errors import WorkspaceError
+from tools.workspaces.local.denying import real, spellings
+from tools.workspaces.local.own import folder_named, workspaces_folder
 
 SECONDS = 240
 ENVIRONMENT = {
@@ -34,6 +39,8 @@ CONFIG = (
 )
 
 Done = subprocess.CompletedProcess[bytes]
+
+_in_use: ContextVar[str] = ContextVar("folder_in_use", default="")
 
 
 class GitFailed(WorkspaceError):
@@ -104,12 +111,33 @@ class Git:
 
     def _environment(self) -> dict[str, str]:
         fixed, config = (ENVIRONMENT, (*CONFIG, *self.config)) if self.is_sealed else ({}, ())
-        # A relative folder on the PATH would be looked for among the agent's files.
-        path = os.pathsep.join(each for each in os.get_exec_path() if each.startswith("/"))
-        env = {**fixed, "PATH": path, "GIT_DIR": str(self.folder), **self.env}
+        env = {**fixed, "PATH": search_path(_in_use.get()), "GIT_DIR": str(self.folder), **self.env}
         for at, (key, value) in enumerate(config):
             env |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
         return env | {"GIT_CONFIG_COUNT": str(len(config))}
+
+
+def search_path(folder: str) -> str:
+    """The PATH, less what an agent can write to, such as a checkout's active virtualenv."""
+    named = filter(None, [folder, *(each.folder for each in settings.WORKSPACES.values())])
+    writable = [real(each) for each in (*map(folder_named, named), workspaces_folder())]
+    safe = (
+        each
+        for each in os.get_exec_path()
+        if each.startswith("/")
+        and not any(way.is_relative_to(root) for way in spellings(Path(each)) for root in writable)
+    )
+    return os.pathsep.join(safe) or os.defpath
+
+
+@contextmanager
+def no_programs_from(folder: str) -> Iterator[None]:
+    """For a workspace's folder, which the settings do not name if `agentops code` did."""
+    token = _in_use.set(folder)
+    try:
+        yield
+    finally:
+        _in_use.reset(token)
 
 
 def decoded(output: bytes) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from typing import Any
-from uuid import UUID
 
 from approvals.models import ApprovalRequest
+from tools.base.database import keep_trying
 from tools.previews.kinds import PatchPreview
 from tools.toolkits.git.changes import Changes
+from tools.toolkits.git.program import search_path
 from tools.toolkits.git.store import OBJECT_ID, Store
 from turns.coding.git.work import Work
 from turns.models import SessionWorkspace
@@ -24,7 +25,8 @@ def place_of(work: Work, diff: Changes) -> dict[str, Any]:
 
 
 def diff_in(facts: Facts) -> Changes:
-    store = Store(SessionWorkspace(id=UUID(facts["workspace"])).store.absolute())
+    row = keep_trying(lambda: SessionWorkspace.objects.get(pk=facts["workspace"]))
+    store = Store(row.store.absolute(), {"PATH": search_path(str(row.changes.get("folder", "")))})
     return Changes(store, facts["base_tree"], facts["tree"], facts.get("more_dependency_files", ()))
 
 

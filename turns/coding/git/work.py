@@ -13,6 +13,7 @@ from tools.declaration.context import ToolContext
 from tools.toolkits.git.baseline import Baseline
 from tools.toolkits.git.changes import Changes
 from tools.toolkits.git.checkout import Checkout
+from tools.toolkits.git.program import no_programs_from
 from tools.toolkits.git.remote import Remote
 from tools.toolkits.git.seeding import seeded
 from tools.toolkits.git.snapshot import as_found, snapshot
@@ -36,7 +37,7 @@ class Change:
 
 @contextmanager
 def working(ctx: ToolContext) -> Iterator["Work"]:
-    with reading(ctx) as workspace:
+    with reading(ctx) as workspace, no_programs_from(workspace.settings.folder):
         yield Work(turn_of(ctx), workspace)
 
 
