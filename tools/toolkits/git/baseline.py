@@ -23,6 +23,8 @@ class Baseline:
     """How the checkout treats line endings and modes."""
     dirty: list[str] = field(default_factory=list)
     """Where the workspace already differed from the commit."""
+    ignored: list[str] | None = None
+    """The owner's ignored files. If they were not listed, the tree's own rules stand in."""
 
     def save(self, store: Store, name: str) -> None:
         store.keep(f"baselines/{name}.json", json.dumps(asdict(self)).encode())

@@ -51,7 +51,7 @@ def _fetched(workspace: Workspace, folder: Path, commit: str) -> Iterator[tuple[
         git.using(("tar.umask", "022")).run(
             "archive", f"--output={archive}", git.line("write-tree")
         )
-        baseline = Baseline(store.tree_of(commit), _marks(archive), commit, branch)
+        baseline = Baseline(store.tree_of(commit), _marks(archive), commit, branch, ignored=[])
         baseline.save(store, SEED)
         yield baseline, archive
 

@@ -5,6 +5,7 @@ them with no configuration but ours. So .gitattributes can convert line endings,
 """
 
 import hashlib
+import tempfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,19 +29,21 @@ class Snapshot:
     marks: dict[str, str]
     unread: list[str]
     """Files that differ from the baseline, and are too large to be in the tree."""
+    ignored: list[str]
 
 
 def snapshot(workspace: Workspace, store: Store, base: Baseline) -> Snapshot:
     with store.using(*base.config.items()).scratch(base.tree) as (git, files):
-        return Survey(workspace, git, files, base).take(trusts_filtered=False)
+        return Survey(workspace, git, files, base).take(is_start=False)
 
 
 def as_found(workspace: Workspace, store: Store, committed: Baseline) -> Baseline:
     """Only its filter could tell if a file in LFS has changed, so such a file counts as clean."""
     with store.using(*committed.config.items()).scratch(committed.tree) as (git, files):
-        now = Survey(workspace, git, files, committed).take(trusts_filtered=True)
+        now = Survey(workspace, git, files, committed).take(is_start=True)
     paths = store.fields("diff-tree", "-r", "--name-only", "-z", committed.tree, now.tree)
-    return replace(committed, tree=now.tree, marks=now.marks, dirty=[*paths, *now.unread])
+    dirty = [*paths, *now.unread]
+    return replace(committed, tree=now.tree, marks=now.marks, dirty=dirty, ignored=now.ignored)
 
 
 def filtered(git: Store, paths: Collection[str]) -> set[str]:
@@ -68,11 +71,15 @@ class Survey:
             f"{path}/" for path, blob in self.tracked.items() if blob.mode == SUBMODULE
         )
 
-    def take(self, *, trusts_filtered: bool) -> Snapshot:
+    def take(self, *, is_start: bool) -> Snapshot:
         marks = self._marks([path for path in self.entries if path in self.tracked])
-        marks |= self._marks(self._not_ignored(marks))
+        new = self.entries.keys() - self.tracked.keys()
+        ignored = self._ignored_now(new, marks)
+        if not is_start:
+            ignored |= self._owners(new - ignored)
+        marks |= self._marks(sorted(new - ignored))
         changed = {path for path, now in marks.items() if now != self.base.marks.get(path)}
-        if trusts_filtered:
+        if is_start:
             changed -= filtered(self.git, changed & self.tracked.keys())
         most = self.workspace.settings.file_bytes
         unread = {path for path in changed if self.entries[path].size > most}
@@ -80,7 +87,7 @@ class Survey:
         removed = {path: self.tracked[path] for path in gone if self._is_seen(path)}
         self._check_displaces_nothing(changed - self.tracked.keys())
         self._add(sorted(changed - unread), removed)
-        return Snapshot(self.git.line("write-tree"), marks, sorted(unread))
+        return Snapshot(self.git.line("write-tree"), marks, sorted(unread), sorted(ignored))
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -120,28 +127,45 @@ class Survey:
             for name, path in files.items()
         }
 
-    def _not_ignored(self, marks: Mapping[str, str]) -> list[str]:
-        """Of the files that are new. The rules within an ignored folder are never fetched."""
-        if not (new := [path for path in self.entries if path not in self.tracked]):
-            return []
-        (rules := self.files.with_name("rules")).mkdir()
+    def _ignored_now(self, new: set[str], marks: Mapping[str, str]) -> set[str]:
+        """The rules within an ignored folder are never fetched."""
+        if not new:
+            return set()
+        edited = {
+            path
+            for path in filter(_is_rules, self.tracked)
+            if self._is_seen(path) and marks.get(path) != self.base.marks.get(path)
+        }
+        git, rules = self._first_rules(without=edited)
+        for path in edited:
+            self._copy_rules(rules, path)
+        more = {path: path.removesuffix(IGNORE) + "\x01" for path in filter(_is_rules, new)}
+        hidden = _ignored(git, [name for name in more.values() if "/" in name])
+        for path in (path for path, neighbour in more.items() if neighbour not in hidden):
+            self._copy_rules(rules, path)
+        return _ignored(git, new)
+
+    def _owners(self, paths: set[str]) -> set[str]:
+        """Those that were there, ignored, at the start. No edit of a rule may publish them."""
+        if self.base.ignored is None:
+            return self._ignored_at_first(paths)
+        return paths.intersection(self.base.ignored)
+
+    def _ignored_at_first(self, paths: set[str]) -> set[str]:
+        return _ignored(self._first_rules()[0], paths) if paths else set()
+
+    def _first_rules(self, without: Collection[str] = ()) -> tuple[Store, Path]:
+        """A work tree that holds only the baseline's .gitignore files."""
+        rules = Path(tempfile.mkdtemp(dir=self.files.parent))
         excludes = self.files.with_name("excludes")
         excludes.write_bytes(
             encoded("\n".join([*self.workspace.settings.git.ignore, self.base.excludes]))
         )
         git = self.git.using(("core.excludesFile", str(excludes)), GIT_WORK_TREE=str(rules))
         for path in filter(_is_rules, self.tracked):
-            is_same = not self._is_seen(path) or marks.get(path) == self.base.marks.get(path)
-            if is_same and self.tracked[path].mode in (FILE, EXECUTABLE):
+            if path not in without and self.tracked[path].mode in (FILE, EXECUTABLE):
                 _write(rules, path, git.run("cat-file", "blob", self.tracked[path].id))
-            else:
-                self._copy_rules(rules, path)
-        more = {path: path.removesuffix(IGNORE) + "\x01" for path in filter(_is_rules, new)}
-        hidden = _ignored(git, [name for name in more.values() if "/" in name])
-        for path in (path for path, neighbour in more.items() if neighbour not in hidden):
-            self._copy_rules(rules, path)
-        ignored = _ignored(git, new)
-        return [path for path in new if path not in ignored]
+        return git, rules
 
     def _copy_rules(self, rules: Path, path: str) -> None:
         if path in self.entries and self.entries[path].kind != "link":
@@ -170,14 +194,14 @@ def _is_rules(path: str) -> bool:
     return PurePosixPath(path).name == IGNORE
 
 
-def _ignored(git: Store, paths: list[str]) -> set[str]:
+def _ignored(git: Store, paths: Collection[str]) -> set[str]:
     if not paths:
         return set()
     given = joined(f"./{path}" for path in paths)  # Or a colon would begin a pattern.
     done = git.attempt("check-ignore", "--no-index", "-z", "--stdin", given=given)
     if done.returncode > 1:
         raise GitFailed("The .gitignore files could not be applied.")
-    return {path.removeprefix("./") for path in decoded(done.stdout).split("\0")}
+    return {path.removeprefix("./") for path in decoded(done.stdout).split("\0")[:-1]}
 
 
 def _write(folder: Path, path: str, content: bytes, mode: int = 0o600) -> None:

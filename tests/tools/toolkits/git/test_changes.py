@@ -184,3 +184,14 @@ def test_dependency_files_are_known_at_any_depth():
     assert all(map(is_dependency, known))
     assert not any(map(is_dependency, ["package.json.md", "notes.txt", "go.mod/x.py"]))
     assert is_dependency("vendor/x/y.c", ["vendor/*"])
+
+
+def test_what_the_owner_had_ignored_stays_out_when_the_rules_are_edited(tmp_path, begin):
+    repo = make_repository(tmp_path / "repo", {".gitignore": "keys.json\nlib/\n", "keys.json": "k"})
+    write_files(repo, {"venv/.gitignore": "*", "venv/mine": "m"})
+    begun = begin(repo)
+    write_files(repo, {".gitignore": "", "venv/.gitignore": "", "lib/new.py": "new"})
+
+    assert begun.statuses() == {".gitignore": "modified", "lib/new.py": "added"}
+    begun.base = begun.checkout.as_committed(begun.store, begun.base.commit, "main")  # As rebuilt.
+    assert "keys.json" not in begun.statuses()
