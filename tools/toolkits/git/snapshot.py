@@ -10,9 +10,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from posixpath import basename, dirname
 
 from tools.base.text import is_storable
 from tools.toolkits.git.baseline import Baseline
+from tools.toolkits.git.dependencies import is_dependency
 from tools.toolkits.git.program import GitFailed, decoded, encoded, joined
 from tools.toolkits.git.store import EXECUTABLE, FILE, LINK, SUBMODULE, Blob, Store
 from tools.workspaces.errors import Missing, Unreachable, WorkspaceError
@@ -77,6 +79,7 @@ class Survey:
         ignored = self._ignored_now(new, marks)
         if not is_start:
             ignored |= self._owners(new - ignored)
+            ignored -= self._hidden_dependencies(ignored)
         marks |= self._marks(sorted(new - ignored))
         changed = {path for path, now in marks.items() if now != self.base.marks.get(path)}
         if is_start:
@@ -150,6 +153,25 @@ class Survey:
         if self.base.ignored is None:
             return self._ignored_at_first(paths)
         return paths.intersection(self.base.ignored)
+
+    def _hidden_dependencies(self, ignored: set[str]) -> set[str]:
+        """Those that only a new rule ignores, but not those of an installed package."""
+        if not (made := ignored.difference(self.base.ignored or ())):
+            return set()
+        folders = {"", self.base.prefix.removesuffix("/")}
+        for path in self.entries.keys() - ignored:
+            while (path := dirname(path)) not in folders:
+                folders.add(path)
+        more = self.workspace.settings.git.dependency_files
+        near = {path for path in made if dirname(dirname(path)) in folders}
+        found = {
+            path
+            for path in near
+            if is_dependency(path, more)
+            # Some are known by their folder's name, as .cargo/config.toml is.
+            and (dirname(path) in folders or not is_dependency(basename(path), more))
+        }
+        return found - self._ignored_at_first(found)
 
     def _ignored_at_first(self, paths: set[str]) -> set[str]:
         return _ignored(self._first_rules()[0], paths) if paths else set()

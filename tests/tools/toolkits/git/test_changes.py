@@ -195,3 +195,13 @@ def test_what_the_owner_had_ignored_stays_out_when_the_rules_are_edited(tmp_path
     assert begun.statuses() == {".gitignore": "modified", "lib/new.py": "added"}
     begun.base = begun.checkout.as_committed(begun.store, begun.base.commit, "main")  # As rebuilt.
     assert "keys.json" not in begun.statuses()
+
+
+def test_a_new_rule_cannot_hide_a_dependency_file_among_the_projects_own(tmp_path, begin):
+    repo = make_repository(tmp_path / "repo", {".gitignore": "uv.lock\n", "web/app.js": "a"})
+    begun = begin(repo)
+    write_files(repo, {".gitignore": "uv.lock\n.npmrc\nnode_modules/\n", ".npmrc": "registry=x"})
+    write_files(repo, {"web/.gitignore": "*", "web/package.json": "{}", "uv.lock": ""})
+    write_files(repo, {"node_modules/x/package.json": "", "env/.gitignore": "*", "env/.lock": ""})
+
+    assert begun.statuses().keys() == {".gitignore", ".npmrc", "web/package.json"}
