@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from posixpath import dirname, join, normpath
 
 from tools.base.text import storable
 from tools.previews.kinds import ChangedFile
 from tools.toolkits.git.dependencies import is_dependency
-from tools.toolkits.git.store import Store
+from tools.toolkits.git.store import LINK, Store
 
 STATUSES = {"A": "added", "D": "deleted", "M": "modified", "R": "renamed", "T": "modified"}
 DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv")
@@ -59,9 +60,29 @@ class Changes:
             files.append(replace(file, hunks=hunks))
         return files
 
+    @cached_property
+    def _linked_dependencies(self) -> set[str]:
+        """What a dependency file that is a link leads to, whatever its name."""
+        links = {
+            path: blob.id
+            for path, blob in self.store.blobs(self.after).items()
+            if blob.mode == LINK
+        }
+        found: set[str] = set()
+        for path in [path for path in links if is_dependency(path, self.more_dependencies)]:
+            while path in links:
+                target = self.store.line("cat-file", "blob", links[path])
+                if (path := normpath(join(dirname(path), target))) in found:
+                    break
+                found.add(path)
+        return found
+
     def _counted(self, file: ChangedFile, added: str, removed: str) -> ChangedFile:
         names = {file.path, file.old_path}
-        is_one = any(is_dependency(name, self.more_dependencies) for name in names)
+        is_one = any(
+            is_dependency(name, self.more_dependencies) or name in self._linked_dependencies
+            for name in names
+        )
         if added == "-":
             return replace(file, is_binary=True, is_dependency=is_one)
         return replace(file, added=int(added), removed=int(removed), is_dependency=is_one)

@@ -205,3 +205,15 @@ def test_a_new_rule_cannot_hide_a_dependency_file_among_the_projects_own(tmp_pat
     write_files(repo, {"node_modules/x/package.json": "", "env/.gitignore": "*", "env/.lock": ""})
 
     assert begun.statuses().keys() == {".gitignore", ".npmrc", "web/package.json"}
+
+
+def test_the_file_that_a_manifest_links_to_is_a_dependency_file(tmp_path, begin):
+    repo = make_repository(tmp_path / "repo", {"lists/base": "a\n", "app": "a\n", "web/x": ""})
+    (repo / "web/requirements.txt").symlink_to("../current")
+    (repo / "current").symlink_to("lists/base")
+    (repo / "uv.lock").symlink_to("uv.lock")
+    commit_all(repo)
+    begun = begin(repo)
+    write_files(repo, {"lists/base": "b\n", "app": "b\n"})
+
+    assert [file.path for file in begun.changes().files if file.is_dependency] == ["lists/base"]
