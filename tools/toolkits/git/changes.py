@@ -57,6 +57,8 @@ class Changes:
             is_retyped = {file.old_mode[:2], file.mode[:2]} == {"10", "12"}
             own = [next(sections) for _ in range(1 + is_retyped)]
             hunks = "".join("".join(each.partition("\n@@ ")[1:])[1:] for each in own)
+            if is_retyped and not file.is_binary:  # Git counted it as an edit.
+                file = replace(file, added=hunks.count("\n+"), removed=hunks.count("\n-"))
             files.append(replace(file, hunks=hunks))
         return files
 

@@ -217,3 +217,12 @@ def test_the_file_that_a_manifest_links_to_is_a_dependency_file(tmp_path, begin)
     write_files(repo, {"lists/base": "b\n", "app": "b\n"})
 
     assert [file.path for file in begun.changes().files if file.is_dependency] == ["lists/base"]
+
+
+def test_a_file_that_becomes_a_link_is_counted_as_it_is_shown(tmp_path, begin):
+    begun = begin(repo := make_repository(tmp_path / "repo", {"a": "target"}))
+    (repo / "a").unlink()
+    (repo / "a").symlink_to("target")
+
+    [file] = begun.changes().with_hunks()
+    assert (file.added, file.removed) == (1, 1)
