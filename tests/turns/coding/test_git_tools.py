@@ -19,7 +19,7 @@ from tests.support.git import (
 from tools.base.faults import Point
 from tools.declaration.context import ToolContext
 from tools.workspaces.errors import WorkspaceError
-from turns.coding.git import tools
+from turns.coding.git import publishing, tools
 from turns.coding.git.previews import patch_of
 from turns.models import SessionWorkspace
 from turns.planners.playbook.run import Run
@@ -224,3 +224,27 @@ def test_dependency_files_need_a_person_and_other_edits_leave_their_facts_alone(
     assert tools.dependency_facts(ctx, False) == ctx.facts
     assert [file.old_path for file in tools.dependency_preview(ctx).files] == ["package.json"]
     assert b"+three" in ctx.made[tools.git_attach_diff.function(ctx)["file"]]
+
+
+def test_a_pull_request_that_fails_after_its_push_does_not_say_that_nothing_happened(
+    set_up, direct, repo, remote, github, monkeypatch
+):
+    set_up(f'folder = "{repo}"')
+    tools.git_start.function(ctx := direct(), True, True, "fix")
+    write_files(repo, {"app.py": "two\n"})
+    ctx.facts, send = (
+        publishing.pull_request_facts(ctx, "fix"),
+        tools.git_open_pull_request.function,
+    )
+
+    monkeypatch.setenv("TEST_GIT_TOKEN", "revoked")
+    with pytest.raises(WorkspaceError, match="401"):
+        send(ctx, "Fix", "", "fix")
+    assert branches(remote) == ["main"]
+
+    monkeypatch.setenv("TEST_GIT_TOKEN", TOKEN)
+    github.refusal = 422, {}
+    with pytest.raises(RuntimeError, match=r"was pushed.*422"):
+        send(ctx, "Fix", "", "fix")
+    with pytest.raises(WorkspaceError, match="422"):
+        send(ctx, "Fix", "", "fix")

@@ -9,7 +9,7 @@ from tools.declaration.own_rule import OwnRule
 from tools.declaration.tool import tool
 from tools.previews.kinds import PatchPreview
 from tools.toolkits.git.github import GitHub
-from tools.workspaces.errors import WorkspaceError
+from tools.workspaces.errors import Unreachable, WorkspaceError
 from tools.workspaces.paths import shown
 from turns.coding.git.obstacles import check_base, check_change
 from turns.coding.git.previews import place_of, whole_change
@@ -30,7 +30,8 @@ OUTWARD: dict[str, Any] = {
 def git_push(ctx: ToolContext, message: Message, branch: Branch) -> dict[str, Any]:
     """Push the workspace's change as one commit on a new branch."""
     with working(ctx) as work:
-        return _receipt(work, _send(work, ctx, message, branch), branch)
+        _send(work, commit := _planned(work, ctx, message, branch), branch)
+        return _receipt(work, commit, branch)
 
 
 @git_push.facts
@@ -60,9 +61,16 @@ def git_open_pull_request(
 ) -> dict[str, Any]:
     """Open a pull request for the workspace's change. If the branch lacks it, it is pushed."""
     with working(ctx) as work:
-        commit = _send(work, ctx, title, branch)
+        commit = _planned(work, ctx, title, branch)
         github, base = GitHub.of(work.remote), work.base_branch
-        opened = github.find(branch, base, commit) or github.open(title, body, branch, base)
+        found = github.find(branch, base, commit)  # First, as a failure here must change nothing.
+        has_pushed = _send(work, commit, branch)
+        try:
+            opened = found or github.open(title, body, branch, base)
+        except (WorkspaceError, Unreachable) as error:
+            if has_pushed:
+                raise RuntimeError(f"{commit[:12]} was pushed, and then: {error}") from None
+            raise
         return opened | _receipt(work, commit, branch)
 
 
@@ -122,17 +130,18 @@ def _pushed(work: Work, branch: str) -> str | None:
     return earlier["commit"] if is_here else None
 
 
-def _send(work: Work, ctx: ToolContext, message: str, branch: str) -> str:
-    commit, tips = _planned(work, ctx, message, branch), work.remote.branches(work.store)
+def _send(work: Work, commit: str, branch: str) -> bool:
+    """Whether it had to be pushed."""
+    tips = work.remote.branches(work.store)
     if tips.get(branch) not in (None, commit, _pushed(work, branch)):
         raise WorkspaceError(
             f"The branch {shown(branch)} at {work.remote.address.url} holds someone else's work. "
             "Choose another name."
         )
     work.remote.check_has(work.store, work.base.commit, work.base_branch, tips)
-    if tips.get(branch) != commit:
+    if is_missing := tips.get(branch) != commit:
         work.remote.push(work.store, commit, branch)
-    return commit
+    return is_missing
 
 
 def _receipt(work: Work, commit: str, branch: str) -> dict[str, Any]:
