@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.agentops.console.pages import request_path, visit
+from tests.agentops.console.pages import client_of, request_path, visit
 from tests.support.git import (
     TOKEN,
     GitHub,
@@ -248,3 +248,22 @@ def test_a_pull_request_that_fails_after_its_push_does_not_say_that_nothing_happ
         send(ctx, "Fix", "", "fix")
     with pytest.raises(WorkspaceError, match="422"):
         send(ctx, "Fix", "", "fix")
+
+
+def test_the_whole_patch_goes_to_those_who_may_see_the_request_while_it_can_be_made(
+    transactional_db, engine, set_up, repo, remote, sue
+):
+    set_up(f'folder = "{repo}"')
+    asked = engine.request(turn := engine.play(deliver))
+    path, reviewer = request_path(asked, "patch"), client_of(engine.reviewer)
+    assert f'href="{path}"' in visit(engine.reviewer, request_path(asked)).html
+
+    got = reviewer.get(path)
+    assert b"-one\n+two\n" in got.content
+    assert got["Content-Disposition"] == 'attachment; filename="change.patch"'
+    assert "sandbox" in got["Content-Security-Policy"]
+    assert [client_of(each).get(path).status_code for each in (sue, None)] == [404, 302]
+
+    for lost in (repo, SessionWorkspace.objects.get(session=turn.session).store):
+        shutil.rmtree(lost)
+        assert reviewer.get(path).status_code == 404

@@ -7,7 +7,7 @@ from approvals.models import ApprovalRequest
 from tools.base.database import keep_trying
 from tools.previews.kinds import PatchPreview
 from tools.toolkits.git.changes import Changes
-from tools.toolkits.git.program import search_path
+from tools.toolkits.git.program import GitFailed, search_path
 from tools.toolkits.git.store import OBJECT_ID, Store
 from turns.coding.git.work import Work
 from turns.models import SessionWorkspace
@@ -40,7 +40,10 @@ def patch_of(request: ApprovalRequest) -> bytes | None:
     if not all(OBJECT_ID.fullmatch(str(facts.get(name))) for name in ("base_tree", "tree")):
         return None
     diff = diff_in(facts)
-    return diff.patch() if diff.store.has(diff.after) else None
+    try:
+        return diff.patch()
+    except GitFailed:  # The store is gone, or the checkout whose objects it reads.
+        return None
 
 
 def whole_change(facts: Facts) -> list[PatchPreview]:
