@@ -38,6 +38,15 @@ def sparse(repo):
     return repo
 
 
+def partial(repo):
+    """As actions/checkout makes a sparse one: the files that it leaves out are not fetched."""
+    git(repo, "config", "uploadpack.allowFilter", "true")
+    clone = repo.with_name("clone")
+    git(repo, "clone", "--depth=1", "--filter=blob:none", "--sparse", f"file://{repo}", clone)
+    git(clone, "sparse-checkout", "set", "src")
+    return clone
+
+
 def split_index(repo):
     git(repo, "update-index", "--split-index")
     return repo
@@ -55,7 +64,7 @@ def without_modes(repo):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", [shallow, sparse, split_index, sha256, without_modes])
+@pytest.mark.parametrize("kind", [shallow, sparse, partial, split_index, sha256, without_modes])
 def test_the_commit_holds_the_change_alone_and_leaves_the_checkout_clean(kind, started, tmp_path):
     repo = kind(make_repository(tmp_path / "repo", FILES))
     ctx = started(repo)
