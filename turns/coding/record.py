@@ -1,5 +1,6 @@
 """A run as its steps tell it. Nothing else is stored, so erasing its session erases this too."""
 
+import json
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -47,7 +48,9 @@ class Record:
 
     @cached_property
     def _conclusion(self) -> dict[str, Any]:
-        return ((step := self._last("coding_conclude")) and step.arguments) or {}
+        """As the run proposed it. Under a rule, a reviewer could edit the call's arguments."""
+        step = self._last("coding_conclude")
+        return dict(json.loads(step.proposed_text or "{}")) if step else {}
 
     @property
     def verdict(self) -> Verdict:

@@ -43,6 +43,9 @@ class Work:
         if verdict in MAY_BE_DELIVERED and job.commit:
             verdict, problem = self._deliver(verdict, start["branch"])
         run.call("coding_conclude", verdict=verdict.value, problem=problem)
+        noted = run.last.arguments
+        if noted["verdict"] != verdict or (problem and not noted["problem"]):
+            raise StepFailed("A reviewer edited the verdict, which only the checks decide.")
         return f"{verdict.sentence} {problem}".strip()
 
     def _iterate(self, *, has_shell: bool) -> Verdict:

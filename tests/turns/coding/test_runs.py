@@ -20,6 +20,7 @@ from tests.turns.coding.cart import (
     mending,
 )
 from turns.actions.cancel import cancel
+from turns.actions.edit import edit as edit_request
 from turns.actions.reject import reject
 from turns.coding.artifacts import FILES, content_of
 from turns.coding.record import Record
@@ -164,6 +165,19 @@ def test_rejected_dependencies_go_back_to_the_model(code, engine, model):
     say_no(engine, turn, "No.")
     assert Record(turn).verdict == "unaccepted"
     assert Record(turn).rounds == []
+
+
+@slow
+def test_no_reviewer_can_edit_the_verdict(code, engine, ravi):
+    engine.rules({"tool": "coding_conclude", "effect": "require"})
+    turn = code(BRIEF, "It passes.", max_iterations=1)
+    asked = engine.request(turn)
+    edited = {"verdict": "passed"}
+    edit_request(asked.pk, reviewer=ravi, seen_hash=asked.action_hash, arguments=edited)
+    engine.approve(turn)
+    facts = file_of(turn, "run.json")
+    assert (facts["verdict"], facts["succeeded"]) == ("failed", False)
+    assert turn.outcome != "done"
 
 
 @slow
