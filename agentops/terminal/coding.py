@@ -12,11 +12,13 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agentops.home.loading import as_agent
+from agentops.home.location import VARIABLE
 from agentops.terminal.asking import asker, version_for
 from approvals.rules.changing import lock_book
 from approvals.rules.spec import matches_any
 from tools.base.errors import Conflict, Invalid, suggestion
 from tools.base.text import is_storable, visible
+from tools.workspaces.local.own import HOME_FOLDERS, SETTINGS_FILE
 from tools.workspaces.settings import LOCAL
 from turns.actions.publish import publish
 from turns.actions.submit import Submission, submit
@@ -29,7 +31,6 @@ from turns.planners.playbook.declaration import loaded_playbooks
 
 def ask_for_code(values: Mapping[str, Any], username: str) -> Submission:
     user = asker(username)
-    _keep_var_out_of_git()
     with transaction.atomic():
         lock_book()  # Until it has a turn, another process's start would retire the agent.
         if Agent.objects.filter(name=NAME).exclude(source=SOURCE).exists():
@@ -38,6 +39,18 @@ def ask_for_code(values: Mapping[str, Any], username: str) -> Submission:
         version_for(NAME, user)
         key = f"code-{uuid.uuid4().hex[:16]}"
         return submit(NAME, session_key=key, requester=user, input=FromTerminal(values))
+
+
+def check_home() -> None:
+    """A repository's own toolkits/ would be run outside the sandbox, and its locale/ be hidden."""
+    if os.environ.get(VARIABLE) or (settings.HOME / SETTINGS_FILE).is_file():
+        return
+    if taken := [f"{name}/" for name in HOME_FOLDERS if (settings.HOME / name).is_dir()]:
+        message = _(
+            "This folder would be the home, which would take %(names)s for its own. Set "
+            "AGENTOPS_HOME to a folder outside the repository, or to . if this is a home."
+        )
+        raise Invalid(message % {"names": ", ".join(taken)})
 
 
 def place_of(given: str) -> dict[str, str]:
@@ -101,7 +114,7 @@ def _table_for(folder: Path) -> str:
     return str(next(own, "") or next(general, ""))
 
 
-def _keep_var_out_of_git() -> None:
+def keep_var_out_of_git() -> None:
     """The home may be the repository itself, and var/ holds its keys."""
     with suppress(OSError), (settings.VAR / ".gitignore").open("x") as file:
         file.write("*\n")

@@ -3,13 +3,21 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
+from django.core.management import CommandParser
 from django.utils.translation import gettext as _
 
 from agentops.home.loading import load_home
 from agentops.management.base import migrate_if_new
 from agentops.terminal import requester
 from agentops.terminal.asking import find
-from agentops.terminal.coding import ask_for_code, check_out, place_of, write_artifacts
+from agentops.terminal.coding import (
+    ask_for_code,
+    check_home,
+    check_out,
+    keep_var_out_of_git,
+    place_of,
+    write_artifacts,
+)
 from agentops.terminal.command import TurnCommand
 from agentops.terminal.inputs import read_message
 from agentops.terminal.report import Report, Result
@@ -38,6 +46,10 @@ class Command(TurnCommand):
     help = "Have the coding agent change a repository until its checks pass. It needs no worker."
     exit_codes = EXIT_CODES
 
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        keep_var_out_of_git()  # The keys are there already, even if the arguments are refused.
+        return super().create_parser(prog_name, subcommand, **kwargs)
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         many: dict[str, Any] = {"action": "append", "default": []}
@@ -55,6 +67,7 @@ class Command(TurnCommand):
         super().add_arguments(parser)
 
     def begin(self, options: dict[str, Any]) -> Submission:
+        check_home()
         given = {name: options[name] for name in OPTIONS if _is_given(options[name])}
         if options["turn"]:
             if given or options["prompt"] or options["workspace"]:

@@ -2,7 +2,7 @@ import io
 import json
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from agentops.testing import call
 from tests.agentops.commands.test_run import Ran
@@ -63,6 +63,27 @@ def test_bad_input_submits_nothing(code, tmp_path):
         assert words in ran.err
     assert not AgentTurn.objects.exists()
     assert not Agent.objects.filter(name="coding").exists()
+
+
+def test_a_usage_error_leaves_no_key_for_git_to_add(code, home):
+    with pytest.raises(CommandError):
+        code("--no-such-option")
+    assert (home / "var/.gitignore").read_text() == "*\n"
+
+
+@pytest.mark.parametrize("name", ["toolkits", "agents", "locale"])
+def test_a_repository_is_not_taken_for_a_home_by_its_folders_names(
+    code, tmp_path, settings, monkeypatch, name
+):
+    (tmp_path / "plain" / name).mkdir(parents=True)
+    (tmp_path / "plain" / name / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    settings.HOME = tmp_path / "plain"
+    monkeypatch.delenv("AGENTOPS_HOME")
+    ran = code("--workspace", settings.HOME, "--prompt", TASK)
+    assert ran.code == 2
+    assert f"{name}/" in ran.err
+    assert "AGENTOPS_HOME" in ran.err
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.slow
