@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from agentops.home.errors import HomeError
@@ -21,4 +22,6 @@ def make_var(home: Path) -> Path:
         var.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise HomeError(str(var), f"Cannot make this folder: {error.strerror}.") from None
+    with suppress(OSError), (var / ".gitignore").open("x") as ignored:
+        ignored.write("*\n")  # A home may be any repository, and this holds its keys.
     return var

@@ -3,7 +3,6 @@
 import os
 import uuid
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -112,9 +111,3 @@ def _table_for(folder: Path) -> str:
         if matches_any(NAME, table.agents)
     )
     return str(next(own, "") or next(general, ""))
-
-
-def keep_var_out_of_git() -> None:
-    """The home may be the repository itself, and var/ holds its keys."""
-    with suppress(OSError), (settings.VAR / ".gitignore").open("x") as file:
-        file.write("*\n")

@@ -7,8 +7,10 @@ import pytest
 from agentops.home.config import read_config
 from agentops.home.errors import HomeError
 from agentops.home.loading import load_home, read_home
+from agentops.home.location import make_var
 from agentops.home.secret import secret_key
 from agentops.settings.database import database_from
+from tests.support.git import git, make_repository
 from tools.declaration.registry import loaded_tools
 from turns.models import Agent, AgentVersion
 
@@ -125,3 +127,9 @@ def test_a_wrong_database_url_is_explained_without_its_password(url):
     with pytest.raises(HomeError, match=r"^DATABASE_URL: Write it as") as fault:
         database_from(url)
     assert "hunter2" not in str(fault.value)
+
+
+def test_git_never_offers_to_add_the_keys(tmp_path):
+    make_repository(home := tmp_path / "repository", {"README": "Ours"})
+    (make_var(home) / "secret_key").write_text("secret")
+    assert not git(home, "status", "--porcelain")

@@ -4,6 +4,7 @@ import pytest
 
 from agentops.home.config import FILE, read_config
 from agentops.home.loading import load_home
+from agentops.home.location import make_var
 
 __all__ = ["call", "configure"]
 
@@ -33,8 +34,7 @@ def configure(engine, home, settings):
         (home / FILE).write_text(original)
         add_settings(home, text)
         config = read_config(home)
-        settings.VAR = home / "var"
-        settings.VAR.mkdir(exist_ok=True)
+        settings.VAR = make_var(home)
         for table in ("callbacks", "coding", "gateway", "schedules", "webhooks", "workspaces"):
             setattr(settings, table.upper(), getattr(config, table))
         load_home()

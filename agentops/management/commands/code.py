@@ -3,7 +3,6 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
-from django.core.management import CommandParser
 from django.utils.translation import gettext as _
 
 from agentops.home.loading import load_home
@@ -14,7 +13,6 @@ from agentops.terminal.coding import (
     ask_for_code,
     check_home,
     check_out,
-    keep_var_out_of_git,
     place_of,
     write_artifacts,
 )
@@ -45,10 +43,6 @@ exit codes:
 class Command(TurnCommand):
     help = "Have the coding agent change a repository until its checks pass. It needs no worker."
     exit_codes = EXIT_CODES
-
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        keep_var_out_of_git()  # The keys are there already, even if the arguments are refused.
-        return super().create_parser(prog_name, subcommand, **kwargs)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument

@@ -13,7 +13,6 @@ from agentops.connectors.choosing import choose
 from agentops.connectors.drafting import Draft, lay_out
 from agentops.connectors.shape import fault_of
 from agentops.management.base import ConsoleCommand
-from agentops.terminal.coding import keep_var_out_of_git
 from agentops.terminal.inert import inert
 from tools.base.database import configure_for_workers
 from tools.workspaces.conformance.lifecycle import Outcome, examine
@@ -45,7 +44,6 @@ class Command(ConsoleCommand):
         if verb == "test":
             self._test(name)
         else:
-            keep_var_out_of_git()
             self._draft(lay_out(name, Path(options["docs"]).expanduser()), options)
 
     def _test(self, name: str) -> None:

@@ -2,7 +2,7 @@ import io
 import json
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 
 from agentops.testing import call
 from tests.agentops.commands.test_run import Ran
@@ -63,12 +63,6 @@ def test_bad_input_submits_nothing(code, tmp_path):
         assert words in ran.err
     assert not AgentTurn.objects.exists()
     assert not Agent.objects.filter(name="coding").exists()
-
-
-def test_a_usage_error_leaves_no_key_for_git_to_add(code, home):
-    with pytest.raises(CommandError):
-        code("--no-such-option")
-    assert (home / "var/.gitignore").read_text() == "*\n"
 
 
 @pytest.mark.parametrize("name", ["toolkits", "agents", "locale"])
