@@ -78,6 +78,7 @@ def _operate(user: User) -> Iterator[Link]:
         yield Link(_("Webhooks"), "inbox", "admin:webhooks")
         yield Link(_("Schedules"), "clock", "admin:schedules")
         yield Link(_("Callbacks"), "bell", "admin:callbacks")
+        yield Link(_("Workspaces"), "file", "admin:workspaces")
         yield Link(_("Workers"), "server", "admin:workers")
         yield Link(_("Jobs"), "layers", "admin:jobs")
 

@@ -44,6 +44,7 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
         "WebhookCause": "turns.models.webhook.WebhookCause",
         "WebhookOutcome": "turns.models.webhook.WebhookOutcome",
         "WebhookState": "turns.triggers.webhooks.overview.WebhookState",
+        "WorkspaceState": "turns.models.workspace.WorkspaceState",
         "WriteOutcome": ["committed", "not_committed"],
     },
     "ENUM_SUFFIX": "",

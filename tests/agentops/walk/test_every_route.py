@@ -66,7 +66,7 @@ def test_the_teams_own_operator_is_shown_all_that_counts_as_its_data(world):
     olga, lists = Visitor(world, "operator"), ["turns", "approvals", "items", "questions"]
     paths = [f"/api/v1/{each}" for each in (*lists, "jobs", "pauses", "batches", "sessions")]
     paths += [f"/api/v1/{each}" for each in ("memories", "evals/cases", "evals/runs")]
-    paths += [f"/api/v1/{each}" for each in ("webhooks", "schedules", "callbacks")]
+    paths += [f"/api/v1/{each}" for each in ("webhooks", "schedules", "callbacks", "workspaces")]
     texts = [olga.call("GET", path, "-")[1] for path in paths]
     texts.append(olga.call("GET", "/api/v1/turns/*", "download")[1])
     unseen = {each for each in world.private if each not in "".join(texts)}

@@ -37,6 +37,7 @@ from turns.triggers.callbacks.settings import CallbackSettings
 from turns.triggers.schedules.scheduler import Scheduler
 from turns.triggers.schedules.settings import ScheduleSettings
 from turns.triggers.webhooks.settings import WebhookSettings
+from turns.workspaces.binding import bind
 
 AGENT = "deskledger"
 DESIGNED = "deskhelper"
@@ -189,6 +190,7 @@ def build(engine, settings, olga, ada):
         **_of_files_and_designs(engine, ada),  # Before the agent is paused.
         **_of_the_harness(engine, settings, olga, ada, failed),
         **_of_triggers(engine, settings),
+        "workspace": [bind(failed.session, "")],
         "agent": [AGENT],
         "turn": [waiting],
         "failed": [failed],
@@ -204,6 +206,7 @@ def build(engine, settings, olga, ada):
     }
     shared = {
         "tool": ["look_up"],
+        "coding": [waiting, "run.json"],  # It is no coding run. Those are tested with the agent.
         "role": ["brief"],
         "skill": ["tone"],
         "username": ["ravi"],

@@ -31,6 +31,7 @@ ISSUE = {
         "kind": {"const": "issue"},
         "path": {"type": "string", "format": "file"},
     },
+    "additionalProperties": True,
     "required": ["title"],
     "anyOf": [{"required": ["title"]}, {"required": ["state"]}],
     "definitions": {
