@@ -30,7 +30,7 @@ class ExactParser(BaseParser):
         value = canonical.loads(_decode(stream.read()))
         if not isinstance(value, dict):
             raise Invalid("The body must be a JSON object.")
-        _refuse_nul(value, ())
+        canonical.refuse_nul(value, ())
         return value
 
 
@@ -120,13 +120,3 @@ def _decode(content: bytes) -> str:
     except UnicodeDecodeError as error:
         message = f"The body is not UTF-8, from byte {error.start}."
         raise Invalid(message, code="invalid_json") from None
-
-
-def _refuse_nul(value: object, path: canonical.Path) -> None:
-    """JSON can spell it, but a database or a C library would refuse the text or cut it short."""
-    if isinstance(value, str) and "\0" in value:
-        raise Invalid(fields=[FieldError(path, "The text holds a NUL character.")])
-    if isinstance(value, dict | list):
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            _refuse_nul(key, (*path, key))
-            _refuse_nul(each, (*path, key))

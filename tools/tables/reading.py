@@ -8,22 +8,15 @@ from tools.base.errors import Invalid
 from tools.tables.delimited import read_delimited
 from tools.tables.package import Package, other_format
 from tools.tables.sheets import Sheet
+from tools.tables.signatures import COMPOUND, SIGNATURES
 from tools.tables.workbook import read_workbook
 
-_COMPOUND = b"\xd0\xcf\x11\xe0"
-_SIGNATURES = {
-    b"%PDF-": "PDF",
-    b"\x89PNG": "PNG",
-    b"\xff\xd8\xff": "JPEG",
-    b"\x1f\x8b": "gzip",
-    b"{\\rtf": "RTF",
-    _COMPOUND: "Excel 97-2003 (.xls)",
-}
+_SIGNATURES = SIGNATURES | {COMPOUND: "Excel 97-2003 (.xls)"}
 
 
 def read_sheets(content: bytes, names: Collection[str] = ()) -> list[Sheet]:
     """The sheets that hold something. `names`, as `name_key` gives them, help to find a header."""
-    if content.startswith(_COMPOUND) and "EncryptedPackage".encode("utf-16-le") in content:
+    if content.startswith(COMPOUND) and "EncryptedPackage".encode("utf-16-le") in content:
         message = _("The workbook is protected by a password. Save a copy without one.")
         raise Invalid(message, code="protected_file")
     for signature, name in _SIGNATURES.items():

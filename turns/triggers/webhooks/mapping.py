@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from tools.base import canonical
-from tools.base.errors import FieldError, Invalid
+from tools.base.errors import Invalid
 from turns.models.webhook import WebhookCause
 from turns.triggers.webhooks.paths import ABSENT, fill, only_path, paths_in, value_at
 from turns.triggers.webhooks.settings import WebhookSettings
@@ -53,7 +53,7 @@ def reason_to_ignore(
 def asked_by(hook: WebhookSettings, payload: Payload, form: Mapping[str, Any]) -> Asked:
     """`form` has the schema of each of the agent's fields."""
     given = payload if hook.input is None else _input(hook.input, payload, form)
-    _refuse_nul(given, ())
+    canonical.refuse_nul(given, ())
     session = _session(hook.session, payload) if hook.session else None
     return Asked(_text("message", hook.message, payload), given | hook.constants, session)
 
@@ -98,12 +98,3 @@ def _spelt(value: object) -> str:
     if isinstance(value, Decimal):
         return format(value, "f")
     return value if isinstance(value, str) else canonical.dumps(value)
-
-
-def _refuse_nul(value: object, path: canonical.Path) -> None:
-    if isinstance(value, str) and "\0" in value:
-        raise Invalid(fields=[FieldError(path, "The text holds a NUL character.")])
-    if isinstance(value, dict | list):
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            _refuse_nul(key, (*path, key))
-            _refuse_nul(each, (*path, key))

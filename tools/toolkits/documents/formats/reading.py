@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from tools.base.errors import Invalid
 from tools.tables.decoding import decode
+from tools.tables.signatures import COMPOUND, SIGNATURES
 from tools.toolkits.documents.errors import Unreadable, too_long
 from tools.toolkits.documents.formats.apart import read_apart
 from tools.toolkits.documents.formats.text import Part, Parts, Reading, Text
@@ -24,16 +25,7 @@ FORMATS = {
 }
 _PLAIN = ("text", "Markdown", "CSV")
 _MOST_ENTRIES = 20_000
-_COMPOUND = b"\xd0\xcf\x11\xe0"
-_SIGNATURES = {
-    b"%PDF-": "PDF",
-    b"\x89PNG": "PNG",
-    b"\xff\xd8\xff": "JPEG",
-    b"\x1f\x8b": "gzip",
-    b"{\\rtf": "RTF",
-    b"SQLite format 3\0": "SQLite",
-    _COMPOUND: "Office 97-2003",
-}
+_SIGNATURES = SIGNATURES | {b"SQLite format 3\0": "SQLite", COMPOUND: "Office 97-2003"}
 _PACKAGES = {"word": "DOCX", "xl": "XLSX", "ppt": "PPTX", "content.xml": "OpenDocument"}
 
 
@@ -60,7 +52,7 @@ def read_text(name: str, content: bytes, reading: Reading) -> Text:
 def _check_label(named: str, content: bytes) -> None:
     if not content and named not in _PLAIN:
         raise Unreadable("It is empty: it has 0 bytes.")
-    if content.startswith(_COMPOUND) and "EncryptedPackage".encode("utf-16-le") in content:
+    if content.startswith(COMPOUND) and "EncryptedPackage".encode("utf-16-le") in content:
         raise Unreadable("It is encrypted. Save a copy without a password.")
     found = _format_of(content)
     if found and found != named:
