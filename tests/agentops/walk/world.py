@@ -1,8 +1,10 @@
 """One of everything, all of it the desk team's, and a person in each role."""
 
 import io
+import os
 import uuid
 from dataclasses import dataclass
+from unittest import mock
 
 from django.core.files.base import ContentFile
 from django.db.models import Model
@@ -16,7 +18,7 @@ from approvals.people.tokens import find_token, issue_token
 from tests.agentops.agents.desk import blueprint, publish
 from tests.support.batches import previewed, started
 from tests.support.people import UserFactory, reviewer
-from tests.turns.triggers.webhooks.sender import deliver
+from tests.turns.triggers.webhooks.sender import deliver, spelt
 from tools.base import clock
 from turns.actions.causes import act_on_all
 from turns.actions.drafts import save_draft
@@ -155,7 +157,8 @@ def _of_triggers(engine, settings):
     settings.WEBHOOKS, settings.SCHEDULES = {HOOK: hook}, {SCHEDULE: nightly}
     settings.CALLBACKS = {"back": CallbackSettings(url="http://127.0.0.1:1/", secret_env="UNSET")}
     Scheduler().fire_if_due()
-    assert deliver({"payee": DATA}, hook=HOOK).status_code == 202
+    with mock.patch.dict(os.environ, HOOK_SECRET=spelt()):
+        assert deliver({"kind": "prompt", "payee": DATA}, hook=HOOK).status_code == 202
     engine.work()
     (callback := Callback.objects.get()).move_to(CallbackStatus.FAILED, "It hung up.")
     callback.save()
