@@ -49,7 +49,7 @@ def one_call(run: Run, name: str) -> None:
 """
 
 
-def run(folder, rounds=200):
+def run(folder, rounds=60):
     (home := folder / "mcp").joinpath("toolkits").mkdir(parents=True)
     (home / "toolkits/empty.py").write_text(TOOLKIT)
     tools = [{"name": name, "inputSchema": SCHEMA} for name in ("read", "write")]
