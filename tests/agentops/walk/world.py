@@ -191,8 +191,8 @@ def build(engine, settings, olga, ada):
     second = UserFactory(username="abe", holds=["admin"])
     teams = {
         **_of_files_and_designs(engine, ada),  # Before the agent is paused.
-        **_of_the_harness(engine, settings, olga, ada, failed),
         **_of_triggers(engine, settings),
+        **_of_the_harness(engine, settings, olga, ada, failed),
         "workspace": [bind(failed.session, "")],
         "agent": [AGENT],
         "turn": [waiting],
