@@ -33,7 +33,7 @@ def press(page, name, role="button"):
 def test_an_admin_makes_tries_publishes_and_rolls_back_an_agent(log_in, stack, outside):
     ada = log_in("ada", "/admin/agents/")
     press(ada, "New agent", "link")
-    ada.get_by_label("Name").fill("desk")
+    ada.get_by_role("textbox", name="Name", exact=True).fill("desk")
     ada.get_by_label("Instructions").fill("You work at the refund desk.\nBe brief.")
     ada.get_by_label("forward_mail").check()
     expect(ada.locator("#trifecta")).to_be_visible()
@@ -42,8 +42,8 @@ def test_an_admin_makes_tries_publishes_and_rolls_back_an_agent(log_in, stack, o
     ada.get_by_label("refund_order").check()
     press(ada, "Add a field")
     row = ada.get_by_role("group", name="Field 1")
-    expect(row.get_by_label("Name")).to_be_focused()
-    row.get_by_label("Name").fill("reason")
+    expect(row.get_by_role("textbox", name="Name", exact=True)).to_be_focused()
+    row.get_by_role("textbox", name="Name", exact=True).fill("reason")
     row.get_by_label("Type").select_option("Choice")
     row.get_by_label("Choices").fill("Damaged\nLate")
     assert barriers(ada) == []
