@@ -84,7 +84,9 @@ def test_the_report_counts_its_files_and_names_one_that_it_cannot_read(engine, h
     assert turn.output_text.startswith("3 of 12 documents mention “delay”. The report")
     progress = [each.data for each in turn.events.filter(type="tool_progress")]
     assert (progress[-1]["done"], progress[-1]["total"]) == (12, 12)
-    assert "A broken loom will delay" in words_in(turn.artifacts.get(name="report.pdf").content)
+    report = words_in(turn.artifacts.get(name="report.pdf").content)
+    assert "A broken loom will delay" in report
+    assert "…Joinery Birchwood delivers" in report
 
     (home / "office" / "suppliers" / "alder-mill-notice.pdf").write_bytes(b"%PDF-1.4 torn")
     turn = engine.run("document_report")

@@ -57,7 +57,13 @@ def _breakable(character: str) -> str:
 def _hit(document: Document, span: Span, found: re.Match[str]) -> dict[str, object]:
     start = max(span.start, found.start() - AROUND)
     end = min(span.end, found.end() + AROUND, found.start() + 4 * AROUND)
-    snippet = " ".join(document.text.whole[start:end].split())
+    text = document.text.whole
+    before, after = text[start : found.start()], text[found.end() : end]
+    if start > span.start and not text[start - 1].isspace():  # Half a word would only puzzle.
+        before = re.sub(r"^\S*\s", "", before)
+    if end < span.end and not text[end].isspace():
+        after = re.sub(r"\s\S*\Z", "", after)
+    snippet = " ".join((before + text[found.start() : min(found.end(), end)] + after).split())
     return {
         "path": document.path,
         "page": span.page,
