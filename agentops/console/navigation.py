@@ -75,12 +75,12 @@ def _operate(user: User) -> Iterator[Link]:
         yield Link(_("Outcome unknown"), "alert", "admin:doubts", count=doubts(user).count())
         yield Link(_("Failures"), "failure", "admin:failures")
         yield Link(_("Pauses and outages"), "pause", "admin:pauses")
+        yield Link(_("Workers"), "server", "admin:workers")
+        yield Link(_("Jobs"), "layers", "admin:jobs")
         yield Link(_("Webhooks"), "inbox", "admin:webhooks")
         yield Link(_("Schedules"), "clock", "admin:schedules")
         yield Link(_("Callbacks"), "bell", "admin:callbacks")
         yield Link(_("Workspaces"), "file", "admin:workspaces")
-        yield Link(_("Workers"), "server", "admin:workers")
-        yield Link(_("Jobs"), "layers", "admin:jobs")
 
 
 def _set_up(user: User) -> Iterator[Link]:

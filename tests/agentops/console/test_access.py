@@ -63,7 +63,7 @@ def test_the_navigation_offers_what_the_roles_allow(refund, sam, rita, olga, ada
         "Home Inbox 1 Agents Tools Memory",
         "Home Batches Agents Tools Memory Roles and skills Evaluations Audit "
         "Operate Dashboard Turns Outcome unknown Failures Pauses and outages "
-        "Webhooks Schedules Callbacks Workspaces Workers Jobs",
+        "Workers Jobs Webhooks Schedules Callbacks Workspaces",
         "Home Agents Tools Memory Roles and skills Evaluations Audit "
         "Set up Rules People Webhooks Deliveries Retention",
     ]
