@@ -24,11 +24,6 @@ def tools(servers: dict[str, ServerSettings], home: Path) -> list[AnyTool | Tool
     return [*sources, *listed]
 
 
-def check_servers(servers: dict[str, ServerSettings], home: Path) -> list[SourceState]:
-    """Ask them all now. It takes about as long as the longest `connect_timeout`, at most."""
-    return _ask([Server(name, settings, home) for name, settings in servers.items()])
-
-
 def _ask(servers: Sequence[Server]) -> list[SourceState]:
     with ThreadPoolExecutor(len(servers) or 1) as threads:
         list(threads.map(lambda server: asyncio.run(server.check()), servers))

@@ -14,7 +14,7 @@ from tools.declaration.registry import loaded_tools
 from tools.toolkits.mcp import server
 from tools.toolkits.mcp.pool import pool
 from tools.toolkits.mcp.settings import ServerSettings
-from tools.toolkits.mcp.toolkit import check_servers
+from tools.toolkits.mcp.toolkit import tools
 from turns.actions.recheck import _with_changed_tool
 from turns.engine.results import is_withheld
 from turns.models import BackgroundJob
@@ -151,7 +151,7 @@ def test_an_approval_outlasts_an_outage(engine, configure, call, absent_desk, cl
 def test_a_process_learns_what_another_has_found(configure, absent_desk, home):
     configure(absent_desk.table)
     absent_desk.start()
-    [state] = check_servers({"desk": ServerSettings(url=absent_desk.url)}, home)
+    state = tools({"desk": ServerSettings(url=absent_desk.url)}, home)[0].state
     assert (state.problem, "desk__note" in loaded_tools) == ("", True)
 
 
@@ -213,7 +213,7 @@ def test_a_result_stays_sensitive_if_its_tool_is_withdrawn_during_the_call(
     def withdraw(point):
         if point == Point.WRITE_RETURNED:
             desk.offer(TOOLS[1:])
-            check_servers({"desk": ServerSettings(url=desk.url)}, home)
+            tools({"desk": ServerSettings(url=desk.url)}, home)
 
     configure(desk.table + "[mcp.desk.tools.note]\nsensitive = true\n")
     turn = call("desk__note", text="Hi")
