@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentops.home.config import FILE, Config
 from agentops.home.errors import HomeError
-from tools.base.errors import DeclarationError
+from tools.base.errors import DeclarationError, lacking
 from tools.declaration.tool import AnyTool
 
 EXTRAS = {
@@ -29,8 +29,7 @@ def configured_tools(config: Config, home: Path) -> dict[str, AnyTool]:
 
 
 def not_installed(table: str, extra: str, error: ModuleNotFoundError) -> HomeError:
-    remedy = f"pip install 'agentops-console[{extra}]'"
-    return HomeError(FILE, f"[{table}] needs the package {error.name}. Run: {remedy}")
+    return HomeError(FILE, f"[{table}] {lacking(error, extra)}")
 
 
 def _tools_of(table: str, config: Config, home: Path) -> list[AnyTool]:

@@ -72,3 +72,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, with a leading space, or nothing."""
     nearest = difflib.get_close_matches(word[:100], list(known), n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def lacking(error: ModuleNotFoundError, extra: str) -> str:
+    """The end of a sentence about what could not be imported, and its remedy."""
+    return f"needs the package {error.name}. Run: pip install 'agentops-console[{extra}]'"

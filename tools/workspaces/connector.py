@@ -7,7 +7,7 @@ from typing import ClassVar
 from django.utils.module_loading import import_string
 
 from tools.base.credentials import MissingCredential, read_credential
-from tools.base.errors import DeclarationError, suggestion
+from tools.base.errors import DeclarationError, lacking, suggestion
 from tools.base.text import visible
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.interface import Workspace
@@ -72,6 +72,5 @@ def connector_for(
     try:
         connector: Connector = import_string(OURS[name])(settings)
     except ModuleNotFoundError as error:
-        remedy = f"pip install 'agentops-console[{name}]'"
-        raise DeclarationError(f"It needs the package {error.name}. Run: {remedy}") from None
+        raise DeclarationError(f"It {lacking(error, name)}") from None
     return connector
