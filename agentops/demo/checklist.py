@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agentops.demo import shop
-from agentops.demo.people import OLGA, RITA, SAM, Person
+from agentops.demo.people import OLGA, RITA, SAM, Person, may_change_the_shop
 from approvals.models import ApprovalRequest, RequestStatus, Role, User, Verdict
 from approvals.requests.visibility import visible_requests
 
@@ -19,13 +19,18 @@ TOOL = "refund_order"
 class Step:
     title: str
     detail: str
-    person: Person | None  # None: anyone may do it.
+    person: Person | None  # None: anyone who may change the shop.
     button: str
     url: str
     is_done: bool
 
     def is_open_to(self, user: User) -> bool:
-        return self.person is None or user.has_role(self.person.role)
+        return user.has_role(self.person.role) if self.person else may_change_the_shop(user)
+
+    @property
+    def login(self) -> str:
+        """For someone to whom it is not open."""
+        return (self.person or SAM).username
 
 
 def steps() -> list[Step]:

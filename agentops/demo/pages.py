@@ -1,6 +1,7 @@
-"""The Shop pages. They stand in for the shop's own back office, so every role may use them."""
+"""The Shop pages. They stand in for the shop's own back office, so every role may open them."""
 
 from decimal import Decimal
+from typing import cast
 
 from django import forms
 from django.contrib import messages
@@ -15,7 +16,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 from agentops.console.site import site
 from agentops.demo import helpdesk, shop
 from agentops.demo.folder import TEMPLATE
-from approvals.models import ApprovalRequest
+from agentops.demo.people import may_change_the_shop
+from approvals.models import ApprovalRequest, User
 from turns.actions.recheck import recheck_target
 from turns.planners.playbook.declaration import loaded_playbooks
 
@@ -48,11 +50,15 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
     found = shop.find_order(order_id)
     if found is None:
         raise Http404(_("There is no such order."))
+    may_change = may_change_the_shop(cast(User, request.user))
+    is_refused = request.method == "POST" and not may_change
     form = OrderForm(
-        request.POST if request.method == "POST" else None,
+        request.POST if request.method == "POST" and may_change else None,
         initial={"total": found.total, "payment_method": found.payment_method},
         label_suffix="",
     )
+    for field in form.fields.values():
+        field.disabled = not may_change
     is_awaited = ApprovalRequest.objects.pending().filter(target=_target(found)).exists()
     if form.is_valid():
         try:
@@ -69,8 +75,10 @@ def order(request: HttpRequest, order_id: str) -> HttpResponse:
         "order": found,
         "form": form,
         "is_awaited": is_awaited,
+        "may_change": may_change,
     }
-    return render(request, "demo/order.html", site.each_context(request) | context)
+    status = 403 if is_refused else 200
+    return render(request, "demo/order.html", site.each_context(request) | context, status=status)
 
 
 @require_safe

@@ -1,4 +1,4 @@
-"""A login for each role that acts. Passwords are generated, and kept for each start to print."""
+"""A login for each role. Passwords are generated, and kept for each start to print."""
 
 import json
 import secrets
@@ -30,7 +30,13 @@ SAM = Person("sam", Role.STAFF)
 RITA = Person("rita", Role.REVIEWER)
 OLGA = Person("olga", Role.OPERATOR)
 ADA = Person("ada", Role.ADMIN)
-CAST = {person.username: person for person in (SAM, RITA, OLGA, ADA)}
+AUDREY = Person("audrey", Role.AUDITOR)
+CAST = {person.username: person for person in (SAM, RITA, OLGA, ADA, AUDREY)}
+
+
+def may_change_the_shop(user: User) -> bool:
+    """A changed order voids its request, and an auditor only reads."""
+    return user.roles != {Role.AUDITOR}
 
 
 def make_logins() -> dict[Person, str | None]:

@@ -18,7 +18,7 @@ def test_a_second_start_keeps_the_logins_and_the_users_changes(tmp_path):
     with RunningDemo(tmp_path) as second:
         assert second.logins == logins
 
-    assert list(logins) == ["staff", "reviewer", "operator", "admin"]
+    assert list(logins) == ["staff", "reviewer", "operator", "admin", "auditor"]
     assert not (second.home / "agents" / "support.md").exists()
     assert sorted(each.name for each in tmp_path.iterdir()) == ["agentops-demo", "demo.log"]
     assert (first.process.returncode, second.process.returncode) == (0, 0)

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from agentops.demo.people import FILE, RITA, SAM, make_logins
+from agentops.demo.people import AUDREY, FILE, RITA, SAM, make_logins
 from agentops.demo.welcome import open_demo
 from approvals.models import User
 
@@ -15,9 +17,9 @@ def test_each_role_gets_its_own_login_and_no_more_rights(settings):
     logins = make_logins()
 
     roles = [sorted(user(person).roles) for person in logins]
-    assert roles == [["staff"], ["reviewer"], ["operator"], ["admin"]]
+    assert roles == [["staff"], ["reviewer"], ["operator"], ["admin"], ["auditor"]]
     assert all(user(person).check_password(password) for person, password in logins.items())
-    assert len(set(logins.values())) == 4
+    assert len(set(logins.values())) == 5
     assert (settings.VAR / FILE).stat().st_mode & 0o777 == 0o600
 
 
@@ -44,6 +46,18 @@ def test_a_damaged_password_file_leads_to_new_passwords_that_work(settings, dama
     assert second[SAM] != first[SAM]
     assert user(SAM).check_password(second[SAM])
     assert make_logins() == second
+
+
+def test_a_login_that_the_home_lacks_is_added_and_the_others_are_kept(settings):
+    first = make_logins()
+    kept = {person.username: first[person] for person in first if person != AUDREY}
+    (settings.VAR / FILE).write_text(json.dumps(kept))
+    User.objects.filter(username=AUDREY.username).update(username="gone")
+
+    second = make_logins()
+
+    assert user(AUDREY).check_password(second.pop(AUDREY))
+    assert list(second.values()) == list(kept.values())
 
 
 def test_the_welcome_asks_for_a_key_only_until_there_is_one(monkeypatch):

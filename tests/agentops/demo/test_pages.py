@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from agentops.demo import shop
 from agentops.demo.checklist import steps
+from tests.support.people import UserFactory
 from turns.actions.reject import reject
 
 ORDER = "/admin/demo/orders/1042/"
@@ -87,6 +88,19 @@ def test_a_visitor_cannot_change_an_order(client):
     client.logout()
     response = client.post(ORDER, UNCHANGED | {"total": "1"})
     assert response.url.startswith(reverse("admin:login"))
+    assert shop.find_order("1042").total == 240
+
+
+def test_an_auditor_reads_an_order_and_cannot_change_it(engine, client, olga):
+    engine.approve(engine.run("refund", order_id="1043", amount="5"))
+    engine.run("refund", order_id="1042", amount="40")
+    client.force_login(olga)
+    client.force_login(UserFactory(holds=["auditor"]))
+
+    assert ticks() == "xxxx."
+    assert "Log in as sam" in client.get("/admin/").text
+    assert "Visa ending 4242" in client.get(ORDER).text
+    assert client.post(ORDER, UNCHANGED | {"total": "100"}).status_code == 403
     assert shop.find_order("1042").total == 240
 
 
