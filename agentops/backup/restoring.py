@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from django.apps.registry import Apps
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.core.management.color import no_style
 from django.db import DataError, Error, IntegrityError, connection, transaction
 
 from agentops.backup import schema, tables, unfinished
 from agentops.backup.archive import Backup, from_a_newer_release
 from agentops.backup.keys import keys_to_write
-from agentops.backup.migrating import migrating
+from agentops.backup.migrating import migrate_restored, migrating
 from agentops.backup.quarantine import Quarantined, quarantine
 from agentops.keys.check import accept
 from tools.base.database import is_postgresql
@@ -37,7 +37,7 @@ def restore(backup: Backup, *, accepted_keys: Collection[str] = ()) -> Quarantin
         key_files = keys_to_write(backup, accepted_keys)
         with _all_or_nothing():
             _load(backup, schema.build(backup.manifest.migrations))
-            call_command("migrate", interactive=False, verbosity=0)  # It installs the triggers.
+            migrate_restored()  # It installs the triggers.
             with connection.cursor() as cursor:
                 if is_postgresql():  # Or every query is planned for empty tables.
                     cursor.execute("ANALYZE")

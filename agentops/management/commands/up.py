@@ -6,7 +6,6 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connections
 
-from agentops.backup.unfinished import refuse_if_marked
 from agentops.demo.welcome import open_demo
 from agentops.home.loading import publish_home, read_home
 from agentops.home.rules import empty_groups, read_rules
@@ -17,7 +16,6 @@ from agentops.management.together import reachable, run_together
 from approvals.people.programs import people
 from tools.base.settings import LOOPBACK
 from turns.notifications.wording import SERVED_AT
-from turns.workers.schema import require_known_schema
 
 NO_USER = """
 Nobody can log in yet. In another terminal, with the same home, add the first person:
@@ -47,8 +45,6 @@ class Command(ConsoleCommand):
         agents = read_home(settings.HOME)
         rules = read_rules(settings.HOME, agents)
         listen(host, port).close()
-        require_known_schema()
-        refuse_if_marked()
         call_command("migrate", interactive=False, verbosity=0)
         require_keys()
         publish_home(agents, rules, settings.CONFIG.triggers)
