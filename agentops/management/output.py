@@ -9,6 +9,7 @@ from typing import IO
 
 from django.core.management import CommandError
 
+from agentops.management.interrupting import interruptible
 from tools.base.text import visible
 
 
@@ -24,7 +25,10 @@ def writing(name: str) -> Iterator[IO[bytes]]:
                 shutil.copyfileobj(spool, target)
             return
         path = path.resolve()
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".agentops-") as folder:
+        with (
+            interruptible(),  # A backup's draft holds the keys, so it must not be left behind.
+            tempfile.TemporaryDirectory(dir=path.parent, prefix=".agentops-") as folder,
+        ):
             draft = Path(folder, "draft")
             draft.touch(mode=0o600)
             with draft.open("wb") as file:

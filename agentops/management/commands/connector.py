@@ -1,5 +1,4 @@
 import shlex
-import signal
 import sys
 from argparse import ArgumentParser
 from collections import Counter
@@ -13,6 +12,7 @@ from agentops.connectors.choosing import choose
 from agentops.connectors.drafting import Draft, lay_out
 from agentops.connectors.shape import fault_of
 from agentops.management.base import ConsoleCommand
+from agentops.management.interrupting import interruptible
 from agentops.terminal.inert import inert
 from tools.base.database import configure_for_workers
 from tools.workspaces.conformance.lifecycle import Outcome, examine
@@ -41,8 +41,8 @@ class Command(ConsoleCommand):
 
     def run_from_argv(self, argv: list[str]) -> None:
         configure_for_workers(lease_seconds())  # As `code` does, when it is a process of its own.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that sandboxes are removed.
-        super().run_from_argv(argv)
+        with interruptible():  # So that sandboxes are removed.
+            super().run_from_argv(argv)
 
     def handle(self, *args: Any, verb: str, name: str, **options: Any) -> None:
         if verb == "test":

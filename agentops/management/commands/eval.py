@@ -1,5 +1,4 @@
 import json
-import signal
 import sys
 import time
 from argparse import ArgumentParser
@@ -18,6 +17,7 @@ from agentops.home.cases import export_case, read_cases
 from agentops.home.errors import HomeError
 from agentops.home.loading import load_home
 from agentops.management.base import ConsoleCommand, migrate_if_new
+from agentops.management.interrupting import interruptible
 from agentops.management.output import writing
 from approvals.models import User
 from tools.base.database import UNAVAILABLE
@@ -170,15 +170,13 @@ def _begin(cases: QuerySet[EvalCase], version: int | None, model: str) -> list[E
 @contextmanager
 def _cancelling(runs: list[EvalRun]) -> Iterator[None]:
     """Else a worker would go on with what was interrupted, and spend money on it."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    except BaseException:
-        for run in runs:
-            abandon(run.pk, run.actor)
-        raise
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    with interruptible():
+        try:
+            yield
+        except BaseException:
+            for run in runs:
+                abandon(run.pk, run.actor)
+            raise
 
 
 @contextmanager

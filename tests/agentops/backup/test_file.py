@@ -4,6 +4,7 @@ import hashlib
 import io
 import itertools
 import json
+import signal
 import sqlite3
 import subprocess
 import zipfile
@@ -13,6 +14,7 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from agentops.backup import restoring, tables, unfinished
 from agentops.backup.archive import opened
@@ -217,7 +219,7 @@ def test_a_backup_does_not_replace_the_last_copy_of_a_lost_object(engine, tmp_pa
 def test_nothing_starts_on_a_restore_that_has_not_finished(db, machine, tmp_path):
     machine("first")
     unfinished.mark()
-    for command in (["web"], ["worker"], ["backup", tmp_path / "backup.zip"]):
+    for command in (["web"], ["worker"], ["migrate"], ["backup", tmp_path / "backup.zip"]):
         with pytest.raises(CommandError, match="has not finished"):
             run(*command)
     with (
@@ -226,6 +228,32 @@ def test_nothing_starts_on_a_restore_that_has_not_finished(db, machine, tmp_path
         restoring._alone(),
     ):
         pass
+
+
+def test_an_older_release_does_not_migrate_what_a_later_one_has(db):
+    """It has no migration to apply, but would put its own triggers back."""
+    MigrationRecorder(connection).record_applied("turns", "9999_later")
+    with pytest.raises(CommandError, match="A later release has migrated"):
+        run("migrate")
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP], ids=["stopped", "hung up"])
+def test_a_backup_that_is_stopped_leaves_no_draft(file, monkeypatch, request, number):
+    def die(*_):
+        pytest.fail(f"The process would have ended here, and left {drafts}.")
+
+    def stop(row):
+        drafts.extend(file.parent.glob(".agentops-*/*"))
+        signal.raise_signal(number)
+
+    usual, earlier, drafts = signal.signal(number, die), file.read_bytes(), []
+    request.addfinalizer(lambda: signal.signal(number, usual))
+    monkeypatch.setattr(tables, "as_line", stop)
+    with pytest.raises(KeyboardInterrupt):
+        run("backup", file)
+    assert [each.parent.exists() for each in drafts] == [False]
+    assert (file.read_bytes(), signal.getsignal(number)) == (earlier, die)
 
 
 def test_a_var_that_cannot_be_written_stops_no_restore_and_no_run(file, settings):
@@ -268,7 +296,8 @@ def test_an_older_backup_is_migrated_on_after_a_failed_and_a_killed_restore(tmp_
     assert query("SELECT name FROM sqlite_master WHERE name NOT LIKE 'sqlite%'") == []
     dying = DIE_BEFORE_THE_QUARANTINE.format(str(file))
     assert new.run("shell", "--no-imports", "--command", dying, check=False).returncode == 9
-    assert "has not finished" in new.run("worker", check=False).stderr
+    for command in ("worker", "migrate"):
+        assert "has not finished" in new.run(command, check=False).stderr
 
     new.run("restore", str(file))
     assert query("SELECT count(*) FROM django_migrations WHERE app = 'axes'")[0] > 8
