@@ -4,6 +4,7 @@ import pytest
 
 from agentops.sdk import Retry, Retryable, Run, ToolContext, ToolError, playbook
 from agentops.testing import Failure, Point
+from tools.base.clock import now
 from tools.base.errors import Forbidden, Invalid
 from tools.declaration.registry import loaded_tools
 from tools.declaration.runner import Runner
@@ -210,6 +211,35 @@ def test_a_waiting_request_sets_no_timer_once_its_facts_are_back(engine, clock, 
     clock.advance(minutes=1)
     engine.work(turn)
     assert turn.wake_at == request.remind_at
+
+
+@pytest.mark.parametrize("error", [Retryable("Down."), ConnectionError("Down.")], ids=repr)
+def test_a_waiting_request_outlasts_an_outage_of_its_facts(engine, clock, rita, outside, error):
+    turn, tool = engine.run("refund", **REFUND), loaded_tools["refund_order"]
+    request, hook, api = engine.request(turn), tool.facts_hook, Api(error)
+    tool.retry = Retry(attempts=2, first_seconds=0, longest_seconds=0)
+    tool.facts(api.fetch)
+    recheck(request.pk, actor=rita)
+    for _ in range(8):
+        engine.work(turn, request)
+        assert (turn.status, request.status) == ("awaiting_approval", "pending")
+        rest = (turn.wake_at - now()).total_seconds()
+        clock.advance(seconds=rest)
+    assert (api.calls, rest > 100) == (8, True)
+    assert turn.items.get(tool="refund_order").failures == 0
+
+    tool.facts_hook = hook
+    engine.approve(turn)
+    assert (turn.status, len(outside.refunds)) == ("completed", 1)
+
+
+def test_a_hook_that_says_no_ends_a_waiting_request(engine, rita):
+    turn = engine.run("refund", **REFUND)
+    request = engine.request(turn)
+    loaded_tools["refund_order"].facts(Api(ToolError("The order is gone.")).fetch)
+    recheck(request.pk, actor=rita)
+    engine.work(turn, request)
+    assert (turn.status, request.status) == ("failed", "withdrawn")
 
 
 def test_a_step_that_still_fails_after_an_outage_runs_out_and_holds_nobody(engine, clock):

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from approvals.models import Cause
+from approvals.models import ApprovalRequest, Cause
 from tools.base import clock
 from tools.base.states import IllegalMove
 from tools.declaration.registry import loaded_tools
@@ -82,7 +82,26 @@ def retry_later(
         fail(turn, item, code, f"{error} (Gave up after attempt {tried}.)", ends_turn=True)
         return
     delay = asked_seconds(retry_after) if is_outage else policy.delay(item.failures, retry_after)
-    retry_at = clock.after(0 if at_once else delay)
+    _back_off(turn, item, code, error, 0 if at_once else delay)
+
+
+def recheck_later(
+    turn: AgentTurn,
+    item: AgentPlanItem,
+    request: ApprovalRequest,
+    code: str,
+    error: str,
+    *,
+    retry_after: object = None,
+) -> None:
+    """The item waits for a person, so this was no attempt. The request's expiry bounds these."""
+    earlier = turn.events.filter(type=Event.TOOL_FAILED, at__gte=request.created_at).count()
+    # Not the tool's own policy, which may have no pause between the few tries that it allows.
+    _back_off(turn, item, code, error, DEFAULT_RETRY.delay(earlier + 1, retry_after))
+
+
+def _back_off(turn: AgentTurn, item: AgentPlanItem, code: str, error: str, seconds: float) -> None:
+    retry_at = clock.after(seconds)
     _record_failure(turn, item, code, error, retry_at=retry_at.isoformat())
     waiting = ItemStatus.PROPOSED if pending_request(item) else ItemStatus.PLANNED
     item.move_to(waiting, code=code, error=error)

@@ -32,7 +32,7 @@ from turns.engine.holds.hold import Hold
 from turns.engine.holds.pauses import pause_on
 from turns.engine.journal import Journal
 from turns.engine.labels import add_labels
-from turns.engine.requests import deny, drop
+from turns.engine.requests import deny, drop, pending_request
 from turns.models import AgentPlanItem, ItemStatus
 from turns.models.item import UNSTARTED
 
@@ -193,19 +193,31 @@ class Gate:
             drop(self.turn, item, Cause.TOOL_CHANGED)
         if tool and isinstance(obstacle, FactsUnavailable):  # Its words can tell what it read.
             add_labels(self.turn, {*tool.flows, *self._hook_labels} - {Flow.EXTERNAL}, item=item)
-        if isinstance(obstacle, Refused):
+        if isinstance(obstacle, Retryable):
+            self._try_again(item, obstacle)
+        elif obstacle.code == FactsUnavailable.code and (request := pending_request(item)):
+            # The hook broke, and did not say no. It may well work once someone has approved.
+            outcomes.recheck_later(self.turn, item, request, obstacle.code, error)
+        else:
             # What was approved no longer passes, and must not come back to life with a retry.
             if getattr(item.request, "grant", None):
                 is_about_facts = isinstance(obstacle, FactsUnavailable)
                 drop(self.turn, item, Cause.FACTS_CHANGED if is_about_facts else Cause.NOT_NEEDED)
             outcomes.fail(self.turn, item, obstacle.code, error)
+
+    def _try_again(self, item: AgentPlanItem, obstacle: Retryable) -> None:
+        code = "tool_unreachable" if isinstance(obstacle, OutOfReach) else FactsUnavailable.code
+        error, retry_after = message_of(obstacle), obstacle.retry_after
+        is_outage = circuits.note_failure(item, error)
+        if request := pending_request(item):
+            outcomes.recheck_later(self.turn, item, request, code, error, retry_after=retry_after)
         else:
             outcomes.retry_later(
                 self.turn,
                 item,
-                "tool_unreachable" if isinstance(obstacle, OutOfReach) else "facts_failed",
+                code,
                 error,
                 policy=outcomes.policy_of(item),
-                retry_after=obstacle.retry_after,
-                is_outage=circuits.note_failure(item, error),
+                retry_after=retry_after,
+                is_outage=is_outage,
             )
