@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
-from importlib.util import find_spec
 
 from agentops.gateway.settings import GatewaySettings
 from agentops.home.config import FILE
 from agentops.home.configured import not_installed
 from agentops.home.errors import HomeError
-from tools.base.errors import DeclarationError, suggestion
+from tools.base.errors import DeclarationError, require_modules, suggestion
 from tools.base.text import visible
 from tools.declaration.tool import AnyTool
 from turns.gateway.playbook import GatewayPlaybook
@@ -20,8 +19,10 @@ def declared_gateway(
     chosen: GatewaySettings, tools: Mapping[str, AnyTool], servers: Collection[str]
 ) -> Playbook:
     """`servers` are the names of the `[mcp]` tables, whose tools may come later."""
-    if find_spec("mcp") is None:
-        raise not_installed("gateway", "mcp", ModuleNotFoundError(name="mcp"))
+    try:
+        require_modules("mcp")
+    except ModuleNotFoundError as error:
+        raise not_installed("gateway", "mcp", error) from None
     servable = [name for name in tools if is_servable(name, tools)]
     for glob in chosen.tools:
         if could_name(glob, servers) or any(fnmatchcase(name, glob) for name in servable):

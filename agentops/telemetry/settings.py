@@ -1,10 +1,9 @@
 import os
-from importlib.util import find_spec
 from typing import Literal
 
 from pydantic import field_validator
 
-from tools.base.errors import lacking
+from tools.base.errors import lacking, require_modules
 from tools.base.limits import SettingsTable
 from tools.base.settings import WebAddress
 
@@ -25,8 +24,8 @@ class TelemetrySettings(SettingsTable):
     @classmethod
     def _is_installed(cls, traces: bool) -> bool:
         try:
-            if traces and not find_spec(EXPORTER):
-                raise ModuleNotFoundError(name=EXPORTER)
+            if traces:
+                require_modules(EXPORTER)
         except ModuleNotFoundError as error:
             raise ValueError(f"It {lacking(error, 'otel')}") from None
         return traces

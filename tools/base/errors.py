@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,13 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, with a leading space, or nothing."""
     nearest = difflib.get_close_matches(word[:100], list(known), n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def require_modules(*names: str) -> None:
+    """Raise as importing them would if one is not installed, but spare the process their memory."""
+    for name in names:
+        if find_spec(name) is None:
+            raise ModuleNotFoundError(name=name)
 
 
 def lacking(error: ModuleNotFoundError, extra: str) -> str:

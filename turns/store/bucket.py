@@ -12,7 +12,6 @@ from django.core.files.base import ContentFile
 from django.utils.translation import gettext as _
 
 from tools.base.credentials import MissingCredential, read_credential
-from tools.base.errors import lacking
 from tools.base.text import describe
 from turns.store.errors import StoreUnavailable
 from turns.store.settings import CREDENTIALS, StoreSettings
@@ -61,8 +60,6 @@ def keys() -> Iterator[str]:
 def reason_for(error: StoreUnavailable) -> str:
     """For operators. It can name hosts and buckets, so the error's own message leaves it out."""
     cause = error.__cause__
-    if isinstance(cause, ModuleNotFoundError):
-        return f"[artifacts] {lacking(cause, 's3')}"
     if isinstance(cause, MissingCredential | LookupError):
         return str(cause)
     return describe(cause) if cause else str(error)

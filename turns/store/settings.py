@@ -1,7 +1,8 @@
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from tools.base.errors import lacking, require_modules
 from tools.base.limits import SettingsTable
 
 CREDENTIALS = ("access_key_id", "secret_access_key")
@@ -24,6 +25,15 @@ class StoreSettings(SettingsTable):
     move_after_seconds: Annotated[float, Field(ge=0, le=3e9, strict=True)] = 300
     """Since the artifact was made. Most are read only while they are new."""
     timeout_seconds: Annotated[float, Field(gt=0, le=60, strict=True)] = 5
+
+    @field_validator("bucket")
+    @classmethod
+    def _is_installed(cls, bucket: str | None) -> str | None:
+        try:
+            require_modules("boto3", "storages")
+        except ModuleNotFoundError as error:
+            raise ValueError(f"It {lacking(error, 's3')}") from None
+        return bucket
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -1,12 +1,11 @@
 """The tools of `[documents]`. None changes anything outside its session, so none needs approval."""
 
-import importlib.util
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from tools.base.errors import DeclarationError
+from tools.base.errors import DeclarationError, require_modules
 from tools.declaration.context import ToolContext
 from tools.declaration.files import File, clean_name
 from tools.declaration.tool import AnyTool, tool
@@ -25,9 +24,7 @@ Short = Annotated[str, Field(max_length=200)]
 
 
 def tools(documents: DocumentSettings, home: Path) -> list[AnyTool]:
-    for package in ("docx", "reportlab"):  # Imported when needed, so no idle process holds them.
-        if importlib.util.find_spec(package) is None:
-            raise ModuleNotFoundError(name=package)
+    require_modules("docx", "reportlab")  # Imported when needed, so no idle process holds them.
     return [*_reading_tools(documents, home), _rendering_tool(documents, home)]
 
 
