@@ -1,10 +1,12 @@
-"""The job that sends spans. Its cursor moves only once the collector has taken them."""
+"""The job that sends spans. Its cursor moves once the collector has taken or rejected them."""
 
 import logging
 import time
 from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 from importlib.metadata import version
 
+import requests
 from django.conf import settings
 from django.db import transaction
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -28,6 +30,11 @@ SHARE_SECONDS = 10
 """After this, the job gives its worker back. The watchdog calls another."""
 REST_SECONDS = 30
 SPANS_A_REQUEST = 512
+TOO_LARGE = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+REJECTIONS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, TOO_LARGE)
+"""These are about the spans. Any other failure, such as a wrong token, can be mended."""
+MOST_SPLITS = 32
+"""For each page. Or a collector that rejects everything would be offered every span alone."""
 EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -73,17 +80,40 @@ class Sender:
         if str(self._resource.attributes[SERVICE_NAME]).startswith("unknown_service"):
             self._resource = self._resource.merge(Resource({SERVICE_NAME: "agentops"}))
         self._resource = Resource({SERVICE_VERSION: str(self._scope.version)}).merge(self._resource)
-        self._exporter = OTLPSpanExporter(endpoint=settings.TELEMETRY.traces_url)
+        self._status: int | None = None
+        self._splits_left = MOST_SPLITS
+        session = requests.Session()  # The exporter tells that it failed, but not why.
+        session.hooks["response"].append(self._note_status)
+        self._exporter = OTLPSpanExporter(endpoint=settings.TELEMETRY.traces_url, session=session)
 
     def send(self, spans: list[Span]) -> None:
         sampled = [self._readable(each) for each in spans if self._is_sampled(each)]
-        for start in range(0, len(sampled), SPANS_A_REQUEST):
-            result = self._exporter.export(sampled[start : start + SPANS_A_REQUEST])
-            if result != SpanExportResult.SUCCESS:
-                raise NotTaken
+        self._splits_left = MOST_SPLITS
+        starts = range(0, len(sampled), SPANS_A_REQUEST)
+        if dropped := sum(self._offer(sampled[each : each + SPANS_A_REQUEST]) for each in starts):
+            logger.error("The collector rejected spans for good. They are dropped: %d.", dropped)
 
     def close(self) -> None:
         self._exporter.shutdown()  # type: ignore[no-untyped-call]
+
+    def _offer(self, spans: list[ReadableSpan]) -> int:
+        """Return how many were rejected. The others get through, in halves."""
+        self._status = None
+        if self._exporter.export(spans) == SpanExportResult.SUCCESS:
+            return 0
+        if self._status not in REJECTIONS:
+            raise NotTaken
+        if len(spans) == 1:
+            return 1
+        if self._status != TOO_LARGE:
+            if not self._splits_left:
+                return len(spans)
+            self._splits_left -= 1
+        half = len(spans) // 2
+        return self._offer(spans[:half]) + self._offer(spans[half:])
+
+    def _note_status(self, response: requests.Response, **_: object) -> None:
+        self._status = response.status_code
 
     def _is_sampled(self, span: Span) -> bool:
         """By the trace's id alone, so that a trace is sent whole or not at all."""

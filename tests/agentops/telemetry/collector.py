@@ -16,6 +16,7 @@ class Collector(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.status, self.spans, self.bytes = 200, [], b""
+        self.judge = lambda spans: self.status
         self.resource = self.headers = self.path = None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -36,11 +37,11 @@ class Handler(BaseHTTPRequestHandler):
         collector, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         collector.bytes += body
         collector.headers, collector.path = self.headers, self.path
-        if collector.status == 200:
-            [sent] = ExportTraceServiceRequest.FromString(body).resource_spans
+        [sent] = ExportTraceServiceRequest.FromString(body).resource_spans
+        if (status := collector.judge(sent.scope_spans[0].spans)) == 200:
             collector.resource = attributes(sent.resource)
             collector.spans += sent.scope_spans[0].spans
-        self.send_response(collector.status)
+        self.send_response(status)
         self.send_header("Content-Length", "0")
         self.end_headers()
 

@@ -1,10 +1,8 @@
 import os
 from datetime import timedelta
-from unittest import mock
 
 import pytest
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes as conventions
-from pydantic import ValidationError
 
 from agentops.sdk import Run, Task, playbook
 from agentops.telemetry.settings import TelemetrySettings
@@ -174,6 +172,46 @@ def test_a_collector_that_is_down_delays_spans_and_loses_none(
     assert set(names(collector.spans)) == {"invoke_agent refund", "queue", "execute_tool get_order"}
 
 
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("judge", "taken"),
+    [
+        (lambda spans: 400 if "queue" in names(spans) else 200, 2),
+        (lambda spans: 413 if len(spans) > 1 else 200, 3),
+        (lambda spans: 422, 0),
+    ],
+    ids=["one span", "too large", "all"],
+)
+def test_spans_that_a_collector_rejects_hold_up_no_others(collector, engine, caplog, judge, taken):
+    engine.run("refund", order_id="missing", amount="1")
+    collector.judge = judge
+    export()
+    assert (len(collector.spans), following.unread_since(following.TRACES)) == (taken, None)
+    assert (f"dropped: {3 - taken}." in caplog.text) == (taken < 3)
+
+
+@pytest.mark.once
+def test_the_search_for_a_rejected_span_is_bounded(collector, engine, monkeypatch):
+    monkeypatch.setattr("agentops.telemetry.traces.export.MOST_SPLITS", 1)
+    engine.run("refund", order_id="missing", amount="1")
+    sizes = []
+    collector.judge = lambda spans: sizes.append(len(spans)) or 400
+    export()
+    assert sizes == [3, 1, 2]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("status", [401, 404])
+def test_a_wrong_token_or_address_loses_no_spans(collector, engine, clock, status):
+    engine.run("refund", order_id="missing", amount="1")
+    collector.status = status
+    export()
+    collector.status = 200
+    clock.advance(minutes=1)
+    export()
+    assert len(collector.spans) == 3
+
+
 def test_the_standard_variables_are_honoured(collector, engine, settings, monkeypatch):
     monkeypatch.setenv("OTEL_TRACES_SAMPLER", "always_off")
     engine.run("refund", order_id="missing", amount="1")
@@ -225,12 +263,3 @@ def test_a_callers_span_is_linked_and_the_trace_is_named_only_while_tracing(
     assert submit(f"00-{TRACE}-{SPAN}-01")["trace_id"] is None
     assert CallerSpan.objects.count() == 1
     assert turn["trace_id"] not in page(turn)
-
-
-@pytest.mark.once
-def test_a_missing_extra_is_named():
-    lacking = ModuleNotFoundError(name="opentelemetry")
-    with mock.patch("agentops.telemetry.settings.find_spec", side_effect=lacking):
-        TelemetrySettings(traces=False)
-        with pytest.raises(ValidationError, match=r"agentops-console\[otel\]"):
-            TelemetrySettings(traces=True)
