@@ -4,11 +4,13 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 from django.db import transaction
 
 from agentops.management.base import ConsoleCommand, require_migrated
-from approvals.models import Role
+from approvals.models import Role, User
 from approvals.people.accounts import create_user
 from approvals.people.tokens import PERSONAL_SCOPES, issue_token
 
@@ -48,7 +50,7 @@ class Command(ConsoleCommand):
         if scope and not token:
             raise CommandError("--scope limits a token, so add --token. Nobody was added.")
         require_migrated()
-        password = None if no_password else _password()
+        password = None if no_password else self._password(User(username=name, email=email))
         with transaction.atomic():
             user = create_user(name, password=password, roles=role, groups=group, email=email)
             scopes = scope or PERSONAL_SCOPES
@@ -57,19 +59,26 @@ class Command(ConsoleCommand):
         if secret:
             self.stdout.write(f"This API token is shown only once:\n{secret}")
 
+    def _password(self, user: User) -> str:
+        if given := os.environ.get("AGENTOPS_PASSWORD"):
+            return given
+        if not sys.stdin.isatty():
+            raise CommandError(
+                "There is no terminal to ask for a password. Set AGENTOPS_PASSWORD, "
+                "or give a program's account --no-password."
+            )
+        while True:
+            try:
+                return _ask_for_password(user)
+            except ValidationError as error:
+                self.stderr.write(" ".join([*error.messages, "Try again."]))
+            except EOFError:
+                raise CommandError("No password was given. Nobody was added.") from None
 
-def _password() -> str:
-    if given := os.environ.get("AGENTOPS_PASSWORD"):
-        return given
-    if not sys.stdin.isatty():
-        raise CommandError(
-            "There is no terminal to ask for a password. Set AGENTOPS_PASSWORD, "
-            "or give a program's account --no-password."
-        )
-    try:
-        password, again = getpass.getpass("Password: "), getpass.getpass("Password again: ")
-    except EOFError:
-        raise CommandError("No password was given. Nobody was added.") from None
-    if password != again:
-        raise CommandError("The two passwords differ. Nobody was added.")
+
+def _ask_for_password(user: User) -> str:
+    password = getpass.getpass("Password: ")
+    validate_password(password, user)
+    if getpass.getpass("Password again: ") != password:
+        raise ValidationError("The two passwords differ.")
     return password
