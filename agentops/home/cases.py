@@ -11,6 +11,7 @@ from agentops.home.errors import HomeError
 from agentops.home.reading import LARGEST_FILE, files_in, read_text
 from tools.base.errors import Invalid, suggestion
 from tools.base.text import visible
+from tools.base.yaml_text import BadYaml, line_at, read_nodes
 from turns.actions.design import find_version
 from turns.evals.cases import name_fault
 from turns.evals.documents import Bare, Document, keys_of
@@ -36,24 +37,20 @@ class _Reader:
 
     def read(self, text: str) -> object:
         try:
-            node = yaml.compose(text, yaml.SafeLoader)
-            if node is None:
-                raise HomeError(self.file, "It is empty. Give a message or input, and expect.", 1)
-            self.lines[()] = node.start_mark.line + 1
-            return self._value(node, ())
-        except yaml.MarkedYAMLError as error:
-            cause = " ".join(filter(None, [error.context, error.problem]))
-            line = error.problem_mark.line + 1 if error.problem_mark else None
-            hint = "Indent with spaces, and quote text that holds a colon."
+            node = read_nodes(text)
+        except BadYaml as error:
+            cause, line = f"This is not valid YAML: {error}.", error.line
             if odd := re.search(r"(^ *|:)\xa0", text, re.MULTILINE):  # As from a web page.
-                line = text.count("\n", 0, odd.end()) + 1
-                hint = "Replace the no-break space in this line with a plain one."
-            raise HomeError(self.file, f"This is not valid YAML: {cause}. {hint}", line) from None
-        except yaml.reader.ReaderError as error:
-            cause = f"YAML allows U+{error.character:04X} only as an escape, in double quotes."
-            raise HomeError(self.file, cause, text.count("\n", 0, error.position) + 1) from None
-        except (RecursionError, ValueError, OverflowError):
-            raise HomeError(self.file, "It is nested too deeply, or has a bad escape.") from None
+                cause += " Replace the no-break space in this line with a plain one."
+                line = line_at(text, odd.end())
+            raise HomeError(self.file, cause, line) from None
+        if node is None:
+            raise HomeError(self.file, "It is empty. Give a message or input, and expect.", 1)
+        self.lines[()] = node.start_mark.line + 1
+        try:
+            return self._value(node, ())
+        except RecursionError:  # An alias can stand within what it names.
+            raise HomeError(self.file, "It is nested too deeply.") from None
 
     def _value(self, node: yaml.Node, place: Place) -> Any:
         if len(self.lines) > MOST_VALUES:  # Aliases can multiply a small file.

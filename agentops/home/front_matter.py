@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from agentops.home.errors import HomeError, KnownKeys, in_words
 from agentops.home.reading import read_text
-from tools.base.text import shorten, visible
+from tools.base.yaml_text import BadYaml, Loader, fault_at, line_at, read_values
 
 Shape = TypeVar("Shape", bound=BaseModel)
 KeyPath = Sequence[str | int]
@@ -22,14 +22,9 @@ OTHER_DASHES = re.compile(
 )
 NO_BREAK_SPACE = re.compile(r"^[\w-]+:\xa0", re.MULTILINE)
 MOST_FAULTS = 5
-HINTS = {
-    "mapping values": " Quote text that holds a colon.",
-    "'\\t'": " Indent with spaces.",
-    "alias": " Quote text that begins with *.",
-}
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(Loader):
     """Refuses a repeated key, where YAML would silently keep the last.
 
     A value stays text until its key says what it is, so `no` and `007` are not false and 7.
@@ -40,17 +35,8 @@ class _Loader(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
-    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        try:
-            return super().construct_object(node, deep)
-        except (ValueError, LookupError, AttributeError):  # As `!!int x` or `!!bool x` raise.
-            raise _at(node, "the value does not fit its tag") from None
-
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        try:
-            mapping = super().construct_mapping(self._without_twins(node), deep)
-        except TypeError:  # As the key `!!merge [a]` raises.
-            raise _at(node, "a key does not fit its tag") from None
+        mapping = super().construct_mapping(self._without_twins(node), deep)
         return {str(key): value for key, value in mapping.items() if value is not None}
 
     def _without_twins(self, node: yaml.MappingNode) -> yaml.MappingNode:
@@ -58,13 +44,9 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
-                    raise _at(key, f"'{key.value}' is set twice")
+                    raise fault_at(key, f"'{key.value}' is set twice")
                 seen.add(key.value)
         return node
-
-
-def _at(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
 @dataclass(frozen=True)
@@ -106,7 +88,7 @@ class Document:
         for step in path:
             if (found := _children(node).get(step)) is None:
                 break
-            line, node = _line_at(found[0].start_mark.index, self.front, self.first_line), found[1]
+            line, node = self.first_line + line_at(self.front, found[0].start_mark.index), found[1]
         return line
 
 
@@ -117,11 +99,6 @@ def _children(node: yaml.Node | None) -> Mapping[str | int, tuple[yaml.Node, yam
     if isinstance(node, yaml.SequenceNode):
         return {at: (each, each) for at, each in enumerate(node.value)}
     return {}
-
-
-def _line_at(index: int, front: str, first_line: int) -> int:
-    """Not YAML's own count, which takes more characters for line ends than an editor does."""
-    return first_line + 1 + front.count("\n", 0, min(index, len(front) - 1))
 
 
 def _counting_from_one(cause: str) -> str:
@@ -145,37 +122,12 @@ def read_document(home: Path, source: str) -> Document:
     front = rest[opening.end() : closing.start()]
     if pasted := NO_BREAK_SPACE.search(front):
         cause = "It has a no-break space (U+00A0) where YAML needs a plain one. Type that again."
-        raise HomeError(source, cause, _line_at(pasted.start(), front, first_line))
+        raise HomeError(source, cause, first_line + line_at(front, pasted.start()))
     try:
-        root, keys = _parse(front)
-    except (yaml.YAMLError, RecursionError) as error:
-        index, problem = _explain(error)
-        line = _line_at(index, front, first_line)
-        raise HomeError(source, f"This is not valid YAML: {problem}", line) from None
-    if not isinstance(keys, dict):
+        keys, root = read_values(front, _Loader)
+    except BadYaml as error:
+        line = first_line + error.first_line
+        raise HomeError(source, f"This is not valid YAML: {error}.", line) from None
+    if not isinstance(keys := keys or {}, dict):
         raise HomeError(source, "Write the front matter as `key: value` lines.", first_line + 1)
     return Document(source, keys, rest[closing.end() :].strip(), root, front, first_line)
-
-
-def _parse(front: str) -> tuple[yaml.Node | None, object]:
-    loader = _Loader(front)
-    try:
-        root = loader.get_single_node()
-    except (ValueError, OverflowError):  # As "\UFFFFFFFF" raises.
-        problem = "it holds an escape or a number that is out of range"
-        raise yaml.MarkedYAMLError(problem=problem, problem_mark=loader.get_mark()) from None
-    return root, (loader.construct_document(root) if root else None) or {}
-
-
-def _explain(error: Exception) -> tuple[int, str]:
-    """Where in the front matter it is, and what."""
-    if isinstance(error, yaml.reader.ReaderError):
-        return error.position, f"it holds the character {visible(chr(error.character))}."
-    if not isinstance(error, yaml.MarkedYAMLError):
-        return 0, "its values are nested too deeply."
-    # A bracket or quote that is never closed is noticed only lines later.
-    is_unclosed = re.search("flow (seq|map)|quoted scalar|simple key", error.context or "")
-    mark = error.context_mark if is_unclosed else error.problem_mark
-    said = f"{error.context} {error.problem}"
-    hint = next((hint for words, hint in HINTS.items() if words in said), "")
-    return mark.index if mark else 0, f"{visible(shorten(str(error.problem), 200))}.{hint}"

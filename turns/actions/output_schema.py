@@ -16,6 +16,7 @@ from tools.base import canonical
 from tools.base.errors import FieldError, Invalid, suggestion
 from tools.base.spellings.numbers import written
 from tools.base.text import describe, shorten, visible
+from tools.base.yaml_text import BadYaml, read_nodes
 
 Schema = dict[str, Any]
 
@@ -98,13 +99,10 @@ def _read(text: str) -> Any:
 
 def _read_yaml(text: str) -> Any:
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        where = {"line": error.problem_mark.line + 1 if error.problem_mark else 1}
+        root = read_nodes(text)
+    except BadYaml as error:
         message = _("This is neither JSON nor YAML. See its line %(line)s: %(problem)s")
-        raise ValueError(message % (where | {"problem": error.problem})) from None
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # Also a bad escape.
-        raise ValueError(_("This is neither JSON nor YAML")) from None
+        raise ValueError(message % {"line": error.line, "problem": error}) from None
     return json_of(root) if root else None
 
 

@@ -3,9 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
-import yaml
-
 from tools.base.text import shorten
+from tools.base.yaml_text import BadYaml, read_values
 from tools.declaration.context import ToolContext
 from tools.declaration.tool import AnyTool, tool
 from tools.workspaces.editing import Text
@@ -60,8 +59,8 @@ def _text(workspace: Workspace, path: str) -> str:
 
 def _description(skill: str) -> str:
     if skill.startswith("---"):
-        with suppress(Exception):  # PyYAML lets out what a bad tag or escape makes Python raise.
-            matter = yaml.safe_load(skill[3:].partition("\n---")[0][:10_000])
+        with suppress(BadYaml):
+            matter, _root = read_values(skill[3:].partition("\n---")[0][:10_000])
             if isinstance(matter, dict) and isinstance(words := matter.get("description"), str):
                 return shorten(" ".join(words.split()), 1024)
     return ""

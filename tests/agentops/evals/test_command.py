@@ -127,12 +127,12 @@ def test_a_bad_file_names_its_line_and_cause(engine, home):
         ("  output:", "\toutput:", "line 6: This is not valid YAML"),
         ("{order_id: 007}", "{order: 007}", "line 10: record.arguments.order: There is no such"),
         ("amount: 5.00}\nexpect", "amount: -1}\nexpect", "line 1: input.amount: Input should be"),
-        ("customer: no", "customer: \x07", "line 11: YAML allows U+0007 only"),
+        ("customer: no", "customer: \x07", "line 11: This is not valid YAML: it holds U+0007"),
         ("input: ", "input:\xa0", "no-break space"),
         (SMALL, "- a list", "line 1: Give keys"),
         (SMALL, "", "line 1: It is empty"),
         (SMALL, "a: &a [*a]", "nested too deeply"),
-        (SMALL, 'a: "\\UFFFFFFFF"', "a bad escape"),
+        (SMALL, '#\na: "\\UFFFFFFFF"', "line 2: This is not valid YAML"),
     ]:
         write(home, "refund/main/small.yaml", SMALL.replace(old, new))
         code, printed = evaluate("--list")

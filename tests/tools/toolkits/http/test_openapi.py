@@ -203,7 +203,7 @@ def test_a_read_with_a_body_is_refused_and_not_sent_without_it(described, method
         described(with_body({"properties": {"query": {"type": "string"}}}), method=method)
 
 
-@pytest.mark.parametrize("written", ["!!bool x", "!!timestamp x", '"\\UFFFFFFFF"'])
-def test_a_bad_tag_or_escape_in_a_description_is_refused(written):
-    with pytest.raises(DeclarationError, match=r"cannot be read|not valid YAML"):
-        parsed(f"openapi: {written}".encode())
+@pytest.mark.parametrize("written", ["!!bool x", "!!timestamp x", '"\\UFFFFFFFF"', "\x07"])
+def test_a_bad_tag_escape_or_character_is_refused_at_its_line(written):
+    with pytest.raises(DeclarationError, match="Line 2 is not valid YAML"):
+        parsed(f"title: {'é' * 30}\nopenapi: {written}\na: b\nc: d\n".encode())

@@ -8,6 +8,7 @@ import yaml
 
 from tools.base.errors import DeclarationError
 from tools.base.text import describe
+from tools.base.yaml_text import BadYaml, FastLoader, read_values
 
 # OpenAPI asks for YAML 1.2. By 1.1, the country NO is false, 12:30 is 750, and 2024-01-31 a date.
 PLAIN_VALUES = {
@@ -20,10 +21,9 @@ PLAIN_VALUES = {
 ON, OFF = ("true", "yes", "on"), ("false", "no", "off")
 MOST_GROWTH, VALUE_BYTES = 100, 50
 """Aliases may make a file so many times larger. Each value counts so much, beside its text."""
-_Fastest: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class _Loader(_Fastest):  # type: ignore[misc]
+class _Loader(FastLoader):
     yaml_implicit_resolvers = {
         None: [
             (f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z"))
@@ -44,14 +44,13 @@ def parsed(content: bytes) -> Any:
         raise DeclarationError("It is not UTF-8 text. Save it again as UTF-8.") from None
     is_json = text.lstrip().startswith(("{", "//", "/*"))
     try:
-        root = json.loads(text) if is_json else yaml.load(text, _Loader)
+        root = json.loads(text) if is_json else read_values(text, _Loader)[0]
         size = 0 if is_json else _written_out(root, {})
     except json.JSONDecodeError as error:
         raise DeclarationError(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise DeclarationError(f"Line {line} is not valid YAML: {error.problem}.") from None
-    except Exception as error:  # PyYAML lets out what a bad tag or escape makes Python raise.
+    except BadYaml as error:
+        raise DeclarationError(f"Line {error.line} is not valid YAML: {error}.") from None
+    except (RecursionError, ValueError) as error:  # Endless depth, or a number of endless digits.
         raise DeclarationError(f"It cannot be read: {describe(error).splitlines()[0]}.") from None
     if size > MOST_GROWTH * max(len(text), 100_000):
         raise DeclarationError("Its aliases repeat too much. Use $ref in their place.")
