@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 from urllib.parse import urljoin
 
 from tools.base.text import shorten
+from tools.declaration.errors import ToolError
 
 UNSEEN = {"iframe", "script", "style", "svg", "template", "title"}
 # These always have an end tag, so it is certain where a hidden one stops.
@@ -22,6 +23,10 @@ LONGEST_LINK = 500
 MOST_SPANNED = 12
 LONGEST_CELL = 300  # A longer one only lays out the page, and keeps its paragraphs.
 RAISED = re.compile(r"[-+\u2212\u2013]|\d")
+PIECE = 2**17
+MOST_GAPS = 100_000
+"""In one tag. Each may begin an attribute, for which the parser takes hundreds of bytes."""
+TAG, GAP = re.compile("</?[a-zA-Z]"), re.compile(r"""[\s/"']""")
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,9 @@ def readable(html: str, url: str) -> Readable:
     # The parser raises at an unknown <![section]> and at a reference of thousands of digits.
     html = re.sub(r"&#[0-9]{20,}", "\ufffd", html.replace("<![", "<! ["))
     # It is never closed: that takes quadratic time over unfinished tags. The <br> flushes it.
-    reader.feed(re.sub(r"\r\n?", "\n", html) + "<br>")
+    html = re.sub(r"\r\n?", "\n", html) + "<br>"
+    for start in range(0, len(html), PIECE):
+        reader.take(html[start : start + PIECE])
     return Readable(shorten(" ".join("".join(reader.title).split()), 300), "".join(reader.parts))
 
 
@@ -57,6 +64,16 @@ class _Reader(HTMLParser):
         self._mark = ""
         self._numbers: list[int | None] = []
         """For each open list, its next number, or None if it has bullets."""
+
+    def take(self, piece: str) -> None:
+        """A tag is parsed in one go, so it is measured while it is still unfinished."""
+        held, self.rawdata = self.rawdata, ""
+        if TAG.match(held) and len(GAP.findall(held)) > MOST_GAPS:
+            raise ToolError(
+                "The page cannot be read: one of its tags has more than "
+                f"{MOST_GAPS:,} spaces, slashes and quotes."
+            )
+        self.feed(held + piece)  # Together, so that the parser has no cause to wait for more.
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         named = dict(attrs)

@@ -77,3 +77,10 @@ def test_what_a_browser_without_scripts_can_show_is_kept():
 
 def test_a_table_that_lays_out_the_page_keeps_its_paragraphs():
     assert text_of(f"<table><tr><td><p>{'Long. ' * 60}<p>Next</table>").endswith("Long.\n\nNext")
+
+
+def test_a_page_reads_the_same_wherever_its_pieces_end(monkeypatch):
+    for length in range(1, 40):
+        monkeypatch.setattr("tools.toolkits.fetch.readable.PIECE", length)
+        page = readable(PAGE, "https://a.test/about/")
+        assert (page.title, page.text) == ("Acme & Sons", TEXT), length
