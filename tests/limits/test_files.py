@@ -94,8 +94,8 @@ DOCUMENTS = {
     "most words": ("a.docx", lambda: with_body(paragraph("a" * 998) * 4_900), "4899998"),
     "words": ("a.docx", lambda: with_body(paragraph("a" * 998) * 50_000), "file_characters"),
     "markup": ("a.docx", lambda: with_body(" " * 300 * MB), UNPACKED),
-    "elements": ("a.docx", lambda: with_body("<w:p/>" * 10 * MB), "Cannot read"),
-    "depth": ("a.docx", lambda: with_body("<w:sdt>" * MB + "</w:sdt>" * MB), DAMAGED),
+    "elements": ("a.docx", lambda: with_body("<w:p/>" * 10 * MB), "1 GB of memory"),
+    "depth": ("a.docx", lambda: with_body("<w:sdt>" * MB + "</w:sdt>" * MB), "256 deep"),
     "pictures": ("a.docx", lambda: repacked(word(""), {"word/a.png": bytes(300 * MB)}), UNPACKED),
 }
 

@@ -11,7 +11,8 @@ from xml.parsers import expat
 from django.utils.translation import gettext as _
 
 from tools.base.errors import Invalid
-from tools.base.limits import limits
+from tools.base.limits import MB, limits
+from tools.base.spellings.numbers import written
 
 Attributes = dict[str, str]
 
@@ -19,7 +20,7 @@ UNPACKED_TIMES = 4
 """What is read of a workbook may be this many times `limits.upload_bytes`."""
 ELEMENT_BYTES = 12
 """Charged for each element beside its bytes, since parsing it costs more than reading it."""
-LONGEST_ELEMENT = 2**22
+LONGEST_ELEMENT = 4 * MB
 """In bytes, up to the next one's start. It is held whole, and a cell has 32,767 characters."""
 DEEPEST, MOST_NAMES = 100, 10_000
 """The parser keeps each element that is open, and each name that it has seen."""
@@ -126,8 +127,13 @@ class Package:
 
 
 def _too_large() -> Invalid:
-    message = _("The workbook is too large once unpacked. Copy the rows into a new one.")
-    return Invalid(message, code="too_large")
+    message = _(
+        "The workbook is too large once unpacked: the limit is %(times)s times "
+        "limits.upload_bytes, with %(element)s MB in one element and %(names)s names of elements "
+        "and attributes. Copy the rows into a new one."
+    )
+    most = {"times": UNPACKED_TIMES, "element": LONGEST_ELEMENT // MB, "names": written(MOST_NAMES)}
+    return Invalid(message % most, code="too_large")
 
 
 def _refuse_doctype(*_: object) -> None:

@@ -8,7 +8,7 @@ from tools.base.errors import Invalid
 from tools.tables.delimited import read_delimited
 from tools.tables.package import Package, other_format
 from tools.tables.sheets import Sheet
-from tools.tables.signatures import COMPOUND, SIGNATURES
+from tools.tables.signatures import COMPOUND, SIGNATURES, ZIP, is_encrypted
 from tools.tables.workbook import read_workbook
 
 _SIGNATURES = SIGNATURES | {COMPOUND: "Excel 97-2003 (.xls)"}
@@ -16,13 +16,13 @@ _SIGNATURES = SIGNATURES | {COMPOUND: "Excel 97-2003 (.xls)"}
 
 def read_sheets(content: bytes, names: Collection[str] = ()) -> list[Sheet]:
     """The sheets that hold something. `names`, as `name_key` gives them, help to find a header."""
-    if content.startswith(COMPOUND) and "EncryptedPackage".encode("utf-16-le") in content:
+    if is_encrypted(content):
         message = _("The workbook is protected by a password. Save a copy without one.")
         raise Invalid(message, code="protected_file")
     for signature, name in _SIGNATURES.items():
         if content.startswith(signature):
             raise other_format(name)
-    is_zip = content.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    is_zip = content.startswith(ZIP)
     sheets = read_workbook(Package(content)) if is_zip else [read_delimited(content, names)]
     if not (filled := [each for each in sheets if each.rows or each.is_cut]):
         raise Invalid(_("The file has no rows."), code="empty_file")

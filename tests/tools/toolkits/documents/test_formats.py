@@ -14,6 +14,7 @@ from PIL import Image
 
 from tests.tools.toolkits.documents.samples import SCAN, part_of, pdf, repacked, saved, scan, word
 from tools.base.limits import Limits
+from tools.toolkits.documents.errors import Unreadable
 from tools.toolkits.documents.formats import apart
 from tools.toolkits.documents.formats import word as word_reader
 
@@ -261,11 +262,18 @@ def test_an_oversized_document_fails_with_the_limit_that_it_passed(desk, setting
         ("long.txt", b"a" * 101, "100 characters (documents.file_characters)"),
         ("long.pdf", pdf("a" * 60, "b" * 60), "100 characters"),
         ("long.xlsx", saved(workbook(*[[1]] * 60)), "limits.batch_rows"),
-        ("bomb.xlsx", repacked(book, {"xl/styles.xml": " " * 10**6}), "large once unpacked"),
-        ("bomb.docx", repacked(word(""), {MAIN: b" " * 2**26}), "large once unpacked"),
+        ("bomb.xlsx", repacked(book, {"xl/styles.xml": " " * 10**6}), "limits.upload_bytes"),
+        ("bomb.docx", repacked(word(""), {MAIN: b" " * 2**26}), "64 MB of markup"),
         ("many.docx", b"PK\x03\x04" + b"PK\x01\x02" * 20_001, "more than 20,000 parts"),
     ]:
         assert cause in desk.refusal(desk.put(name, content)), name
+
+
+def test_a_docx_that_its_parser_cannot_hold_is_not_called_damaged():
+    for markup in (paragraph("a" * 10_000_001), "<w:sdt>" * 300 + "</w:sdt>" * 300):
+        whole = part_of(word(""), MAIN).replace("<w:body>", f"<w:body>{markup}")
+        with pytest.raises(Unreadable, match=r"10 MB in one piece, or .* 256 deep"):
+            in_process(repacked(word(""), {MAIN: whole}))
 
 
 def stand_in(monkeypatch, reader):
@@ -283,6 +291,8 @@ def test_a_reader_that_crashes_or_hangs_fails_only_its_file(desk, monkeypatch):
     path = desk.put("a.pdf", pdf("Fine"))
     stand_in(monkeypatch, "os.abort()")
     assert "crashed" in desk.refusal(path)
+    stand_in(monkeypatch, "bytes(2**60)")
+    assert "more than 1 GB of memory" in desk.refusal(path)
     stand_in(monkeypatch, "time.sleep(100)")
     desk.configure("file_seconds = 1")
     assert "more than 1 s (documents.file_seconds)" in desk.refusal(path)

@@ -10,9 +10,8 @@ import signal
 import sys
 from contextlib import suppress
 
-from tools.toolkits.documents.errors import Unreadable, too_long
+from tools.toolkits.documents.errors import MOST_MEMORY, Unreadable, out_of_memory, too_long
 
-MOST_MEMORY = 1024**3
 READERS = {"PDF": "pdf", "DOCX": "word"}
 
 
@@ -32,6 +31,8 @@ def main(kind: str, seconds: int, most_characters: int) -> None:
             print(json.dumps(message), flush=True)
     except Unreadable as error:
         print(json.dumps({"refusal": str(error)}))
+    except MemoryError:
+        print(json.dumps({"refusal": str(out_of_memory())}))
 
 
 if __name__ == "__main__":

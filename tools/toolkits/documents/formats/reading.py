@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from tools.base.errors import Invalid
 from tools.tables.decoding import decode
-from tools.tables.signatures import COMPOUND, SIGNATURES
+from tools.tables.signatures import COMPOUND, SIGNATURES, ZIP, is_encrypted
 from tools.toolkits.documents.errors import Unreadable, too_long
 from tools.toolkits.documents.formats.apart import read_apart
 from tools.toolkits.documents.formats.text import Part, Parts, Reading, Text
@@ -52,7 +52,7 @@ def read_text(name: str, content: bytes, reading: Reading) -> Text:
 def _check_label(named: str, content: bytes) -> None:
     if not content and named not in _PLAIN:
         raise Unreadable("It is empty: it has 0 bytes.")
-    if content.startswith(COMPOUND) and "EncryptedPackage".encode("utf-16-le") in content:
+    if is_encrypted(content):
         raise Unreadable("It is encrypted. Save a copy without a password.")
     found = _format_of(content)
     if found and found != named:
@@ -68,7 +68,7 @@ def _check_label(named: str, content: bytes) -> None:
 
 
 def _format_of(content: bytes) -> str:
-    if not content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    if not content.startswith(ZIP):
         return next((name for start, name in _SIGNATURES.items() if content.startswith(start)), "")
     if content.count(b"PK\x01\x02") > _MOST_ENTRIES:  # Merely listing them would fill the memory.
         raise Unreadable(f"It is an archive of more than {_MOST_ENTRIES:,} parts.")

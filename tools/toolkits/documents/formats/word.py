@@ -1,6 +1,7 @@
 """Opening a DOCX, and putting its parts in order. Only `program` imports this."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from typing import Any
@@ -9,13 +10,15 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.parser import parse_xml
 from docx.package import Package
 
-from tools.toolkits.documents.errors import Unreadable
+from tools.toolkits.documents.errors import Unreadable, out_of_memory
 from tools.toolkits.documents.formats.word_body import Body
 from tools.toolkits.documents.formats.word_labels import Labels, W
 
-MOST_XML_BYTES = 64 * 1024**2
-MOST_UNPACKED_BYTES = 256 * 1024**2
-_TOO_LARGE = "It is too large once unpacked. Split it into several documents."
+MOST_MARKUP_MB, MOST_UNPACKED_MB = 64, 256
+_DAMAGED = "It is damaged or incomplete. Open it, and save it again."
+_NO_MEMORY = 2  # libxml2's code.
+_BEYOND_THE_PARSER = re.compile("XML_PARSE_HUGE|huge text node")
+"""Older versions of libxml2 have no code for their limits, but only these words."""
 
 
 def read(content: bytes) -> Iterator[dict[str, str]]:
@@ -24,16 +27,26 @@ def read(content: bytes) -> Iterator[dict[str, str]]:
         main = Package.open(io.BytesIO(content)).main_document_part
         body = Body(Labels(_roots(main, "STYLES"), _roots(main, "NUMBERING")))
         text = "\n\n".join(filter(None, _sections(main, body)))
-    except Unreadable:
+    except (Unreadable, MemoryError):
         raise
-    except MemoryError:
-        raise Unreadable(_TOO_LARGE) from None
-    except Exception:  # Zip, zlib, lxml and python-docx each have their own.
-        raise Unreadable("It is damaged or incomplete. Open it, and save it again.") from None
+    except SyntaxError as error:
+        raise _not_parsed(error) from None
+    except Exception:  # Zip, zlib and python-docx each have their own.
+        raise Unreadable(_DAMAGED) from None
     if not text and body.has_pictures:
         raise Unreadable("It has pictures and no text. Put it through text recognition (OCR).")
     yield {"text": text}
     yield from ({"note": note} for note in body.notes)
+
+
+def _not_parsed(error: SyntaxError) -> Unreadable:
+    """lxml reports its limits, and a lack of memory, as faults of syntax."""
+    if _BEYOND_THE_PARSER.search(str(error)):
+        return Unreadable(
+            "Its markup has more than 10 MB in one piece, or is nested more than 256 deep. "
+            "Split it into several documents."
+        )
+    return out_of_memory() if getattr(error, "code", 0) == _NO_MEMORY else Unreadable(_DAMAGED)
 
 
 def _check_size(content: bytes) -> None:
@@ -41,8 +54,12 @@ def _check_size(content: bytes) -> None:
     archive = zipfile.ZipFile(io.BytesIO(content))
     entries = archive.infolist()
     markup = sum(each.file_size for each in entries if each.filename.lower().endswith(".xml"))
-    if markup > MOST_XML_BYTES or sum(each.file_size for each in entries) > MOST_UNPACKED_BYTES:
-        raise Unreadable(_TOO_LARGE)
+    unpacked = sum(each.file_size for each in entries)
+    if markup > MOST_MARKUP_MB * 2**20 or unpacked > MOST_UNPACKED_MB * 2**20:
+        raise Unreadable(
+            f"It is too large once unpacked: the limit is {MOST_UNPACKED_MB} MB, with "
+            f"{MOST_MARKUP_MB} MB of markup. Split it into several documents."
+        )
     if archive.testzip():
         raise ValueError("A part is not what the archive says.")
 
