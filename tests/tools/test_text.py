@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from agentops.sdk import markdown_text
+from tools.base.text import abridge
 
 pytestmark = pytest.mark.once
 
@@ -19,3 +20,14 @@ def test_text_stays_text_in_markdown(text):
     expected, escaped = html.escape(" ".join(text.split())), markdown_text(text)
     assert PARSER.render(escaped) == f"<p>{expected}</p>\n"
     assert f"<td>{expected}</td>" in PARSER.render(f"| a | b |\n|---|---|\n| {escaped} | c |")
+
+
+@pytest.mark.parametrize("amount", ["1,234,567.89", "1 234 567,89", "1'234.50", "1234567"])
+def test_an_abridged_text_has_all_of_an_amount_or_none_of_it(amount):
+    text = f"Pay {amount} now"
+    cuts = {abridge(text, length) for length in range(5, len(amount) + 6)}
+    assert cuts == {"Pay …", f"Pay {amount}…"}
+
+
+def test_digits_too_many_for_an_amount_are_cut_like_words():
+    assert abridge("7" * 100, 60) == "7" * 59 + "…"

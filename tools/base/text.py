@@ -8,6 +8,8 @@ from tools.base.secrets import scrub
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NOT_PLAIN = re.compile(r"[^\x20-\x7e\n]")
+_NUMBER = re.compile(r"\d+(?:[.,'\u2019]\d+|\s\d{3})*")
+_LONGEST_AMOUNT = 40
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cn", "Co", "Cs", "Zl", "Zp", "Zs"}
 # Letters and marks that draw nothing: joiners, fillers, blank Braille and variation selectors.
 _BLANK = re.compile(
@@ -48,6 +50,17 @@ def visible(text: str) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def abridge(text: str, length: int) -> str:
+    """Shorten it, but not within a number, whose start would read as a smaller one."""
+    if len(text) <= length:
+        return text
+    cut = length - 1
+    for number in _NUMBER.finditer(text, 0, length + 4):
+        if number.start() < cut < number.end() and cut - number.start() < _LONGEST_AMOUNT:
+            return text[: number.start()] + "…"
+    return shorten(text, length)
 
 
 def describe(error: BaseException) -> str:

@@ -10,6 +10,7 @@ from tools.base.spellings.currencies import split_currency
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|E[+-]|.', re.IGNORECASE)
 _PLACES = ("0", "#", "?", "@", "general")
 _OF_QUANTITIES = (".", ",", "%", "e+", "e-")
+_LONGEST_UNIT = 20
 
 
 class _Part(NamedTuple):
@@ -43,9 +44,17 @@ def shown_text(text: str, code: str) -> str:
 
 @lru_cache(256)
 def shown_currency(code: str) -> str:
+    """Any words beside the number count, as no list has every way to write every currency."""
     if named := re.search(r"\[\$([^\]-]+)", code):  # As in [$€-407], where 407 is a locale.
-        return named[1].strip()
-    return split_currency("".join(x.text if x.is_literal else "0" for x in _sections(code)[0]))[0]
+        return named[1].strip()[:_LONGEST_UNIT]
+    parts = _sections(code)[0]
+    places = "".join(each.text for each in parts if not each.is_literal)
+    if re.search(r",(?![#0?])", places):  # It shows thousands, so the K of $5K is no unit.
+        return split_currency("".join(x.text if x.is_literal else "0" for x in parts))[0]
+    added = "".join(each.text if each.is_literal else " " for each in parts)
+    words = " ".join(re.sub(r"[-+()]", " ", added).split())
+    is_unit = any(each.isalpha() or unicodedata.category(each) == "Sc" for each in words)
+    return words[:_LONGEST_UNIT] if is_unit else ""
 
 
 @lru_cache(256)

@@ -41,7 +41,7 @@ class Typed(NamedTuple):
     is_grouped: bool = False
     """A whole number shown in thousands, which is what Excel makes of the list 101,102."""
     currency: str = ""
-    """The one that a number's format shows, if any."""
+    """The currency or other unit that a number's format shows, if any."""
 
     def __str__(self) -> str:
         return self.shown or self.text

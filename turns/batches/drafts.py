@@ -166,8 +166,12 @@ def _check(
         except Invalid as error:
             faults.append(FieldError(("fixed", name), str(error)))
     for key, answer in answers.items():
-        letter, _dot, topic = key.rpartition(".")
-        if answer not in ANSWERS.get(topic, ()) or letter not in ("", *letters):
+        subject, _dot, topic = key.rpartition(".")
+        letter, _dot, name = subject.partition(".")
+        is_known = letter in ("", *letters) and (
+            name in fields if topic == "currency" else not name
+        )
+        if not is_known or answer not in ANSWERS.get(topic, ()):
             faults.append(FieldError(("answers", key), _("Choose one of the question's options.")))
     if faults:
         raise Invalid(fields=faults[:20])

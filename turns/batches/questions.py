@@ -51,7 +51,7 @@ def about_values(sources: Sequence[Source], choices: Choices) -> list[Question]:
             options = {name: labels[name] % {"meaning": x} for name, x in doubt.meanings.items()}
             asked[key] = Question(key, text, options, choices.answers.get(key, ""))
         if each.column and (currency := each.reader.written_currency):
-            key = currency_key(each.column)
+            key = currency_key(each.field, each.column)
             words = {"currency": currency, "letter": each.column.letter, "field": each.field.title}
             text = _("Column %(letter)s is in %(currency)s. Does %(field)s take that currency?")
             options = {YES: _("Yes, use the numbers as they are"), NO: _("No, they are errors")}

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from tools.base import canonical
 from tools.base.errors import FieldError, Invalid
 from tools.base.limits import limits
-from tools.base.text import shorten
+from tools.base.text import abridge
 from tools.tables.layout import Column, Table
 from tools.tables.sheets import Cell, Row
 from turns.actions.submit import normalize_input
@@ -61,8 +61,9 @@ def question_key(of: Field, column: Column) -> str:
     return f"{column.letter}.{'decimal_mark' if of.kind in NUMERIC else 'date_order'}"
 
 
-def currency_key(column: Column) -> str:
-    return f"{column.letter}.currency"
+def currency_key(of: Field, column: Column) -> str:
+    """By field too: that one field takes a currency says nothing of another."""
+    return f"{column.letter}.{of.name}.currency"
 
 
 def sources_of(form: Form, table: Table, rows: Sequence[Row], choices: Choices) -> list[Source]:
@@ -72,7 +73,7 @@ def sources_of(form: Form, table: Table, rows: Sequence[Row], choices: Choices) 
         fixed = choices.fixed.get(each.name, "")
         if column := by_letter.get(choices.columns.get(each.name, "")):
             answer = choices.answers.get(question_key(each, column), "")
-            fits = choices.answers.get(currency_key(column), "")
+            fits = choices.answers.get(currency_key(each, column), "")
             cells = [row.cell(column.index) for row in rows]
             reader = ColumnReader(each, cells, zone, answer, currency_fits=fits)
         else:
@@ -116,7 +117,7 @@ class TaskReader:
             if error.code == "ambiguous" and source.column:
                 task.is_unclear = True
             else:
-                words = {"value": shorten(str(cell), 60), "error": error}
+                words = {"value": abridge(str(cell), 60), "error": error}
                 task.errors.append(FieldError(of.path, _("“%(value)s”: %(error)s") % words))
             return
         if of.is_message:

@@ -146,7 +146,7 @@ class ColumnReader:
 
     def _require_currency_to_fit(self) -> None:
         if len(self._named) > 1:
-            message = _("This column mixes currencies: %(names)s. Make a batch for each.")
+            message = _("This column mixes currencies or units: %(names)s. Make a batch for each.")
             raise Invalid(message % {"names": shorten(", ".join(self._named), 60)})
         if self.written_currency and self.currency_fits != YES:
             message = _("Enter the number alone, in the currency that the field takes.")

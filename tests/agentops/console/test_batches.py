@@ -1,3 +1,5 @@
+import re
+
 from django.contrib.auth.models import Group
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -83,3 +85,9 @@ def test_pages_make_as_many_queries_for_twenty_rows_as_for_two(engine, sam):
         return len(captured)
 
     assert queries(2, 1) == queries(10, 2)
+
+
+def test_a_long_row_is_never_cut_inside_its_amount(engine, sam):
+    rows = "".join(f"{'x' * length},1234567.89\n" for length in range(80, 92))
+    page = visit(sam, path(started(sam, f"order_id,amount\n{rows}")))
+    assert {re.search(r"amount ?([\d.]*)", each)[1] for each in page.rows} == {"1234567.89", ""}

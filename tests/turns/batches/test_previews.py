@@ -1,5 +1,6 @@
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from typing import Annotated, Literal
 
 import pytest
@@ -281,7 +282,25 @@ def test_amounts_with_a_currency_wait_until_the_person_says_that_it_fits(read):
     assert (column(asked, "price"), errors(asked)) == ([None, "7"], {})
     assert asked.obstacles == ["Answer each question about the file first."]
 
-    assert column(read(content, answers={"B.currency": "yes"}), "price") == ["1234.50", "7"]
-    assert "currency that the field takes" in errors(read(content, answers={"B.currency": "no"}))[2]
+    fits, differs = (read(content, answers={"B.price.currency": each}) for each in ("yes", "no"))
+    assert column(fits, "price") == ["1234.50", "7"]
+    assert "currency that the field takes" in errors(differs)[2]
     with pytest.raises(Invalid):
         read("order_id\n1\n", fixed={"price": "5 €"})
+
+
+def test_a_yes_about_a_currency_holds_only_for_the_field_that_was_asked_about(read, sam):
+    asked = read("order_id;price\n1;5 €\n")
+    rearrange = partial(arrange_batch, asked.batch.pk, actor=sam)
+    assert preview_of(rearrange(answers={asked.questions[0].key: "yes"})).obstacles == []
+
+    moved = preview_of(rearrange(columns={"price": "", "count": "B"}))
+    assert [(each.text, each.answer) for each in moved.questions] == [
+        ("Column B is in €. Does Count take that currency?", "")
+    ]
+    assert moved.good == []
+    shared = preview_of(rearrange(columns={"price": "B"}))
+    assert [each.answer for each in shared.questions] == ["yes", ""]
+    for key in ("B.currency", "B.nothing.currency", "B.price.decimal_mark"):
+        with pytest.raises(Invalid):
+            rearrange(answers={key: "." if "mark" in key else "yes"})

@@ -130,6 +130,14 @@ def test_an_amount_is_read_apart_from_its_currency():
         "CHF 1'234.50": ("CHF", "1234.50"),
         "12.50EUR": ("EUR", "12.50"),
         "kr. 1.234,50": ("kr.", "1234.50"),
+        "12 500 Ft": ("Ft", "12500"),
+        "Rs.1,23,456.50": ("Rs.", "123456.50"),
+        "Fr. 1'234.50": ("Fr.", "1234.50"),
+        "Rp 12,5": ("Rp", "12.5"),
+        "S/ 12.50": ("S/", "12.50"),
+        "12,50 lei": ("lei", "12.50"),
+        "12,50 грн.": ("грн.", "12.50"),
+        "1200円": ("円", "1200"),
     }
     for text, expected in spellings.items():
         reader = ColumnReader(Field(("x",), "X", Kind.DECIMAL), [text], UTC, currency_fits="yes")
@@ -137,7 +145,18 @@ def test_an_amount_is_read_apart_from_its_currency():
 
 
 def test_nothing_else_is_dropped_from_an_amount():
-    scaled = ["5 k€", "5 T€", "5 TEUR", "$5k", "5 M$", "250K$", "5 MM$"]
+    scaled = [
+        "5 k€",
+        "5 T€",
+        "5 TEUR",
+        "$5k",
+        "5 M$",
+        "250K$",
+        "5 MM$",
+        "5 eFt",
+        "5万円",
+        "Rs. 5 lakh",
+    ]
     for text in ["12€50", *scaled, "$5 €", "$5 CAD", "5%", "€", "$ -"]:
         reader = ColumnReader(Field(("x",), "X", Kind.DECIMAL), [text], UTC, currency_fits="yes")
         with pytest.raises(Invalid):
@@ -151,6 +170,15 @@ def test_a_column_in_two_currencies_is_refused():
     for code in ('"$"#,##0.00', '_("$"* #,##0.00_)', "0.00\\ [$USD]"):
         cells = formatted(*euros, (8, code))
         assert read(Kind.DECIMAL, cells) == [REFUSED, REFUSED, "7.00", REFUSED], code
+
+
+def test_whatever_words_a_format_puts_beside_a_number_are_its_unit():
+    codes = ['#,##0\\ "Ft"', '"Rs."\\ #,##0', '"Fr."\\ 0;"Fr."\\ \\-0', "0\\ \\N\\u", '0 "T€"']
+    for code in codes:
+        assert read(Kind.INTEGER, formatted((5, code), (6, code), (7, "0"))) == [5, 6, 7], code
+        assert read(Kind.INTEGER, formatted((5, code), (6, '0 "€"'))) == [REFUSED] * 2, code
+    scaled = formatted((5000, '"$"0,"K"'), (6000000, '"$"0.0,,"M"'), (7, '\\("$"0\\)'), (8, "0%"))
+    assert read(Kind.INTEGER, scaled) == [5000, 6000000, 7, 8]
 
 
 def test_the_answer_about_a_currency_also_holds_for_cells_that_are_formatted_in_it():
