@@ -46,6 +46,8 @@ class Change(models.TextChoices):
     NOTE_PINNED = "note_pinned", _("Pinned a note in the session")
     NOTE_UNPINNED = "note_unpinned", _("Removed a note from the session")
     SESSION_ROLE_CHANGED = "session_role_changed", _("Changed the role of the session")
+    SESSION_SHARED = "session_shared", _("Shared the session")
+    SESSION_UNSHARED = "session_unshared", _("Took a guest out of the session")
     MEMORY_ADDED = "memory_added", _("Added the memory")
     MEMORY_CORRECTED = "memory_corrected", _("Corrected the memory")
     MEMORY_DELETED = "memory_deleted", _("Deleted the memory")

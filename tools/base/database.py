@@ -8,10 +8,11 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Exists, Index, Model, Q
+from django.db.models.lookups import In
 
 from tools.base.prepared import ask
 
@@ -31,6 +32,15 @@ class ExistsForRow(Exists):
     when a page needs only its first 50 rows."""
 
     template = "EXISTS(%(subquery)s OFFSET 0)"
+
+
+class AmongFew(In):
+    """For a short subquery in an OR. PostgreSQL serves a plain IN there by reading every row."""
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        column, own = self.process_lhs(compiler, connection)
+        subquery, its = self.process_rhs(compiler, connection)
+        return f"{column} = ANY(ARRAY{subquery})", (*own, *its)
 
 
 def where_set(field: str, *, name: str) -> Index:

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from approvals.models import ApprovalRequest, Role, User
 from approvals.people.accounts import require_role
 from tools.base.errors import Conflict, Forbidden, NotFound
+from turns.actions.lookups import may_steer
 from turns.actions.submit import REPLAY_SESSION, Submission, current_version, submit
 from turns.engine.endings import request_cancel
 from turns.engine.locks import changing, lock_session
@@ -48,12 +49,16 @@ def find_session(session_id: UUID, user: User) -> SessionContext:
     raise NotFound(_("There is no such conversation, or you may not see it."))
 
 
+def takes_part(session: SessionContext, user: User) -> bool:
+    return session.owner_id == user.pk or session.members.of(user).exists()
+
+
 def version_to_follow(session: SessionContext, user: User) -> AgentVersion:
     """What this person's follow-up would run. Raise Refused if they cannot send one."""
     if session.erased_at:
         raise Erased
-    if session.owner_id != user.pk:
-        message = _("Only %(owner)s can follow up in this conversation.")
+    if not takes_part(session, user):
+        message = _("Only %(owner)s and their guests can follow up in this conversation.")
         raise Forbidden(message % {"owner": session.owner}, code="not_your_session")
     if session.turns.filter(version__number=0).exists():
         raise Conflict(_("This is a trial, so it takes no follow-up."), code="trial")
@@ -120,6 +125,9 @@ def _cancel_as_seen(
     with ExitStack() as locks:  # A decision takes the same lock, so only one of us wins.
         line = [locks.enter_context(changing(each, with_session=True)) for each in _line_to(found)]
         root, turn = line[0], line[-1]
+        if not may_steer(root, actor):
+            message = _("%(requester)s asked for that, so you cannot replace it. You can wait.")
+            raise Forbidden(message % {"requester": root.requester})
         is_pending = pending_in(session).filter(link__turn=turn).exists()
         if turn.last_seq != seen.last_seq or not is_pending:
             message = _(

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from approvals.audit.trail import record_change
 from approvals.models import Change, User
 from tools.base.errors import Conflict, Forbidden, NotFound
-from turns.actions.follow_up import find_session
+from turns.actions.follow_up import find_session, takes_part
 from turns.actions.roles import check_role, put_role
 from turns.actions.submit import REPLAY_SESSION, TRIAL_SESSION
 from turns.context.notes import add_note
@@ -25,10 +25,15 @@ def may_set_up(session: SessionContext, user: User) -> bool:
 def find_settings(session_id: UUID, user: User) -> SessionContext:
     """A reviewer sees one turn of a session, and its notes may tell of the others."""
     session = find_session(session_id, user)
+    if not takes_part(session, user):
+        require_may_set_up(session, user)
+    return session
+
+
+def require_may_set_up(session: SessionContext, user: User) -> None:
     if not may_set_up(session, user):
         message = _("Only %(owner)s and this agent's operators can set up this conversation.")
         raise Forbidden(message % {"owner": session.owner}, code="not_your_session")
-    return session
 
 
 def require_changeable(session: SessionContext) -> None:
@@ -70,5 +75,6 @@ def remove_note(session_id: UUID, note_id: UUID, *, actor: User) -> None:
 
 
 def _lock(session_id: UUID, actor: User) -> SessionContext:
-    require_changeable(session := lock_session(find_settings(session_id, actor).pk))
+    require_may_set_up(find_session(session_id, actor), actor)
+    require_changeable(session := lock_session(session_id))
     return session

@@ -207,9 +207,12 @@ def _store(
     turn.session, is_first = SessionContext.objects.get_or_create(
         agent_id=turn.version.agent_id, key=asked.session_key, defaults={"owner": turn.requester}
     )
-    if turn.session.owner_id != turn.requester_id:
+    if turn.session.owner_id != turn.requester_id and not _is_guest(turn):
         message = _("That session belongs to someone else. Choose another key.")
         raise Forbidden(message, code="not_your_session")
+    if turn.session.owner_id != turn.requester_id and asked.session_role is not None:
+        message = _("Only %(owner)s can change this conversation's role.")
+        raise Forbidden(message % {"owner": turn.session.owner}, code="not_your_session")
     with turn.session.vault():
         turn.input_text = normalize_input(
             turn.version, turn.message, input, is_follow_up=not is_first
@@ -224,6 +227,11 @@ def _store(
     save_turn(turn)
     if asked.session_role is not None:  # Last, as it takes the trail's lock.
         put_role(lock_session(turn.session_id), asked.session_role, actor=turn.submitted_by)
+
+
+def _is_guest(turn: AgentTurn) -> bool:
+    """Under the session's lock, which taking a guest off it needs too."""
+    return lock_session(turn.session_id).members.filter(user=turn.requester_id).exists()
 
 
 def _check_session_key(session_key: str) -> None:

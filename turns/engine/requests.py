@@ -8,6 +8,7 @@ from approvals.rules.judging import Compiled, Ruling
 from approvals.rules.terms import Terms
 from turns.engine.events import digest, record
 from turns.engine.gate.previews import keep_preview
+from turns.engine.members import askers_of
 from turns.models import AgentPlanItem, AgentTurn, Event, ItemRequest, ItemStatus
 
 CLOSING_EVENTS: dict[str, Event] = {
@@ -87,7 +88,7 @@ def _origin(turn: AgentTurn, item: AgentPlanItem) -> Origin:
         subject=item.pk,
         scope=turn.session_id,
         requester_id=turn.requester_id,
-        co_requester_ids=[turn.submitted_by_id],
+        co_requester_ids=askers_of(turn),
         team_id=turn.version.agent.team_id,
         replaces=item.request,
     )

@@ -13,6 +13,7 @@ from tools.base.limits import DAY
 from tools.declaration.errors import ToolError
 from tools.declaration.modes import Flow
 from turns.engine.labels import add_labels, labels_in
+from turns.engine.members import was_shared
 from turns.engine.results import size_of
 from turns.memory.finding import best_first
 from turns.memory.keeping import Shelf, is_held, refuse_if_held, store
@@ -27,13 +28,15 @@ REHEARSED = {"note": "This is a trial or a replay, so memory was left as it is."
 
 
 def shelf_of(turn: AgentTurn, *, is_shared: bool) -> Shelf:
+    if not is_shared and was_shared(turn):  # Another member's words could read it, or write it.
+        raise ToolError("This conversation was shared, so personal memories are closed to it.")
     return Shelf(turn.version.agent_id, None if is_shared else turn.requester_id)
 
 
 def recall(
     turn: AgentTurn, item: AgentPlanItem, query: str, *, limit: int, room: float
 ) -> dict[str, Any]:
-    reachable = Q(user=turn.requester_id) | Q(user=None)
+    reachable = Q(user=None) if was_shared(turn) else Q(user=None) | Q(user=turn.requester_id)
     memories = Memory.objects.live().filter(reachable, agent=turn.version.agent_id)
     matches = best_first(list(memories.order_by("-written_at", "pk")), query)
     shown: list[Memory] = []

@@ -23,7 +23,7 @@ from turns.models.replay import Replay
 from turns.models.retention import Erasure, LegalHold
 from turns.models.schedule import Schedule, ScheduleRun, ScheduleRunStatus
 from turns.models.service import Service
-from turns.models.session import SessionContext
+from turns.models.session import SessionContext, SessionMember
 from turns.models.signal import Signal
 from turns.models.spend import DailySpend
 from turns.models.telemetry import AgentTotals, CallerSpan, CountedUsage, EventCursor
@@ -97,6 +97,7 @@ __all__ = [
     "Service",
     "SessionContext",
     "SessionLabel",
+    "SessionMember",
     "SessionWorkspace",
     "Signal",
     "Summary",

@@ -11,6 +11,7 @@ from tools.base import clock
 from turns.models.event import AgentEvent, Event
 from turns.models.memory import Memory
 from turns.models.session import SessionContext
+from turns.models.turn import AgentTurn
 
 ONE_SUBJECT = Q(session=None, person__isnull=False) | Q(session__isnull=False, person=None)
 
@@ -69,17 +70,17 @@ class HoldQuerySet(models.QuerySet["LegalHold"]):
         return self.filter(released_at=None)
 
     def on_sessions(self, families: QuerySet[SessionContext]) -> Self:
-        """A hold on a person covers the sessions that they own, and those that they acted in."""
+        """A hold on a person covers the sessions that they asked or acted in."""
         acted = _acts().filter(actor=OuterRef("person"), turn__session__in=families)
-        return self.filter(
-            Q(session__in=families) | Q(person__in=families.values("owner")) | Q(Exists(acted))
-        )
+        asked = AgentTurn.objects.filter(session__in=families).values("requester")
+        return self.filter(Q(session__in=families) | Q(person__in=asked) | Q(Exists(acted)))
 
     def held_roots(self) -> QuerySet[SessionContext, Any]:
         """The ids of the sessions that these holds cover, each standing for its tasks too."""
         acted_in = _acts().filter(actor__in=self._people()).values("turn__session")
         named = self.exclude(session=None).values("session")
-        held = Q(pk__in=named) | Q(owner__in=self._people()) | Q(pk__in=acted_in)
+        asked_in = AgentTurn.objects.filter(requester__in=self._people()).values("session")
+        held = Q(pk__in=named) | Q(pk__in=asked_in) | Q(pk__in=acted_in)
         return SessionContext.objects.filter(held).values(held=Coalesce("root", "pk"))
 
     def held_memories(self) -> QuerySet[Memory]:

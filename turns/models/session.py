@@ -2,11 +2,13 @@ import secrets
 import uuid
 from contextlib import AbstractContextManager
 from functools import cached_property
+from typing import Self
 
 from django.db import models
 from django.utils.translation import gettext as _
 
 from approvals.models import User
+from approvals.people.teams import in_teams_of
 from tools.base import clock
 from tools.base.errors import Conflict
 from tools.base.saving import QuicklySaved
@@ -85,3 +87,29 @@ class SessionContext(QuicklySaved):
     def vault(self) -> AbstractContextManager[None]:
         """Within it, this session's secrets can be sealed and revealed."""
         return opened(self.wrapped_key)
+
+
+class MemberQuerySet(models.QuerySet["SessionMember"]):
+    def of(self, user: User) -> Self:
+        """Whoever leaves the agent's team stops reading what the others ask."""
+        return self.filter(in_teams_of(user, "session__agent__team"), user=user)
+
+
+class SessionMember(models.Model):
+    """Someone who reads all of a shared session, and may ask in it.
+
+    The owner gets a row with the first guest, and keeps it. So a session has rows if and only if
+    it was ever shared.
+    """
+
+    session = models.ForeignKey(SessionContext, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField(default=clock.now)
+
+    objects = MemberQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "session"], name="member_unique")]
+
+    def __str__(self) -> str:
+        return str(self.user)

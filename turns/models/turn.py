@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import OuterRef, Q
+from django.db.models import F, OuterRef, Q, Subquery
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -15,13 +15,14 @@ from approvals.models.user import TEAM_READERS
 from approvals.people.teams import in_teams_of
 from approvals.requests.visibility import decidable_by
 from tools.base import clock
-from tools.base.database import ExistsForRow, where_set
+from tools.base.database import AmongFew, ExistsForRow, where_set
 from tools.base.errors import Conflict
+from tools.base.prepared import prepared
 from tools.base.saving import QuicklySaved
 from tools.base.states import checked_move, one_of
 from turns.models.agent import AgentKind, AgentVersion
 from turns.models.brief import Brief
-from turns.models.session import SessionContext
+from turns.models.session import SessionContext, SessionMember
 
 STATE_VERSION = 1
 """Of the rows' meaning. No process changes a turn with a higher one. Raise it with a migration."""
@@ -93,10 +94,19 @@ class Wait(models.TextChoices):
     CAPACITY = "capacity", _("Its turn to call a busy tool")
 
 
+@prepared
+def _any_membership(user_id: int) -> models.QuerySet[SessionMember, tuple[int]]:
+    return SessionMember.objects.filter(user=user_id).values_list("pk")[:1]
+
+
 class TurnQuerySet(models.QuerySet["AgentTurn"]):
     def visible_to(self, user: User) -> Self:
-        """Their own, those with a request for them to decide, and those that they audit."""
+        """Their own, a shared session's, those with a request for them, and those they audit."""
         visible = Q(requester=user) | Q(submitted_by=user) | Q(owner=user)
+        if _any_membership(user.pk):  # Most have none, and their query is quicker without.
+            for sessions in ("session", "session__task_sessions"):
+                shared = SessionMember.objects.of(user).values(sessions)
+                visible |= Q(AmongFew(F("session"), Subquery(shared)))
         if user.has_role(Role.REVIEWER):
             visible |= Q(ExistsForRow(decidable_by(user).filter(link__turn=OuterRef("pk"))))
         if user.roles & TEAM_READERS:

@@ -39,7 +39,7 @@ class Extent:
     @cached_property
     def sessions(self) -> QuerySet[SessionContext]:
         """Its own, their tasks', and those of every replay that holds a copy, at any remove."""
-        own = Q(pk__in=self.session.family) if self.session else Q(owner=self.person)
+        own = Q(pk__in=self.session.family) if self.session else self._asked_in()
         every = SessionContext.objects.all()
         every = every.exclude(erased_at=None) if self.ordered_at else every
         copies: set[UUID] = set()
@@ -114,6 +114,11 @@ class Extent:
             | Q(person__in=of_memories.values("author"))
             | Q(person__in=[self.person.pk] if self.person else [])
         )
+
+    def _asked_in(self) -> Q:
+        """Also as a guest. Later prompts repeat their words, so such a session goes whole."""
+        asked = AgentTurn.objects.filter(requester=self.person).values("session")
+        return Q(owner=self.person) | Q(pk__in=asked) | Q(root__in=asked)
 
     def _theirs(self, field: str, *, since: str = "created_at") -> Q:
         if self.person is None:

@@ -37,6 +37,8 @@ SENTENCES = {
     Change.NOTE_PINNED: gettext_lazy("%(who)s pinned a note in the session %(what)s."),
     Change.NOTE_UNPINNED: gettext_lazy("%(who)s removed a note from the session %(what)s."),
     Change.SESSION_ROLE_CHANGED: gettext_lazy("%(who)s changed the role of the session %(what)s."),
+    Change.SESSION_SHARED: gettext_lazy("%(who)s shared the session %(what)s."),
+    Change.SESSION_UNSHARED: gettext_lazy("%(who)s took a guest out of the session %(what)s."),
     Change.MEMORY_ADDED: gettext_lazy("%(who)s added the memory %(what)s."),
     Change.MEMORY_CORRECTED: gettext_lazy("%(who)s corrected the memory %(what)s."),
     Change.MEMORY_DELETED: gettext_lazy("%(who)s deleted the memory %(what)s."),
@@ -74,6 +76,8 @@ def note_of(entry: TrailEntry) -> str:
     """What an auditor would otherwise open the detail for."""
     if entry.type == Change.PAUSED:
         return str(entry.detail.get("reason", ""))
+    if entry.type in (Change.SESSION_SHARED, Change.SESSION_UNSHARED):
+        return _("Guest: %(name)s.") % {"name": entry.detail["user"]}
     if entry.type not in (Change.ROLES_CHANGED, Change.GROUPS_CHANGED):
         return ""
     wordings = {"added": _("Added: %(names)s."), "removed": _("Removed: %(names)s.")}

@@ -12,6 +12,7 @@ from agentops.console.screen import SignedInRequest
 from approvals.models import ApprovalRequest
 from tools.base.errors import Invalid, KeyReused, Refused
 from turns.actions.follow_up import ApprovalPending, Seen, follow_up, pending_in
+from turns.actions.lookups import may_steer
 from turns.models import AgentTurn, AgentVersion, SessionContext
 
 CHOICE, WAIT = "~pending", "wait"
@@ -27,6 +28,7 @@ class Composer:
     status: int = 200
     pending: list[ApprovalRequest] = field(default_factory=list)
     """What the person must choose to replace or to wait for."""
+    may_replace: bool = False
 
     @classmethod
     def of(cls, request: SignedInRequest, version: AgentVersion) -> "Composer":
@@ -48,7 +50,9 @@ class Composer:
             # In one query with its turn, so that `last_seq` is of the same moment as the requests.
             asked = pending_in(session).select_related("link__turn")
             self.pending, self.status = list(asked.order_by("link__item__ordinal")), 409
-            if not self.pending:
+            if self.pending:
+                self.may_replace = may_steer(self.pending[0].link.turn, request.user)
+            else:
                 self.form.show(refusal)
         except KeyReused:
             self.form.problems.append(

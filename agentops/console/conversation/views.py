@@ -11,8 +11,9 @@ from agentops.console.new_task.asking import turn_named
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn.tasks import openable
 from tools.base.errors import Refused
-from turns.actions.follow_up import find_session, version_to_follow
+from turns.actions.follow_up import find_session, takes_part, version_to_follow
 from turns.actions.session_settings import may_set_up
+from turns.actions.share import guests_of
 from turns.models import AgentTurn
 
 
@@ -41,6 +42,8 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "last_ended": next((each for each in reversed(turns) if each.has_ended), None),
         "openable": openable([exchange.tree for exchange in page.exchanges], user),
         "is_asked_for": not any(each.parent_id or each.is_replay for each in turns),
+        "takes_part": takes_part(session, user),
+        "guests": guests_of(session).count(),
         "may_set_up": may_set_up(session, user),
         "composer": None if session.erased_at else composer,
         "obstacle": obstacle,

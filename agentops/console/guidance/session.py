@@ -13,7 +13,8 @@ from django.utils.translation import gettext_lazy
 from agentops.console.action_form import ActionForm, Prose
 from agentops.console.guidance.catalogue import usable_roles
 from agentops.console.screen import SignedInRequest, screen
-from tools.base.errors import Conflict, Invalid, NotFound
+from approvals.models import User
+from tools.base.errors import Conflict, Forbidden, Invalid, NotFound
 from turns.actions import session_settings as actions
 from turns.context.notes import MOST_CHARACTERS
 from turns.models import SessionContext
@@ -65,7 +66,7 @@ def _page(
     context = {
         "title": _("Role and notes"),
         "session": session,
-        "obstacle": _obstacle(session),
+        "obstacle": _obstacle(session, request.user),
         "role_form": role,
         "roles": roles,
         "is_role_lost": session.role not in ("", *(each.name for each in roles)),
@@ -78,9 +79,10 @@ def _page(
     return render(request, "console/guidance/session.html", context, status=status)
 
 
-def _obstacle(session: SessionContext) -> str:
+def _obstacle(session: SessionContext, user: User) -> str:
     try:
+        actions.require_may_set_up(session, user)
         actions.require_changeable(session)
-    except Conflict as refusal:
+    except (Conflict, Forbidden) as refusal:
         return str(refusal)
     return ""

@@ -133,6 +133,8 @@ def _bodies(world):
         "sessions/{id}/follow-ups": task | {"wait": True},
         "sessions/{id}/notes": {"text": "Hello"},
         "sessions/{id}/role": {"role": "brief"},
+        "sessions/{id}/share": {"user": "ravi"},
+        "sessions/{id}/unshare": {"user": "ravi"},
         "tokens": {"name": "New", "scopes": ["read"]},
         "turns/{id}/limits": {"steps": 900},
         "turns/{id}/owner": {"owner": "olga"},

@@ -132,6 +132,7 @@ class Visitor:
             "evals/cases": {"turn": ids["ended"], "name": "another"},
             "evals/runs": {"set": ids["set"]},
             "sessions/.*/role": {"role": "brief"},
+            "share|sharing": {"user": "ravi"},
             "notes": {"text": "Hello"},
             "v1/memories": {"agent": AGENT, "text": "Hello", "scope": "shared"},
             "correct": {"revision": 1, "text": "Hello"},

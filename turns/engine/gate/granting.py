@@ -13,6 +13,7 @@ from tools.base import canonical
 from tools.base.prepared import prepared
 from tools.base.text import shorten, visible
 from tools.declaration.modes import Mode
+from turns.engine.members import askers_of
 from turns.engine.requests import allow_by_rule, ask, drop, pending_request
 from turns.models import AgentPlanItem, AgentTurn, ItemStatus, SessionContext
 
@@ -94,7 +95,7 @@ class Granting:
         return Seat.objects.filter(
             request__scope=self.turn.session_id,
             request__action_hash=self.action.hash,
-            reviewer__in=[self.turn.requester_id, self.turn.submitted_by_id],
+            reviewer__in=askers_of(self.turn),
         ).exists()
 
     def _unstable(self) -> str:
