@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from agentops.sdk import File, Run, playbook
 from agentops.testing import call, text
 from tests.agentops.console.pages import visit
+from tests.support.people import UserFactory
 from turns.models import AgentTurn
 
 REPLY = """## Order 1042
@@ -71,6 +72,11 @@ def pages(engine, cast):
     held = engine.run("support", "Do the same for order 1043.", session=turn.session.key)
     yield "conversation", conversation(sam, turn)
     yield "replace-or-wait", conversation(sam, turn).press("Send", message="Make that 20.00.")
+    sue = UserFactory(username="sue", holds=["staff"])
+    sharing = conversation(sam, turn).follow("Sharing").press("Share", user="sue")
+    yield "sharing", sharing.press("Share", user="nobody")
+    yield "shared-with-you", visit(sue, "/admin/mine/")
+    yield "guest-waits", conversation(sue, turn).press("Send", message="And order 1044.")
     yield "withdraw", visit(sam, f"/admin/turns/{held.pk}/withdraw/")
 
     engine.publish_agent("asker", tools=["ask", "get_order"])
