@@ -15,7 +15,7 @@ from django.core.exceptions import TooManyFieldsSent
 from agentops.live.access import check_origin, handshake_of
 from agentops.live.feeds import Feed
 from agentops.live.listener import listener
-from agentops.live.messages import Batch
+from agentops.live.messages import News
 from agentops.live.readers import Reader
 from agentops.live.rounds import Follower, rounds
 from tools.base.database import UNAVAILABLE
@@ -72,10 +72,10 @@ class FeedConsumer(AsyncWebsocketConsumer):
         wake = partial(loop.call_soon_threadsafe, follower.woken.set)
         with listener.subscription(follower.feed.topic, wake):
             while True:
-                batch = await _read_patiently(follower)
-                for message in batch.messages:
+                news = await _read_patiently(follower)
+                for message in news.messages:
                     await self.send(message.text)
-                if not batch.has_more:
+                if not news.has_more:
                     with suppress(TimeoutError):
                         # On a whole second, so that quiet sockets share their rounds.
                         async with asyncio.timeout_at(math.floor(loop.time() + LOOK_SECONDS)):
@@ -88,7 +88,7 @@ class UnknownPath(AsyncWebsocketConsumer):
         await self.close(Close.UNKNOWN_PATH.value)
 
 
-async def _read_patiently(follower: Follower) -> Batch:
+async def _read_patiently(follower: Follower) -> News:
     """Sockets stay open through an outage."""
     while True:
         with suppress(*UNAVAILABLE):

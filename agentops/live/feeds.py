@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from agentops.api.paging import LARGEST_SEQ, whole_number
 from agentops.api.parsing import refuse_unknown
 from agentops.live.marks import inbox_mark, session_topic
-from agentops.live.messages import Batch, Message
+from agentops.live.messages import Message, News
 from agentops.live.timelines import Place, Timelines
 from agentops.templatetags.markdown import markdown
 from approvals.models import Role, User
@@ -28,7 +28,7 @@ class Feed(Protocol):
     @property
     def topic(self) -> str: ...
 
-    def read(self, user: User) -> Batch:
+    def read(self, user: User) -> News:
         """What is new since the last read. Raise `Refused` if this person may not have it.
 
         A read that fails must leave the feed as it was, since it is tried again.
@@ -56,7 +56,7 @@ class TurnFeed:
     def topic(self) -> str:
         return str(self.turn_id)
 
-    def read(self, user: User) -> Batch:
+    def read(self, user: User) -> News:
         timelines = Timelines([self.turn_id])
         timelines.load([self.place(user)])
         return self.take(timelines, user)
@@ -64,7 +64,7 @@ class TurnFeed:
     def place(self, user: User) -> Place:
         return Place(user, self.turn_id, self.after)
 
-    def take(self, timelines: Timelines, user: User) -> Batch:
+    def take(self, timelines: Timelines, user: User) -> News:
         """Its share of what was loaded for many. This makes no query."""
         head = timelines.head_for(user, self.turn_id)
         if head is None:
@@ -73,14 +73,14 @@ class TurnFeed:
         messages = [event for seq in seqs if (event := timelines.event(self.turn_id, seq))]
         self.after += len(seqs)
         if self.after < head.last_seq:
-            return Batch(messages, has_more=True)
+            return News(messages, has_more=True)
         if self.with_drafts and head.draft != self.draft:
             self.draft = head.draft
             messages.append(head.draft_message)
         if self.with_tasks and timelines.task_events[self.turn_id] != self.task_events:
             self.task_events = timelines.task_events[self.turn_id]
             messages.append(Message(type="tasks"))
-        return Batch(messages)
+        return News(messages)
 
 
 @dataclass
@@ -100,7 +100,7 @@ class SessionFeed:
     def topic(self) -> str:
         return session_topic(self.session_id)
 
-    def read(self, user: User) -> Batch:
+    def read(self, user: User) -> News:
         turns = AgentTurn.objects.visible_to(user).filter(session=self.session_id)
         mark = turns.aggregate(mark=Sum("last_seq"))["mark"]
         if mark is None:
@@ -113,7 +113,7 @@ class SessionFeed:
             messages.append(_draft_message(*draft))
         elif earlier and not draft:
             messages.append(_draft_message(earlier[0], ""))
-        return Batch(messages)
+        return News(messages)
 
 
 def _draft_message(turn_id: UUID, text: str) -> Message:
@@ -132,7 +132,7 @@ class InboxFeed:
         refuse_unknown(query, [], kind="parameter")
         return cls()
 
-    def read(self, user: User) -> Batch:
+    def read(self, user: User) -> News:
         require_role(user, Role.REVIEWER, to=_("follow the inbox"))
         before, self.mark = self.mark, inbox_mark(decidable_by(user))
-        return Batch([] if self.mark == before else [Message(type="changed")])
+        return News([] if self.mark == before else [Message(type="changed")])

@@ -14,6 +14,6 @@ class Message(dict[str, Any]):
 
 
 @dataclass(frozen=True)
-class Batch:
+class News:
     messages: list[Message]
     has_more: bool = False

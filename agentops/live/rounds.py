@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from channels.db import database_sync_to_async
 
 from agentops.live.feeds import Feed, TurnFeed
-from agentops.live.messages import Batch
+from agentops.live.messages import News
 from agentops.live.readers import Admissions, Reader
 from agentops.live.timelines import Timelines
 from approvals.models import User
@@ -30,18 +30,18 @@ class Follower:
         return self.woken.is_set() and not self.is_behind and self.feed.topic != INBOX
 
 
-Outcomes = dict[Follower, Batch | Exception]
+Outcomes = dict[Follower, News | Exception]
 
 
 class Rounds:
     """One at a time, on one connection. The longer one takes, the more the next one serves."""
 
     def __init__(self) -> None:
-        self._waiting: dict[Follower, asyncio.Future[Batch]] = {}
+        self._waiting: dict[Follower, asyncio.Future[News]] = {}
         self._running: asyncio.Task[None] | None = None
 
-    async def read(self, follower: Follower) -> Batch:
-        answer: asyncio.Future[Batch] = asyncio.get_running_loop().create_future()
+    async def read(self, follower: Follower) -> News:
+        answer: asyncio.Future[News] = asyncio.get_running_loop().create_future()
         self._waiting[follower] = answer
         if self._running is None or self._running.done():
             self._running = asyncio.create_task(self._run())
@@ -65,7 +65,7 @@ class Rounds:
                     follower.is_behind = outcome.has_more
                     answers[follower].set_result(outcome)
 
-    def _take(self) -> dict[Follower, asyncio.Future[Batch]]:
+    def _take(self) -> dict[Follower, asyncio.Future[News]]:
         hurried = [each for each in self._waiting if each.is_hurried]
         others = [each for each in self._waiting if not each.is_hurried]
         taken = {each: self._waiting.pop(each) for each in hurried + others[:UNHURRIED_A_ROUND]}

@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 
 from agentops.live import rounds
 from agentops.live.feeds import TurnFeed
-from agentops.live.messages import Batch
+from agentops.live.messages import News
 from agentops.live.readers import Reader
 from agentops.live.rounds import Follower, Rounds, read_round
 from approvals.models import Role, User
@@ -39,14 +39,14 @@ def submit(engine, **options):
     return engine.submit("refund", order_id="7", amount="5", **options)
 
 
-def seqs(batch):
-    return [each["seq"] for each in batch.messages]
+def seqs(news):
+    return [each["seq"] for each in news.messages]
 
 
 def settle(followers):
     """A cookie is judged in full in its first two rounds."""
     for _ in range(2):
-        assert all(isinstance(each, Batch) for each in read_round(followers).values())
+        assert all(isinstance(each, News) for each in read_round(followers).values())
 
 
 def test_each_gets_its_own_share_of_a_round_and_an_event_is_written_once(engine, sam, sue, olga):
@@ -100,7 +100,7 @@ def test_a_round_admits_just_those_who_may_see_the_turn(engine, sam, root, team)
     outcomes = read_round(followers)
 
     may = [AgentTurn.objects.visible_to(each).exists() for each in people]
-    assert [isinstance(outcomes[each], Batch) for each in followers] == may
+    assert [isinstance(outcomes[each], News) for each in followers] == may
     for role in (Role.OPERATOR, Role.AUDITOR):
         holders = [sees for each, sees in zip(people, may, strict=True) if each.roles == {role}]
         assert holders == [True, team is None], f"The {role} of the team, and of another."
@@ -166,7 +166,7 @@ def test_news_does_not_queue_behind_a_crowd_that_catches_up(transactional_db, mo
 
     def note(followers):
         taken.append(followers)
-        return dict.fromkeys(followers, Batch([]))
+        return dict.fromkeys(followers, News([]))
 
     async def read_all():
         await asyncio.gather(*map(Rounds().read, [*crowd, current]))
