@@ -11,7 +11,7 @@ import psutil
 from agentops.management import lifeline
 
 # Without -P the current folder is importable, and a `tools/` there would shadow ours.
-PROGRAM = [sys.executable, "-P", "-m", "agentops"]
+COMMAND = [sys.executable, "-P", "-m", "agentops"]
 
 
 class Child:
@@ -21,7 +21,7 @@ class Child:
         self.name = name
         theirs, self._lifeline = os.pipe()
         self._process = subprocess.Popen(
-            [*PROGRAM, name, *arguments],
+            [*COMMAND, name, *arguments],
             env={**os.environ, lifeline.VARIABLE: str(theirs), "PYTHONUNBUFFERED": "1"},
             stdin=subprocess.DEVNULL,
             pass_fds=[theirs],

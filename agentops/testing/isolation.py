@@ -28,13 +28,20 @@ def cut_off() -> None:
     """Outside a test no provider has a key, so none is called."""
     for name, provider in settings.PROVIDERS.items():
         os.environ.pop(provider.api_key_env or f"{name.upper().replace('-', '_')}_API_KEY", None)
-    settings.NOTIFICATIONS, settings.TELEMETRY = NotificationSettings(), TelemetrySettings()
-    settings.CONFIG = settings.CONFIG.model_copy(update={"notifications": settings.NOTIFICATIONS})
-    settings.ARTIFACTS = StoreSettings()
-    settings.CONFIG = settings.CONFIG.model_copy(update={"artifacts": settings.ARTIFACTS})
     point_providers_at("http://127.0.0.1:1")
-    settings.WORKSPACES = {name: _kept_in(name, each) for name, each in settings.WORKSPACES.items()}
-    settings.CONFIG = settings.CONFIG.model_copy(update={"workspaces": settings.WORKSPACES})
+    _replace(
+        notifications=NotificationSettings(),
+        telemetry=TelemetrySettings(),
+        artifacts=StoreSettings(),
+        workspaces={name: _kept_in(name, each) for name, each in settings.WORKSPACES.items()},
+    )
+
+
+def _replace(**tables: object) -> None:
+    """Each is read under its own name, and as a part of the whole."""
+    for name, table in tables.items():
+        setattr(settings, name.upper(), table)
+    settings.CONFIG = settings.CONFIG.model_copy(update=tables)
 
 
 def _kept_in(name: str, table: WorkspaceSettings) -> WorkspaceSettings:
@@ -51,7 +58,7 @@ def _kept_in(name: str, table: WorkspaceSettings) -> WorkspaceSettings:
 
 def point_providers_at(url: str) -> None:
     """Each keeps its name and its API, so that the home's models are called as they would be."""
-    settings.PROVIDERS = {
+    providers = {
         name: provider.model_copy(
             update={
                 "base_url": url if provider.api == "anthropic" else f"{url}/v1",
@@ -62,4 +69,4 @@ def point_providers_at(url: str) -> None:
         )
         for name, provider in settings.PROVIDERS.items()
     }
-    settings.CONFIG = settings.CONFIG.model_copy(update={"providers": settings.PROVIDERS})
+    _replace(providers=providers)

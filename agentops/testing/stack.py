@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
@@ -13,13 +12,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from agentops.management import lifeline
+from agentops.management.child import COMMAND
 from agentops.testing import clock, faults
 from agentops.testing.client import Client
 
 T = TypeVar("T")
 
 PASSWORD = "correct horse battery staple"
-COMMAND = [sys.executable, "-P", "-m", "agentops"]
 # A stack must reach neither the caller's database nor the caller's model account.
 NOT_INHERITED = ("AGENTOPS_", "ANTHROPIC_", "DATABASE_URL", "DJANGO_", "OPENAI_", "OTEL_")
 

@@ -5,7 +5,7 @@ from typing import Any
 from agentops.demo.folder import make_demo_home
 from agentops.home.location import VARIABLE
 from agentops.management.base import ConsoleCommand, add_address_arguments
-from agentops.management.child import PROGRAM
+from agentops.management.child import COMMAND
 from agentops.management.commands.web import listen
 
 
@@ -23,5 +23,5 @@ class Command(ConsoleCommand):
         self.stdout.write("Starting the demo...")
         self.stdout.flush()
         # Django's settings load once in a process, and ours were made before the home existed.
-        command = [*PROGRAM, "up", "--demo", f"--host={host}", f"--port={port}"]
+        command = [*COMMAND, "up", "--demo", f"--host={host}", f"--port={port}"]
         os.execve(command[0], command, environment)
