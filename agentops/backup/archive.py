@@ -13,6 +13,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_LZMA, ZIP_STORED, BadZipFile, Z
 from django.core.management import CommandError
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
+from tools.base.paths import expanded
 from tools.base.text import visible
 
 FORMAT, VERSION = "agentops-backup", 1
@@ -119,7 +120,7 @@ def opened(name: str) -> Iterator[Backup]:
     """Read all of the file first, so that nothing is changed for one that is no good."""
     shown = visible(name)
     try:
-        file = Path(name).expanduser().open("rb")
+        file = expanded(name).open("rb")
     except IsADirectoryError:
         message = f"{shown} is a folder. Name the ZIP file. If it was unpacked, zip it again."
         raise CommandError(message) from None

@@ -7,12 +7,13 @@ from pathlib import Path
 from django.core.management import CommandError
 
 from agentops.backup.archive import Backup, opened
+from tools.base.paths import expanded
 from turns.models import Artifact
 
 
 def set_aside_if_it_has(name: str, lost: Collection[str]) -> Path | None:
     """Return its new name. The next backup finds no such bytes here, so copies do not pile up."""
-    path = Path(name).expanduser().resolve()
+    path = expanded(name).resolve()
     if not (lost and path.is_file()):
         return None
     try:

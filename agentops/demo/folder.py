@@ -10,6 +10,7 @@ from agentops.home.config import FILE, read_config
 from agentops.home.errors import HomeError
 from agentops.home.location import VARIABLE
 from agentops.management.scaffold import write_home
+from tools.base.paths import expanded
 
 DEFAULT = "agentops-demo"
 TEMPLATE = Path(__file__).parent / "home"
@@ -20,7 +21,7 @@ PARTS_OF_A_HOME = (FILE, "agents", "roles", "skills", "toolkits", "var")
 
 def make_demo_home() -> Path:
     """Return the demo's home. One that exists is left as its user changed it."""
-    home = Path(os.environ.get(VARIABLE) or DEFAULT).expanduser().resolve()
+    home = expanded(os.environ.get(VARIABLE) or DEFAULT).resolve()
     if not any(os.path.lexists(home / part) for part in PARTS_OF_A_HOME):
         with TemporaryDirectory() as scratch:
             write_home(home, _assembled(Path(scratch) / "home"))

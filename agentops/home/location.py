@@ -3,13 +3,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentops.home.errors import HomeError
+from tools.base.paths import expanded
 
 VARIABLE = "AGENTOPS_HOME"
 
 
 def find_home() -> Path:
     """The folder that `AGENTOPS_HOME` names, else the current one."""
-    home = Path(os.environ.get(VARIABLE) or ".").expanduser().resolve()
+    home = expanded(os.environ.get(VARIABLE) or ".").resolve()
     if not home.is_dir():
         raise HomeError(VARIABLE, f"{home} is not a folder. Make a home with `agentops init DIR`.")
     return home

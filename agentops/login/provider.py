@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from allauth.socialaccount.models import SocialApp
@@ -22,6 +21,7 @@ from django.utils.translation import gettext as _
 
 from tools.base import clock
 from tools.base.errors import Forbidden, Invalid, NotFound, Refused
+from tools.base.paths import expanded
 from tools.base.text import describe
 
 logger = logging.getLogger(__name__)
@@ -129,7 +129,7 @@ def _client_secret() -> str:
     """Read afresh each time, so that one in a file can rotate without a restart."""
     variable, file = settings.LOGIN.client_secret_env, settings.LOGIN.client_secret_file
     try:
-        path = settings.HOME / Path(file or "").expanduser()
+        path = settings.HOME / expanded(file or "")
         secret = str(path.read_text("utf-8-sig") if file else os.environ.get(variable or "", ""))
     except (OSError, ValueError):
         secret = ""

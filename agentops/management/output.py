@@ -10,13 +10,14 @@ from typing import IO
 from django.core.management import CommandError
 
 from agentops.management.interrupting import interruptible
+from tools.base.paths import expanded
 from tools.base.text import visible
 
 
 @contextmanager
 def writing(name: str) -> Iterator[IO[bytes]]:
     """A failure leaves an earlier file of that name as it was, which matters for evidence."""
-    path = Path(name).expanduser()
+    path = expanded(name)
     try:
         if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
             with path.open("wb") as target, tempfile.TemporaryFile() as spool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agentops.settings.home import CONFIG, HOME
+from tools.base.paths import expanded
 
 FORMATTERS = {"plain": "tools.base.logs.PlainFormatter", "json": "tools.base.logs.JsonFormatter"}
 
@@ -29,10 +30,7 @@ LOGGING = {
         "clean": {
             "()": FORMATTERS[CONFIG.telemetry.log_format],
             "variables": list(_places(_tables, "_env")),
-            "files": [
-                name if name.startswith("~") else str(HOME / name)
-                for name in _places(_tables, "_file")
-            ],
+            "files": [str(HOME / expanded(name)) for name in _places(_tables, "_file")],
         }
     },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "clean"}},

@@ -16,6 +16,7 @@ from agentops.terminal.asking import asker, version_for
 from approvals.rules.changing import lock_book
 from approvals.rules.spec import matches_any
 from tools.base.errors import Conflict, Invalid, suggestion
+from tools.base.paths import expanded
 from tools.base.text import is_storable, visible
 from tools.workspaces.local.own import HOME_FOLDERS, SETTINGS_FILE
 from tools.workspaces.settings import LOCAL
@@ -56,7 +57,7 @@ def place_of(given: str) -> dict[str, str]:
     """A table's name comes first. Write ./NAME for a folder of the same name."""
     if given in settings.WORKSPACES:
         return {"workspace": given, "folder": ""}
-    folder = Path(given).expanduser().resolve() if given and is_storable(given) else None
+    folder = expanded(given).resolve() if given and is_storable(given) else None
     if folder is None or not folder.is_dir():
         message = _("'%(name)s' is neither a folder nor the name of a [workspaces] table.")
         raise Invalid(message % {"name": visible(given)} + suggestion(given, settings.WORKSPACES))
@@ -65,7 +66,7 @@ def place_of(given: str) -> dict[str, str]:
 
 def check_out(out: str, values: Mapping[str, Any]) -> None:
     """Before any work. Files in the workspace would join the diff, and void its approval."""
-    folder = Path(out).expanduser().resolve()
+    folder = expanded(out).resolve()
     worked_in = values.get("folder") or _folder_of(values["workspace"])
     if worked_in and folder.is_relative_to(worked_in) and not folder.is_relative_to(settings.VAR):
         raise Invalid(_("--out is inside the workspace, and would join the diff. Move it."))
@@ -75,7 +76,7 @@ def check_out(out: str, values: Mapping[str, Any]) -> None:
 
 
 def write_artifacts(record: Record, out: str) -> Path:
-    folder = Path(out).expanduser().resolve() if out else _default_out(record.turn)
+    folder = expanded(out).resolve() if out else _default_out(record.turn)
     kept(record)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -97,7 +98,7 @@ def _folder_of(name: str) -> Path | None:
     table = settings.WORKSPACES.get(name)
     if not (table and table.folder):
         return None
-    return Path(settings.HOME, Path(table.folder).expanduser()).resolve()
+    return Path(settings.HOME, expanded(table.folder)).resolve()
 
 
 def _table_for(folder: Path) -> str:

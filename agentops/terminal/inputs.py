@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from approvals.models import User
 from tools.base import canonical
 from tools.base.errors import Invalid
 from tools.base.limits import limits
+from tools.base.paths import expanded
 from tools.declaration.schemas import EACH, Schema, at, inside
 from turns.actions.upload import upload
 from turns.models import AgentKind, AgentVersion
@@ -118,7 +118,7 @@ class Inputs:
             return text  # The validator takes "yes" for true, and else says what it wanted.
 
     def _file(self, path: str) -> dict[str, Any]:
-        return upload_path(_path_of(path), self._actor)
+        return upload_path(expanded(path), self._actor)  # A shell leaves the ~ in NAME=~/file.
 
 
 def _is_file(schemas: list[Schema]) -> bool:
@@ -138,7 +138,7 @@ def _read(name: str) -> bytes:
         if name == STDIN:
             content = sys.stdin.buffer.read(most + 1) if sys.stdin else b""
         else:
-            with _path_of(name).open("rb") as file:
+            with expanded(name).open("rb") as file:
                 content = file.read(most + 1)
     except OSError as error:
         raise _unreadable(_called(name), error) from None
@@ -146,11 +146,6 @@ def _read(name: str) -> bytes:
         message = _("%(file)s is larger than %(most)s bytes (limits.request_bytes).")
         raise Invalid(message % {"file": _called(name), "most": most}, code="too_large")
     return content
-
-
-def _path_of(name: str) -> Path:
-    # A shell leaves the ~ in NAME=~/file. Path.expanduser would raise for an unknown ~name.
-    return Path(expanduser(name))  # noqa: PTH111
 
 
 def _called(name: str) -> str:

@@ -1,9 +1,10 @@
 """The passwords and keys with which we reach other systems. Settings only say where they are."""
 
 import os
-from pathlib import Path
 
 from django.conf import settings
+
+from tools.base.paths import expanded
 
 
 class MissingCredential(Exception):
@@ -15,7 +16,7 @@ def read_credential(what: str, variable: str | None, file: str | None) -> str:
     if file:
         remedy = f"Put it in {file}."
         try:
-            secret = (settings.HOME / Path(file).expanduser()).read_text(encoding="utf-8-sig")
+            secret = (settings.HOME / expanded(file)).read_text(encoding="utf-8-sig")
         except (OSError, ValueError):
             secret = ""
     else:

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from pathlib import Path
 from urllib.parse import quote, unquote
 
+from tools.base.paths import expanded
 from tools.base.secrets import MASK, holds_a_secret, masked, scrub
 
 SHORTEST_CREDENTIAL = 8  # To hide a shorter one would blot out ordinary words.
@@ -74,8 +74,8 @@ class PlainFormatter(logging.Formatter):
                 yield from (header.partition("=")[2] for header in value.split(","))
             yield from (found[2] for found in URL_PASSWORD.finditer(value))
         for file in self._files:
-            with suppress(OSError, ValueError, RuntimeError):
-                yield Path(file).expanduser().read_text(encoding="utf-8-sig")
+            with suppress(OSError, ValueError):
+                yield expanded(file).read_text(encoding="utf-8-sig")
 
 
 class JsonFormatter(PlainFormatter):

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from tools.base.paths import expanded
 from turns.providers.interface import ModelError
 from turns.providers.settings import OFFICIAL_URLS, ModelSettings, ProviderSettings
 
@@ -98,9 +99,9 @@ def _stored_key(name: str, provider: ProviderSettings) -> str:
     if not provider.api_key_file:
         return os.environ.get(key_source(name, provider), "")
     try:
-        path: Path = settings.HOME / Path(provider.api_key_file).expanduser()
+        path: Path = settings.HOME / expanded(provider.api_key_file)
         return path.read_text(encoding="utf-8-sig")
-    except (OSError, ValueError, RuntimeError):
+    except (OSError, ValueError):
         return ""
 
 

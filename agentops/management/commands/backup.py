@@ -1,6 +1,5 @@
 import os
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
@@ -10,6 +9,7 @@ from agentops.backup.earlier import set_aside_if_it_has
 from agentops.backup.saving import save
 from agentops.management.base import ConsoleCommand
 from agentops.management.output import writing
+from tools.base.paths import expanded
 from tools.base.text import visible
 
 WITH_KEYS = """\
@@ -48,6 +48,6 @@ class Command(ConsoleCommand):
 
 def _refuse_to_replace(name: str) -> None:
     """A slip of the shell's completion could name the database itself, or a key."""
-    path = Path(name).expanduser()
+    path = expanded(name)
     if os.path.isfile(path) and path.stat().st_size and not is_a_backup(path):  # noqa: PTH113
         raise CommandError(f"{visible(name)} exists, and is not a backup. Choose another name.")

@@ -2,7 +2,6 @@ import shlex
 import sys
 from argparse import ArgumentParser
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +14,7 @@ from agentops.management.base import ConsoleCommand
 from agentops.management.interrupting import interruptible
 from agentops.terminal.inert import inert
 from tools.base.database import configure_for_workers
+from tools.base.paths import expanded
 from tools.workspaces.conformance.lifecycle import Outcome, examine
 from turns.engine.leases import lease_seconds
 
@@ -48,7 +48,7 @@ class Command(ConsoleCommand):
         if verb == "test":
             self._test(name)
         else:
-            self._draft(lay_out(name, Path(options["docs"]).expanduser()), options)
+            self._draft(lay_out(name, expanded(options["docs"])), options)
 
     def _test(self, name: str) -> None:
         connector, source = choose(settings.HOME, name)

@@ -2,7 +2,6 @@ import shlex
 import shutil
 import sysconfig
 from argparse import ArgumentParser
-from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from django.core.management import CommandError
 import agentops.home
 from agentops.management.base import ConsoleCommand
 from agentops.management.scaffold import GITIGNORE, write_home
+from tools.base.paths import expanded
 
 STARTER = Path(agentops.home.__file__).parent / "starter"
 NEXT_STEPS = """
@@ -34,8 +34,7 @@ class Command(ConsoleCommand):
     def handle(self, *args: Any, folder: str, **options: Any) -> None:
         if not folder:
             raise CommandError("DIR is empty. Name a folder, or . for the current one.")
-        # Path.expanduser raises for an unknown ~name, where a shell keeps the text.
-        home = Path(expanduser(folder)).absolute()  # noqa: PTH111
+        home = expanded(folder).absolute()
         written = write_home(home, STARTER)
         self.stdout.write(f"Wrote a starter home in {home}:\n\n")
         for name in written:

@@ -2,7 +2,6 @@ import codecs
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +13,7 @@ from agentops.management.base import ConsoleCommand, require_migrated
 from approvals.audit import anchor, keys, lines
 from approvals.audit.faults import Fault
 from tools.base.database import snapshot
+from tools.base.paths import expanded
 from tools.base.text import visible
 from turns.audit.exporting import BUNDLE, HEADS
 from turns.audit.verifying import Tally, check_database, check_kept_heads
@@ -83,7 +83,7 @@ class Command(ConsoleCommand):
 
 def _read(name: str, trusted: list[str]) -> Iterator[lines.Line]:
     try:
-        with Path(name).expanduser().open("rb") as file:
+        with expanded(name).open("rb") as file:
             yield from lines.read(file, trusted)
     except OSError as error:
         raise CommandError(f"Cannot read {visible(name)}: {error.strerror}.") from None
@@ -106,7 +106,7 @@ def _keys_in(given: str) -> list[str]:
     text = given.strip()
     try:
         if not text.startswith(keys.PUBLIC_PREFIX):
-            with Path(given).expanduser().open("rb") as file:
+            with expanded(given).open("rb") as file:
                 raw = file.read(LONGEST_KEY_FILE)
             text = raw.decode("utf-16" if raw.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig")
         return [keys.public_key(each) for each in text.replace(",", " ").split() or [""]]

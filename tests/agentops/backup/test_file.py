@@ -22,7 +22,7 @@ from agentops.backup.keys import keys_to_write
 from agentops.home.keys import new_key
 from agentops.keys.check import require_keys
 from agentops.management.base import migrate_if_new
-from agentops.management.child import PROGRAM
+from agentops.management.child import COMMAND
 from agentops.testing import Stack
 from turns.models import Artifact
 from turns.store.reading import objects_from
@@ -153,7 +153,7 @@ def test_a_refusal_says_what_became_of_the_backup(file, tmp_path):
 def test_checking_a_backup_needs_no_home_and_leaves_no_keys(file, tmp_path, monkeypatch):
     monkeypatch.delenv("AGENTOPS_HOME")
     (tmp_path / "agentops.toml").write_text("not toml")
-    said = subprocess.check_output([*PROGRAM, "restore", "--check", file.name], cwd=tmp_path)
+    said = subprocess.check_output([*COMMAND, "restore", "--check", file.name], cwd=tmp_path)
     assert b"It is whole" in said
     assert not (tmp_path / "var").exists()
 
@@ -254,6 +254,15 @@ def test_a_backup_that_is_stopped_leaves_no_draft(file, monkeypatch, request, nu
         run("backup", file)
     assert [each.parent.exists() for each in drafts] == [False]
     assert (file.read_bytes(), signal.getsignal(number)) == (earlier, die)
+
+
+@pytest.mark.once
+def test_a_tilde_that_names_no_user_is_part_of_the_name(file, monkeypatch):
+    monkeypatch.chdir(file.parent)
+    file.rename("~last-night.zip")
+    assert "It is whole" in run("restore", "--check", "~last-night.zip")
+    with pytest.raises(CommandError, match="Cannot write ~no-such-user"):
+        run("backup", "~no-such-user/a.zip")
 
 
 def test_a_var_that_cannot_be_written_stops_no_restore_and_no_run(file, settings):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tools.base.errors import DeclarationError, require_modules
+from tools.base.paths import expanded
 from tools.declaration.context import ToolContext
 from tools.declaration.files import File, clean_name
 from tools.declaration.tool import AnyTool, tool
@@ -132,7 +133,7 @@ def _folders(settings: DocumentSettings, home: Path) -> dict[str, Folder]:
     off_limits, folders = OffLimits(home), {}
     for name, location in settings.folders.items():
         try:
-            root = home / Path(location).expanduser()
+            root = home / expanded(location)
             off_limits.now().check_root(root.resolve())
         except (Unreadable, RuntimeError) as error:
             raise DeclarationError(f"documents.folders.{name}: {error}") from None

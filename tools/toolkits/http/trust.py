@@ -7,6 +7,7 @@ from pathlib import Path
 import httpx2
 
 from tools.base.errors import DeclarationError
+from tools.base.paths import expanded
 
 
 @functools.cache
@@ -18,7 +19,7 @@ def checked_ca_file(home: Path, name: str | None) -> Path | None:
     if not name:
         return None
     try:
-        ssl.create_default_context(cafile=(path := home / Path(name).expanduser()))
+        ssl.create_default_context(cafile=(path := home / expanded(name)))
     except OSError as error:
         raise DeclarationError(f"ca_file: {name} gives no PEM certificate. {error}") from None
     return path

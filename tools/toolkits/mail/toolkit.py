@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from tools.base.paths import expanded
 from tools.declaration.context import ToolContext
 from tools.declaration.errors import ToolError
 from tools.declaration.files import File, FileUnavailable
@@ -21,7 +22,7 @@ PDFS_DRAWN = 3
 
 
 def tools(mail: MailToolkitSettings, home: Path) -> list[AnyTool]:
-    folder = home / Path(mail.catch_in).expanduser() if mail.catch_in else None
+    folder = home / expanded(mail.catch_in) if mail.catch_in else None
 
     @tool(
         description=_description(mail),

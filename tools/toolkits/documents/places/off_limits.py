@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.base.paths import expanded
 from tools.tables.decoding import decode
 from tools.toolkits.documents.errors import Unreadable
 
@@ -50,7 +51,7 @@ class OffLimits:
     def __init__(self, home: Path) -> None:
         self._home, self._settings = home, home / "agentops.toml"
         named = _named_files(tomllib.loads(_text_of(self._settings)))
-        self._named = [home / os.path.expanduser(each) for each in named]  # noqa: PTH111
+        self._named = [home / expanded(each) for each in named]
 
     def credential_files(self) -> list[Path]:
         # Under a name like case_files there may be a folder, and that is no credential.

@@ -12,6 +12,7 @@ from typing import Literal, cast
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 
+from tools.base.paths import expanded
 from tools.declaration.errors import ToolError
 from tools.toolkits.documents.settings import FontSettings
 
@@ -81,7 +82,7 @@ class Fonts:
         yield Font(_BUILT_IN[face], _WESTERN)
 
     def _configured(self, location: str) -> Font:
-        return _load(self._home / Path(location).expanduser())
+        return _load(self._home / expanded(location))
 
 
 def needs_shaping(character: str) -> bool:
@@ -93,7 +94,7 @@ def needs_shaping(character: str) -> bool:
 
 def _installed() -> dict[str, Path]:
     wanted = {*_SPARE, *(name for names in _USUAL.values() for name in names)}
-    walked = (each for folder in FOLDERS for each in os.walk(Path(folder).expanduser()))
+    walked = (each for folder in FOLDERS for each in os.walk(expanded(folder)))
     paths = (Path(folder, name) for folder, _, names in walked for name in wanted & set(names))
     return {path.name: path for path in sorted(paths)}
 

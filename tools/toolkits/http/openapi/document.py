@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tools.base.errors import DeclarationError, suggestion
+from tools.base.paths import expanded
 from tools.declaration.foreign.tidying import target_of
 from tools.toolkits.http.openapi.parsing import parsed
 
@@ -42,7 +43,7 @@ class Document:
         if "://" in name:
             raise DeclarationError("openapi names a file. Save the description in the home.")
         try:
-            return cls(name, parsed((home / Path(name).expanduser()).read_bytes()))
+            return cls(name, parsed((home / expanded(name)).read_bytes()))
         except OSError as error:
             raise DeclarationError(f"{name} cannot be read: {error.strerror}.") from None
         except DeclarationError as error:

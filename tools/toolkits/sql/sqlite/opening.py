@@ -9,6 +9,7 @@ from pathlib import Path
 from django.db import connections
 
 from tools.base.limits import MB
+from tools.base.paths import expanded
 from tools.declaration.errors import Retryable, ToolError
 from tools.toolkits.sql.connection import (
     CONSOLE_TABLES,
@@ -25,7 +26,7 @@ PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_FULL", "SQLIT
 
 
 def file_of(settings: DatabaseSettings, home: Path) -> Path:
-    return (home / Path(settings.path or "").expanduser()).resolve()
+    return (home / expanded(settings.path or "")).resolve()
 
 
 def is_the_consoles(file: Path) -> bool:
