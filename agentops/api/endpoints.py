@@ -59,6 +59,21 @@ def faults_within(field: str, *, but: Collection[str] = ()) -> Iterator[None]:
         raise Invalid(str(error), code=error.code, fields=faults) from None
 
 
+@contextmanager
+def faults_named(**names: str) -> Iterator[None]:
+    """An action names a fault by its own parameter. The caller sent that under another name."""
+    try:
+        yield
+    except Invalid as error:
+        faults = [
+            FieldError((names[each.place],), each.message) if each.place in names else each
+            for each in error.fields
+        ]
+        if faults == list(error.fields):
+            raise
+        raise Invalid(code=error.code, fields=faults) from None
+
+
 @csrf_exempt
 def unknown_path(request: HttpRequest) -> Problem:
     hint = "Leave out the last slash." if request.path.endswith("/") else "Check it, and its id."

@@ -24,6 +24,13 @@ class ChoiceOrNull(serializers.ChoiceField):
         return value or None
 
 
+class NoNextPage(serializers.URLField):
+    """Every list has `next`, so that a client reads all of them in one way."""
+
+    def __init__(self) -> None:
+        super().__init__(allow_null=True, help_text="Always null: there is one page.")
+
+
 class Dollars(serializers.DecimalField):
     def __init__(self, help_text: str = "In US dollars.", **options: Any) -> None:
         super().__init__(15, 8, normalize_output=True, help_text=help_text, **options)

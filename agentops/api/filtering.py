@@ -5,21 +5,14 @@ from django_filters.fields import IsoDateTimeField
 from django_filters.rest_framework import ChoiceFilter, DjangoFilterBackend, IsoDateTimeFilter
 from rest_framework.request import Request
 
-from agentops.api.parsing import refuse_unknown
+from agentops.api.parsing import read_query
 from agentops.console.time_field import TimeInUtc
-from tools.base.errors import Invalid
 
 
 class StrictFilters(DjangoFilterBackend):  # type: ignore[misc]
-    """A filter that was silently ignored would return rows that the caller meant to leave out."""
-
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> Any:
         filters = getattr(self.get_filterset_class(view, queryset), "base_filters", {})
-        known = [*filters, view.paginator.parameter, "limit"]
-        refuse_unknown(request.query_params, known, kind="parameter")
-        for name, values in request.query_params.lists():
-            if len(values) > 1 or not values[0].strip():
-                raise Invalid.field(name, "Give it exactly one value, or leave it out.")
+        read_query(request, [*filters, view.paginator.parameter, "limit"])
         return super().filter_queryset(request, queryset, view)
 
 

@@ -63,6 +63,17 @@ def refuse_unknown(given: Iterable[str], known: Collection[str], *, kind: str) -
         raise Invalid(fields=[FieldError((name,), message + hints[name]) for name in unknown])
 
 
+def read_query(
+    request: Request, known: Collection[str] = (), *, may_be_empty: Collection[str] = ()
+) -> dict[str, str]:
+    """A parameter that was silently ignored would give what the caller meant to leave out."""
+    refuse_unknown(request.query_params, known, kind="parameter")
+    for name, values in request.query_params.lists():
+        if len(values) > 1 or not (values[0].strip() or name in may_be_empty):
+            raise Invalid.field(name, "Give it exactly one value, or leave it out.")
+    return {name: request.query_params[name] for name in request.query_params}
+
+
 class Body(serializers.Serializer[None]):
     def to_internal_value(self, data: dict[str, Any]) -> Any:
         refuse_unknown(data, self.fields, kind="field")
@@ -108,6 +119,15 @@ class Whole(serializers.IntegerField):
 
     def to_internal_value(self, data: object) -> int:
         if type(data) is not int:
+            self.fail("invalid")
+        return data
+
+
+class Switch(serializers.BooleanField):
+    default_error_messages = {"invalid": "This must be true or false."}
+
+    def to_internal_value(self, data: object) -> bool:
+        if not isinstance(data, bool):
             self.fail("invalid")
         return data
 

@@ -50,7 +50,7 @@ class Change(models.TextChoices):
     SESSION_UNSHARED = "session_unshared", _("Took a guest out of the session")
     MEMORY_ADDED = "memory_added", _("Added the memory")
     MEMORY_CORRECTED = "memory_corrected", _("Corrected the memory")
-    MEMORY_DELETED = "memory_deleted", _("Deleted the memory")
+    MEMORY_REMOVED = "memory_removed", _("Removed the memory")
     HOLD_PLACED = "hold_placed", _("Placed a legal hold on")
     HOLD_RELEASED = "hold_released", _("Released the legal hold on")
     SESSION_ERASED = "session_erased", _("Erased the session")

@@ -34,7 +34,7 @@ def previewed(user, content=REFUNDS, agent="refund", **arrangement):
 
 def start(preview, **decisions):
     batch = preview.batch
-    return start_batch(batch.pk, actor=batch.owner, digest=preview.digest, **decisions)
+    return start_batch(batch.pk, actor=batch.owner, seen_digest=preview.digest, **decisions)
 
 
 def started(user, content=REFUNDS, agent="refund", **decisions):

@@ -63,7 +63,7 @@ def test_a_made_file_can_be_fetched_from_the_question_the_conversation_and_the_a
     assert new in client.get(f"/admin/conversations/{turn.session_id}/").text
     files = in_detail(turn, sam)["files"]
     assert [each["name"] for each in files] == ["note.md", "note.md"]
-    assert files[1]["url"] == f"/api/v1/artifacts{new[:-1]}"
+    assert files[1]["artifact_url"] == f"/api/v1/artifacts{new[:-1]}"
 
 
 def send_most(ctx: ToolContext) -> File:

@@ -186,11 +186,11 @@ def test_requests_are_shared_out_and_can_be_claimed_or_handed_over(ask, sam, rit
     first, second = ask()[1], ask()[1]
     assert (first.owner, second.owner) == (rita, ravi)
     assert claim(first.pk, reviewer=ravi).is_claimed
-    assert reassign(first.pk, actor=olga, to="rita").owner == rita
+    assert reassign(first.pk, actor=olga, owner="rita").owner == rita
     with pytest.raises(Invalid, match="who may approve"):
-        reassign(first.pk, actor=rita, to="olga")
+        reassign(first.pk, actor=rita, owner="olga")
     with pytest.raises(Forbidden):
-        reassign(first.pk, actor=sam, to="ravi")
+        reassign(first.pk, actor=sam, owner="ravi")
     assert yes(first, ravi) == "approved"
 
 

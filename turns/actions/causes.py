@@ -68,17 +68,17 @@ def act_on_all(
     code: str,
     source: str,
     reason: str,
-    last_at: datetime | None = None,
-    count: int | None = None,
+    seen_last_at: datetime | None = None,
+    seen_count: int | None = None,
 ) -> BackgroundJob:
     """Retry or cancel the turns that share this cause. The job reports on each.
 
-    `last_at` and `count` are those of the cause as the actor saw it. A turn that changed after
-    `last_at` is left alone. `count` catches one whose change was dated earlier than it showed.
+    A turn that changed after `seen_last_at` is left alone. `seen_count` catches one whose change
+    was dated earlier than it showed.
     """
     turns = sharing(actor, status=status, code=code, source=source).order_by("created_at")
-    if last_at:
-        turns = turns.filter(updated_at__lte=last_at)
+    if seen_last_at:
+        turns = turns.filter(updated_at__lte=seen_last_at)
     if status not in VERBS:
         message = _("Use one of: %(choices)s.") % {"choices": ", ".join(VERBS)}
         raise Invalid.field("status", message)
@@ -89,7 +89,7 @@ def act_on_all(
     seen = list(_to_act_on(turns, status)[:MOST_AT_ONCE])
     if not seen:
         raise Conflict(_("No turn has this cause any more."), code="no_such_cause")
-    if count is not None and len(seen) > count:
+    if seen_count is not None and len(seen) > seen_count:
         message = _("More turns have this cause than you were shown. Look at them again.")
         raise Conflict(message, code="cause_grew")
     seen = list(dict(seen).items())

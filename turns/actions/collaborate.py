@@ -46,9 +46,9 @@ def claim(request_id: UUID, *, reviewer: User) -> ApprovalRequest:
     return _hand_over(find_request(request_id, reviewer), reviewer, reviewer.username)
 
 
-def reassign(request_id: UUID, *, actor: User, to: str) -> ApprovalRequest:
+def reassign(request_id: UUID, *, actor: User, owner: str) -> ApprovalRequest:
     """Only to someone who may approve it, so that nobody can route around a rule."""
-    return _hand_over(find_request(request_id, actor), actor, to)
+    return _hand_over(find_request(request_id, actor), actor, owner)
 
 
 def _hand_over(request: ApprovalRequest, actor: User, username: str) -> ApprovalRequest:
@@ -61,7 +61,7 @@ def _hand_over(request: ApprovalRequest, actor: User, username: str) -> Approval
             raise refused
         check_pending(request)
         if (owner := approvers(request).filter(username=storable(username)).first()) is None:
-            raise Invalid.field("to", _("Name someone who may approve it now."))
+            raise Invalid.field("owner", _("Name someone who may approve it now."))
         if (request.owner_id, request.is_claimed) != (owner.pk, is_claim):
             set_owner(request, owner, is_claimed=is_claim)
             record(

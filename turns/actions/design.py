@@ -70,27 +70,27 @@ def find_pair(agent: Agent, old: int | None, new: int | None) -> tuple[AgentVers
 
 @transaction.atomic
 def save_agent(
-    name: str, blueprint: Blueprint, *, actor: User, based_on: int, note: str = ""
+    name: str, blueprint: Blueprint, *, actor: User, seen_version: int, note: str = ""
 ) -> Saved:
-    """Publish a version. `based_on` is the one that the admin began from, or 0 for a new agent."""
+    """Publish a version. `seen_version` is the one that the admin began from, or 0 if new."""
     try:
-        agent, blueprint = lock_for(name, blueprint, actor=actor, is_new=not based_on)
+        agent, blueprint = lock_for(name, blueprint, actor=actor, is_new=not seen_version)
     except Invalid as refusal:
         if refusal.code == "name_taken" and (same := _sent_before(name, blueprint, actor)):
             return Saved(same, is_new=False)
         raise
-    change = Change.AGENT_CHANGED if based_on else Change.AGENT_ADDED
-    return _publish(agent, blueprint, change, actor, note, seen=based_on, based_on=based_on)
+    change = Change.AGENT_CHANGED if seen_version else Change.AGENT_ADDED
+    return _publish(agent, blueprint, change, actor, note, seen=seen_version, based_on=seen_version)
 
 
 @transaction.atomic
-def roll_back(name: str, *, to: int, actor: User, based_on: int, note: str = "") -> Saved:
+def roll_back(name: str, *, to: int, actor: User, seen_version: int, note: str = "") -> Saved:
     """Publish an old version again, under a new number."""
     agent = _lock(name, actor)
     require_editable(agent)
     blueprint = vetted(name, as_it_was(find_version(agent, to)), actor)
     change = Change.AGENT_ROLLED_BACK
-    return _publish(agent, blueprint, change, actor, note, seen=based_on, based_on=to)
+    return _publish(agent, blueprint, change, actor, note, seen=seen_version, based_on=to)
 
 
 def as_it_was(version: AgentVersion) -> Blueprint:
@@ -100,22 +100,22 @@ def as_it_was(version: AgentVersion) -> Blueprint:
 
 
 @transaction.atomic
-def retire(name: str, *, actor: User, note: str = "") -> Agent:
+def retire(name: str, *, actor: User, reason: str = "") -> Agent:
     """It takes no more tasks, and its unfinished turns can call no more tools."""
-    agent, note = _lock(name, actor), clean_reason(note, field="note")
+    agent, reason = _lock(name, actor), clean_reason(reason)
     if agent.current_version:
         agent.current_version = None
         agent.save()
-        record_change(Change.AGENT_RETIRED, agent.name, actor=actor, note=note)
+        record_change(Change.AGENT_RETIRED, agent.name, actor=actor, note=reason)
     return agent
 
 
 @transaction.atomic
-def restore(name: str, *, actor: User, note: str = "") -> Agent:
-    agent, note = _lock(name, actor), clean_reason(note, field="note")
+def restore(name: str, *, actor: User, reason: str = "") -> Agent:
+    agent, reason = _lock(name, actor), clean_reason(reason)
     if agent.current_version is None:
         put_in_force(agent, latest := find_version(agent), agent.team)
-        record_change(Change.AGENT_RESTORED, name, actor=actor, version=latest.number, note=note)
+        record_change(Change.AGENT_RESTORED, name, actor=actor, version=latest.number, note=reason)
     return agent
 
 

@@ -17,15 +17,15 @@ from turns.models import Agent, AgentTurn, AgentVersion
 
 @transaction.atomic
 def save_draft(
-    name: str, blueprint: Blueprint, *, actor: User, based_on: int, note: str = ""
+    name: str, blueprint: Blueprint, *, actor: User, seen_version: int, note: str = ""
 ) -> AgentVersion:
     """Keep it for a trial. Nothing changes for staff."""
-    agent, blueprint = lock_for(name, blueprint, actor=actor, is_new=not based_on)
+    agent, blueprint = lock_for(name, blueprint, actor=actor, is_new=not seen_version)
     if agent.is_draft:  # From its first trial on, only its team may see what it reads.
         agent.team = team_of(blueprint)
         agent.save()
     columns = columns_of(blueprint.definition, blueprint.team)
-    columns |= {"based_on": based_on, "note": clean_reason(note, field="note")}
+    columns |= {"based_on": seen_version, "note": clean_reason(note, field="note")}
     last = agent.versions.filter(number=0, author=actor).order_by("-pk").first()
     if last and matches(last, columns):
         return last

@@ -1,4 +1,4 @@
-"""People add, correct and delete memories. The trail names each change, and holds no text."""
+"""People add, correct and remove memories. The trail names each change, and holds no text."""
 
 from datetime import datetime
 from types import EllipsisType
@@ -26,7 +26,7 @@ def find_memory(memory_id: UUID, user: User) -> Memory:
     memories = Memory.objects.visible_to(user).select_related("agent", "author")
     if memory := memories.filter(pk=memory_id).first():
         return memory
-    raise NotFound(_("There is no such memory. It may have expired, or been deleted."))
+    raise NotFound(_("There is no such memory. It may have expired, or been removed."))
 
 
 def may_change(memory: Memory, user: User) -> bool:
@@ -69,14 +69,14 @@ def correct_memory(
     memory_id: UUID,
     *,
     actor: User,
-    revision: int,
+    seen_version: int,
     text: str | None = None,
     private: bool = False,
     expires_at: datetime | EllipsisType | None = ...,
 ) -> Memory:
     """What is left out stays as it is. It keeps its labels, as most of its text may remain."""
     shelf, memory = _locked(memory_id, actor)
-    if memory.revision != revision:
+    if memory.revision != seen_version:
         message = _("This memory changed after you opened it. Read it again before you save.")
         raise Conflict(message, code="memory_changed")
     if text is not None and (text := clean_text(text)) != memory.text:
@@ -94,10 +94,10 @@ def correct_memory(
 
 
 @transaction.atomic
-def delete_memory(memory_id: UUID, *, actor: User) -> None:
+def remove_memory(memory_id: UUID, *, actor: User) -> None:
     _shelf, memory = _locked(memory_id, actor)
     Memory.objects.filter(pk=memory.pk).delete()
-    _record(Change.MEMORY_DELETED, memory, actor)
+    _record(Change.MEMORY_REMOVED, memory, actor)
 
 
 def _locked(memory_id: UUID, actor: User) -> tuple[Shelf, Memory]:
@@ -129,5 +129,5 @@ def _check_expiry(expires_at: datetime | None) -> None:
 
 
 def _record(change: Change, memory: Memory, actor: User) -> None:
-    detail = {"agent": memory.agent.name, "scope": memory.scope.value, "revision": memory.revision}
+    detail = {"agent": memory.agent.name, "scope": memory.scope.value, "version": memory.revision}
     record_change(change, str(memory.pk), actor=actor, **detail)

@@ -26,7 +26,7 @@ def start_batch(
     batch_id: UUID,
     *,
     actor: User,
-    digest: str,
+    seen_digest: str,
     errors: str = "",
     duplicates: str = "",
     repeats: str = "",
@@ -39,11 +39,11 @@ def start_batch(
     batch = find_batch(batch_id, actor)
     require_role(actor, Role.STAFF, to=_("start a batch"))
     if not batch.is_draft:
-        return _started_before(batch, digest)
+        return _started_before(batch, seen_digest)
     reason, preview = clean_reason(reason), preview_of(batch)
     if preview.obstacles:
         raise Conflict(" ".join(preview.obstacles), code="batch_not_ready")
-    if digest != preview.digest:
+    if seen_digest != preview.digest:
         raise _changed()
     require_within_limits(preview.table)
     _require_decisions(preview, errors, duplicates, repeats)

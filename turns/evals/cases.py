@@ -88,17 +88,17 @@ def change_case(
     case_id: UUID,
     *,
     actor: User,
-    revision: int,
+    seen_version: int,
     expectations: Expectations,
     name: str | None = None,
 ) -> EvalCase:
-    """`revision` is the one that the change began from."""
+    """`seen_version` is the case's revision that the change began from."""
     case = _editable(case_id, actor)
     name = case.name if name is None else name
     is_revised = expectations != expectations_of(case)
     if not is_revised and name == case.name:
         return case
-    if revision != case.revision:
+    if seen_version != case.revision:
         message = _("Someone changed this case after you opened it. Nothing was saved.")
         raise Conflict(message, code="case_changed")
     _check_names(name=name)
@@ -138,7 +138,7 @@ def note(change: Change, case: EvalCase, actor: User | None) -> None:
         agent=case.set.agent.name,
         set=str(case.set_id),
         turn=str(case.source_turn_id or ""),
-        revision=case.revision,
+        version=case.revision,
     )
 
 

@@ -110,7 +110,9 @@ class RequestSerializer(serializers.Serializer[ApprovalRequest]):
     cause = ChoiceOrNull(Cause, help_text="Why it replaces an earlier request.")
     decisions = DecisionSerializer(many=True)
     rules = serializers.SerializerMethodField(help_text="That asked for review, or allowed it.")
-    allowed_by_rule = serializers.SerializerMethodField(help_text="If so, no person approved it.")
+    is_allowed_by_rule = serializers.SerializerMethodField(
+        help_text="If so, no person approved it."
+    )
     is_trifecta = serializers.BooleanField(source="terms.is_trifecta")
     fresh_login_seconds = serializers.FloatField(
         source="terms.fresh_login_seconds",
@@ -132,7 +134,7 @@ class RequestSerializer(serializers.Serializer[ApprovalRequest]):
     def get_rules(self, request: ApprovalRequest) -> list[dict[str, object]]:
         return [{"name": name, "version": version} for name, version in request.terms.rules]
 
-    def get_allowed_by_rule(self, request: ApprovalRequest) -> bool:
+    def get_is_allowed_by_rule(self, request: ApprovalRequest) -> bool:
         return not request.terms.tracks
 
 

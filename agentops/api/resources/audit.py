@@ -12,13 +12,12 @@ from rest_framework.utils.urls import replace_query_param
 
 from agentops.api.endpoints import Endpoint
 from agentops.api.paging import CursorPages, whole_number
-from agentops.api.parsing import refuse_unknown
+from agentops.api.parsing import read_query
 from agentops.api.resources.why import Why
 from agentops.console.audit import downloads
 from agentops.console.audit.entries import Entry, entries_of
 from agentops.console.audit.filters import AuditFilters
 from agentops.console.downloads import CSV, JSON_LINES
-from tools.base.errors import Invalid
 from turns.audit.exporting import public_keys
 from turns.audit.search import Cursor, Search, find
 
@@ -63,10 +62,7 @@ def _parameters(described: dict[str, str]) -> list[OpenApiParameter]:
 
 
 def _search(request: Request, *others: str) -> Search:
-    refuse_unknown(request.query_params, [*FILTERS, *others], kind="parameter")
-    for name, values in request.query_params.lists():
-        if len(values) > 1 or not values[0].strip():
-            raise Invalid.field(name, "Give it exactly one value, or leave it out.")
+    read_query(request, [*FILTERS, *others])
     return AuditFilters(request.query_params).search()
 
 
@@ -86,13 +82,7 @@ class AuditSearch(Endpoint):
         return Response(AuditPageSerializer({"results": entries_of(rows), "next": link}).data)
 
 
-class Download(Endpoint):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A caller who accepts only this file's type should not be told that we have only JSON."""
-        return super().perform_content_negotiation(request, force=True)
-
-
-class AuditCsv(Download):
+class AuditCsv(Endpoint):
     @extend_schema(
         operation_id="get_audit_csv",
         summary="Download all that a search finds, as CSV",
@@ -103,7 +93,7 @@ class AuditCsv(Download):
         return downloads.spreadsheet(request, self.user, _search(request))
 
 
-class Heads(Download):
+class Heads(Endpoint):
     @extend_schema(
         operation_id="get_audit_heads",
         summary="Download the signed head of every chain",
@@ -113,7 +103,7 @@ class Heads(Download):
         return downloads.heads(request, self.user)
 
 
-class Bundle(Download):
+class Bundle(Endpoint):
     @extend_schema(
         operation_id="get_bundle",
         summary="Download a turn's signed audit bundle",

@@ -34,7 +34,7 @@ class BatchTaskSerializer(serializers.Serializer[Task]):
 
 
 class BatchPreviewSerializer(serializers.Serializer[Preview]):
-    digest = serializers.CharField(help_text="Start takes it.")
+    digest = serializers.CharField(help_text="Send it back as `seen_digest` to start.")
     obstacles = serializers.ListField(child=serializers.CharField())
     sheets = serializers.SerializerMethodField()
     sheet = serializers.CharField(source="choices.sheet")

@@ -40,7 +40,7 @@ class BatchEntrySerializer(serializers.Serializer[BatchEntry]):
     reason = serializers.CharField()
     stop_cause = serializers.CharField()
     row_count = serializers.IntegerField()
-    created_at = serializers.DateTimeField()
+    at = serializers.DateTimeField(source="created_at")
 
 
 class BatchSerializer(serializers.Serializer[progress.Progress]):
@@ -82,7 +82,7 @@ class BatchReason(Body):
 
 
 class BatchStart(BatchReason):
-    digest = Text(help_text="Of the preview that you checked.")
+    seen_digest = Text(help_text="Of the preview that you checked.")
     errors = Text(default="", help_text="`skip`, if there are any.")  # type: ignore[assignment]
     duplicates = Text(default="", help_text="`skip` or `include`, if there are any.")
     repeats = Text(default="", help_text="`skip` or `include`, if any rows already ran.")

@@ -7,10 +7,11 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from agentops.api.endpoints import Endpoint
-from agentops.api.fields import Username
-from agentops.api.parsing import Body, Text, refuse_unknown
+from agentops.api.fields import NoNextPage, Username
+from agentops.api.parsing import Body, Text, read_query
 from agentops.api.resources.approvals import Approval, Grounds
 from agentops.console.bulk.groups import Group, Likeness, groups_for
 from agentops.console.bulk.outliers import Mark
@@ -22,18 +23,19 @@ from turns.actions.decide_many import MOST_ROWS, Decided, RowResult, Seen, appro
 
 class BulkGroupSerializer(serializers.Serializer[Group]):
     tool = serializers.CharField(source="likeness.tool")
-    version = serializers.CharField(source="likeness.version")
+    tool_version = serializers.CharField(source="likeness.tool_version")
     currency = serializers.CharField(source="likeness.currency")
-    size = serializers.IntegerField()
+    count = serializers.IntegerField(source="size")
 
 
 class BulkGroupsSerializer(serializers.Serializer[Any]):
     results = BulkGroupSerializer(many=True)
+    next = NoNextPage()
 
 
 class BulkMarkSerializer(serializers.Serializer[Mark]):
     code = serializers.CharField()
-    reason = serializers.CharField()
+    detail = serializers.CharField(source="reason")
 
 
 class BulkRowSerializer(serializers.Serializer[Row]):
@@ -51,7 +53,7 @@ class BulkRowSerializer(serializers.Serializer[Row]):
 class BulkTableSerializer(serializers.Serializer[Any]):
     results = BulkRowSerializer(many=True)
     totals = serializers.DictField(child=serializers.CharField(), help_text="By currency.")
-    has_next = serializers.BooleanField()
+    next = serializers.URLField(allow_null=True)
 
 
 class BulkResultSerializer(serializers.Serializer[RowResult]):
@@ -67,7 +69,7 @@ class BulkResultsSerializer(serializers.Serializer[Any]):
 
 class BulkQuery(Body):
     tool = Text()
-    version = Text()
+    tool_version = Text()
     currency = Text(default="", allow_blank=True)
     page = serializers.IntegerField(default=1, min_value=1, max_value=1_000_000)
 
@@ -96,7 +98,7 @@ class Groups(Endpoint):
         responses=BulkGroupsSerializer,
     )
     def get(self, request: Request) -> Response:
-        refuse_unknown(request.query_params, [], kind="parameter")
+        read_query(request)
         return Response(BulkGroupsSerializer({"results": groups_for(self.user)}).data)
 
 
@@ -106,19 +108,22 @@ class Rows(Endpoint):
         summary="Read a page of one group, with its totals and outliers",
         parameters=[
             OpenApiParameter("tool", required=True),
-            OpenApiParameter("version", required=True),
+            OpenApiParameter("tool_version", required=True),
             OpenApiParameter("currency"),
             OpenApiParameter("page", int),
         ],
         responses=BulkTableSerializer,
     )
     def get(self, request: Request) -> Response:
-        (query := BulkQuery(data=request.query_params.dict())).is_valid(raise_exception=True)
-        likeness = Likeness(*map(query.validated_data.get, ("tool", "version", "currency")))
+        asked = read_query(request, BulkQuery().fields, may_be_empty=["currency"])
+        query = BulkQuery(data=asked)
+        query.is_valid(raise_exception=True)
+        likeness = Likeness(*map(query.validated_data.get, ("tool", "tool_version", "currency")))
         page = page_of(likeness.requests(self.user), request._request)
         table = Table.of(page.rows, self.user)
         totals = {currency: f"{total:f}" for currency, total in table.totals}
-        found = {"results": table.rows, "totals": totals, "has_next": page.has_next}
+        link = replace_query_param(request.build_absolute_uri(), "page", page.number + 1)
+        found = {"results": table.rows, "totals": totals, "next": link if page.has_next else None}
         return Response(BulkTableSerializer(found).data)
 
 

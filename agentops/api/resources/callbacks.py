@@ -13,7 +13,7 @@ from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body
 from approvals.models import Scope
 from turns.models.callback import Callback, CallbackStatus
-from turns.triggers.callbacks.resending import find_callback, resend_callback, visible_callbacks
+from turns.triggers.callbacks.retrying import find_callback, retry_callback, visible_callbacks
 
 
 class CallbackSerializer(serializers.Serializer[Callback]):
@@ -57,22 +57,22 @@ class CallbackDetail(Endpoint):
         return Response(CallbackSerializer(find_callback(id, self.user)).data)
 
 
-class ResendCallback(Endpoint):
+class RetryCallback(Endpoint):
     post_scope = Scope.OPERATE
 
     @extend_schema(
-        operation_id="resend_callback",
+        operation_id="retry_callback",
         summary="Queue a failed callback again, under the same id",
         request=None,
         responses=CallbackSerializer,
     )
     def post(self, request: Request, id: UUID) -> Response:
         self.read(Body)
-        return Response(CallbackSerializer(resend_callback(id, actor=self.user)).data)
+        return Response(CallbackSerializer(retry_callback(id, actor=self.user)).data)
 
 
 urlpatterns = [
     path("callbacks", CallbackList.as_view()),
     path("callbacks/<uuid:id>", CallbackDetail.as_view()),
-    path("callbacks/<uuid:id>/resend", ResendCallback.as_view()),
+    path("callbacks/<uuid:id>/retry", RetryCallback.as_view()),
 ]

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
 from agentops.api.fields import ChoiceOrNull, Cost, Dollars, Username
-from agentops.api.parsing import refuse_unknown
+from agentops.api.parsing import read_query
 from agentops.api.resources.turns import TurnFilters, TurnList
 from agentops.console.downloads import CSV
 from agentops.console.turn.downloads import card_file, cards_file
@@ -144,9 +144,7 @@ class CardsCsv(TurnList):
         responses=A_FILE,
     )
     def get(self, request: Request) -> StreamingHttpResponse:  # type: ignore[override]
-        refuse_unknown(
-            request.query_params, TurnFilters.base_filters, kind="parameter"
-        )  # No pages.
+        read_query(request, TurnFilters.base_filters)  # No pages.
         return cards_file(request, self.filter_queryset(self.get_queryset()))
 
 

@@ -7,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
-from agentops.api.parsing import Body, Text, refuse_unknown
+from agentops.api.fields import NoNextPage
+from agentops.api.parsing import Body, Text, Whole, read_query
 from agentops.api.resources.jobs import JobDetailSerializer
 from approvals.models import Scope
 from turns.actions.causes import SharedCause, act_on_all, causes
@@ -29,7 +30,7 @@ class SharedCauseSerializer(serializers.Serializer[SharedCause]):
 
 class SharedCausesSerializer(serializers.Serializer[dict[str, object]]):
     results = SharedCauseSerializer(many=True)
-    next = serializers.URLField(allow_null=True, help_text="Always null.")
+    next = NoNextPage()
 
 
 class Choice(Body):
@@ -37,10 +38,10 @@ class Choice(Body):
     code = Text()
     source = Text(allow_blank=True)  # type: ignore[assignment]
     reason = Text(allow_blank=True, help_text="It goes on each turn's timeline.")
-    last_at = serializers.DateTimeField(
+    seen_last_at = serializers.DateTimeField(
         required=False, help_text="The cause's `last_at`. A turn that changed later is left alone."
     )
-    count = serializers.IntegerField(
+    seen_count = Whole(
         required=False, min_value=0, help_text="The cause's `count`. To take more is refused."
     )
 
@@ -52,7 +53,7 @@ class CauseList(Endpoint):
         responses=SharedCausesSerializer,
     )
     def get(self, request: Request) -> Response:
-        refuse_unknown(request.query_params, [], kind="parameter")
+        read_query(request)
         return Response(SharedCausesSerializer({"results": causes(self.user), "next": None}).data)
 
 

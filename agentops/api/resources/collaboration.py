@@ -32,7 +32,7 @@ class Commenting(Body):
 
 
 class Reassignment(Body):
-    to = Text(help_text="The username of someone who may approve it now.")
+    owner = Text(help_text="The username of someone who may approve it now.")
 
 
 class Revocation(Body):
@@ -102,11 +102,11 @@ class CommentList(ListEndpoint):
         operation_id="add_comment",
         summary="Comment on a request",
         request=Commenting,
-        responses={200: CommentSerializer},
+        responses={201: CommentSerializer},
     )
     def post(self, request: Request, id: UUID) -> Response:
         said = comment(id, actor=self.user, **self.read(Commenting))
-        return Response(CommentSerializer(said).data)
+        return Response(CommentSerializer(said).data, status=201)
 
 
 urlpatterns = [

@@ -12,8 +12,9 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Username
 from agentops.api.paging import LARGEST_SEQ, whole_number
-from agentops.api.parsing import Body, Text, Whole, refuse_unknown
+from agentops.api.parsing import Body, Text, Whole, read_query
 from agentops.api.resources import trials
+from agentops.api.resources.turns import Reason
 from agentops.console.agents.differences import Comparison, Difference, Line, compare
 from agentops.console.agents.history import agent_file
 from approvals.models import Scope
@@ -40,7 +41,7 @@ class AgentVersionSerializer(serializers.Serializer[AgentVersion]):
     kind = serializers.ChoiceField(AgentKind.choices)
     author = Username(allow_null=True, help_text="Null: it came from a file.")
     note = serializers.CharField()
-    based_on = serializers.IntegerField()
+    based_on = serializers.IntegerField(help_text="The version that it was made from, or 0.")
     created_at = serializers.DateTimeField()
     definition = serializers.SerializerMethodField(help_text="Null for a playbook.")
 
@@ -70,13 +71,10 @@ class AgentDiffSerializer(serializers.Serializer[Comparison]):
     output_schema = serializers.ListField(child=PromptLineSerializer(many=True))
 
 
-class AgentNote(Body):
-    note = Text(default="", allow_blank=True)
-
-
-class AgentRollback(AgentNote):
+class AgentRollback(Body):
     to = Whole(help_text="The version to publish again.")
-    based_on = Whole(help_text="The latest version that you have seen.")
+    seen_version = Whole(help_text="The latest `version` that you read.")
+    note = Text(default="", allow_blank=True)
 
 
 def _agents(endpoint: Endpoint) -> QuerySet[Agent]:
@@ -85,7 +83,7 @@ def _agents(endpoint: Endpoint) -> QuerySet[Agent]:
 
 
 def _numbers(request: Request, *names: str) -> list[int | None]:
-    refuse_unknown(asked := request.query_params, names, kind="parameter")
+    asked = read_query(request, names)
     return [
         whole_number(name, asked[name], least=1, most=LARGEST_SEQ) if name in asked else None
         for name in names
@@ -191,11 +189,11 @@ class Retire(Endpoint):
     @extend_schema(
         operation_id="retire_agent",
         summary="Retire an agent",
-        request=AgentNote,
+        request=Reason,
         responses=ManagedAgentSerializer,
     )
     def post(self, request: Request, agent: str) -> Response:
-        retired = design.retire(agent, actor=self.user, **self.read(AgentNote))
+        retired = design.retire(agent, actor=self.user, **self.read(Reason))
         return Response(ManagedAgentSerializer(_agents(self).get(pk=retired.pk)).data)
 
 
@@ -205,11 +203,11 @@ class Restore(Endpoint):
     @extend_schema(
         operation_id="restore_agent",
         summary="Restore a retired agent",
-        request=AgentNote,
+        request=Reason,
         responses=ManagedAgentSerializer,
     )
     def post(self, request: Request, agent: str) -> Response:
-        restored = design.restore(agent, actor=self.user, **self.read(AgentNote))
+        restored = design.restore(agent, actor=self.user, **self.read(Reason))
         return Response(ManagedAgentSerializer(_agents(self).get(pk=restored.pk)).data)
 
 

@@ -41,7 +41,7 @@ class FindingSerializer(serializers.Serializer[AgentEvent]):
 class DoubtSerializer(ItemSerializer):
     url = serializers.SerializerMethodField(help_text="The path of its console page.")
     agent = serializers.CharField(source="turn.version.agent.name")
-    doubted_since = serializers.DateTimeField(allow_null=True)
+    doubted_at = serializers.DateTimeField(source="doubted_since", allow_null=True)
     unknown_attempts = UnknownAttemptSerializer(many=True)
     last_finding = serializers.SerializerMethodField()
 

@@ -9,10 +9,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
+from agentops.api.endpoints import Endpoint, ListEndpoint, faults_named, faults_within
 from agentops.api.fields import Cost, Dollars, StoredJson, Username
 from agentops.api.filtering import choice_filter
-from agentops.api.parsing import Body, Object, Text, Whole
+from agentops.api.parsing import Body, Object, Switch, Text, Whole
 from approvals.models import Scope
 from tools.base.secrets import masked
 from turns.evals import cases, lookups
@@ -41,7 +41,7 @@ class EvalCaseSerializer(serializers.Serializer[EvalCase]):
     set = serializers.UUIDField(source="set_id")
     set_name = serializers.CharField(source="set.name")
     name = serializers.CharField()
-    revision = serializers.IntegerField()
+    version = serializers.IntegerField(source="revision", help_text="Of what it expects.")
     turn = serializers.UUIDField(source="source_turn_id", allow_null=True)
     file = serializers.CharField(help_text="If it has one, it is read-only here.")
     expect = StoredJson(source="expectations_text", help_text=AS_IN_FILES)
@@ -83,7 +83,7 @@ class EvalRunSerializer(serializers.Serializer[Score]):
     agent = serializers.CharField(source="run.set.agent.name")
     set = serializers.UUIDField(source="run.set_id")
     set_name = serializers.CharField(source="run.set.name")
-    version = serializers.IntegerField(source="run.version.number", help_text="0: a draft.")
+    agent_version = serializers.IntegerField(source="run.version.number", help_text="0: a draft.")
     model = serializers.CharField(source="run.model", help_text="Empty: the version's own.")
     actor = Username(source="run.actor")
     conclusion = serializers.CharField(help_text=", ".join(Conclusion.values))
@@ -121,18 +121,24 @@ class NewEvalCase(Body):
     set_name = Text(default=cases.FIRST_SET)
     name = Text(required=False)
     expect = Object(required=False, help_text=f"{AS_IN_FILES} By default, from the record.")
-    with_history = serializers.BooleanField(default=True)
+    with_history = Switch(default=True)
 
 
 class EvalCaseChange(Body):
-    revision = Whole(help_text="The one that you began from.")
+    seen_version = Whole(help_text="The `version` that you began from.")
     expect = Object(help_text=AS_IN_FILES)
     name = Text(required=False)
 
 
 class NewEvalRun(Body):
     set = serializers.UUIDField()
-    version = Whole(required=False, min_value=1, max_value=LARGEST, help_text="Default: latest.")
+    agent_version = Whole(
+        source="version",
+        required=False,
+        min_value=1,
+        max_value=LARGEST,
+        help_text="Default: latest.",
+    )
     draft = Whole(required=False, min_value=1, max_value=LARGEST, help_text="One of your own.")
     model = Text(default="", allow_blank=True)
 
@@ -240,7 +246,7 @@ class RemoveCase(Endpoint):
 
     @extend_schema(
         operation_id="remove_eval_case",
-        summary="Delete a case and its results",
+        summary="Remove a case and its results",
         request=None,
         responses={204: None},
     )
@@ -270,7 +276,8 @@ class RunList(ListEndpoint):
     )
     def post(self, request: Request) -> Response:
         body = self.read(NewEvalRun)
-        run = start_run(body.pop("set"), actor=self.user, **body)
+        with faults_named(version="agent_version"):
+            run = start_run(body.pop("set"), actor=self.user, **body)
         return Response(EvalRunSerializer(score_of(run)).data, status=202)
 
 

@@ -12,11 +12,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
+from agentops.api.fields import NoNextPage
 from agentops.api.paging import CursorPages
-from agentops.api.parsing import Body, Text, refuse_unknown
+from agentops.api.parsing import Body, Switch, Text, read_query
 from approvals.models import Scope
 from approvals.people.locality import NEUTRAL
-from tools.base.errors import Invalid
 from turns.actions.confirm_duplicate import confirm_duplicate
 from turns.reports.figures.audience import chosen_ids, watched_agents
 from turns.reports.figures.catalogue import find_figure
@@ -73,6 +73,7 @@ class FiguresSerializer(serializers.Serializer[dict[str, Any]]):
         allow_null=True, help_text="The time of the first event that the figures still lack."
     )
     results = FigureSerializer(many=True)
+    next = NoNextPage()
 
 
 class FigureRowSerializer(serializers.Serializer[Row]):
@@ -95,9 +96,7 @@ class FigureRowsSerializer(serializers.Serializer[dict[str, Any]]):
 
 class Duplicate(Body):
     note = Text(allow_blank=True, help_text="How you know. It goes on the timeline.")
-    happened_twice = serializers.BooleanField(
-        default=True, help_text="False takes a confirmation back."
-    )
+    happened_twice = Switch(default=True, help_text="False takes a confirmation back.")
 
 
 class Filtered(Endpoint):
@@ -106,12 +105,8 @@ class Filtered(Endpoint):
         return NEUTRAL.overridden_by(self.user).time_zone
 
     def asked(self, shape: type[FigureFilters]) -> tuple[dict[str, Any], Period, list[int]]:
-        agents, query = watched_agents(self.user), self.request.query_params
-        refuse_unknown(query, shape().fields, kind="parameter")
-        for name, values in query.lists():
-            if len(values) > 1 or not values[0].strip():
-                raise Invalid.field(name, "Give it exactly one value, or leave it out.")
-        filters = shape(data=query.dict())
+        agents = watched_agents(self.user)
+        filters = shape(data=read_query(self.request, shape().fields))
         filters.is_valid(raise_exception=True)
         asked = dict(filters.validated_data)
         with timezone.override(self.time_zone):

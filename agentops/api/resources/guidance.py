@@ -7,8 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
-from agentops.api.parsing import refuse_unknown
-from agentops.api.resources import session_settings
+from agentops.api.fields import NoNextPage
+from agentops.api.parsing import read_query
 from agentops.console.guidance.catalogue import Catalogue, Entry
 
 
@@ -21,7 +21,7 @@ class GuidanceSerializer(serializers.Serializer[Entry[Any]]):
     name = serializers.CharField()
     description = _read("description")
     file = _read("source")
-    fault = serializers.CharField(help_text="Why it cannot be read. Empty if it can.")
+    obstacle = serializers.CharField(help_text="Why it cannot be read. Empty if it can.")
     agents = serializers.SerializerMethodField(help_text="Those of yours that use it.")
 
     def get_agents(self, entry: Entry[Any]) -> list[str]:
@@ -51,12 +51,12 @@ class SkillDetailSerializer(GuidanceSerializer):
 
 class PromptRoleListSerializer(serializers.Serializer[dict[str, Any]]):
     results = PromptRoleSerializer(many=True)
-    next = serializers.CharField(allow_null=True, help_text="Always null.")
+    next = NoNextPage()
 
 
 class SkillListSerializer(serializers.Serializer[dict[str, Any]]):
     results = GuidanceSerializer(many=True)
-    next = serializers.CharField(allow_null=True, help_text="Always null.")
+    next = NoNextPage()
 
 
 class RoleList(Endpoint):
@@ -66,7 +66,7 @@ class RoleList(Endpoint):
         responses=PromptRoleListSerializer,
     )
     def get(self, request: Request) -> Response:
-        refuse_unknown(request.query_params, (), kind="parameter")
+        read_query(request)
         return Response(PromptRoleListSerializer({"results": Catalogue(self.user).roles()}).data)
 
 
@@ -83,7 +83,7 @@ class SkillList(Endpoint):
         operation_id="list_skills", summary="List the skills", responses=SkillListSerializer
     )
     def get(self, request: Request) -> Response:
-        refuse_unknown(request.query_params, (), kind="parameter")
+        read_query(request)
         return Response(SkillListSerializer({"results": Catalogue(self.user).skills()}).data)
 
 
@@ -102,5 +102,4 @@ urlpatterns = [
     path("roles/<str:role>", RoleDetail.as_view()),
     path("skills", SkillList.as_view()),
     path("skills/<str:skill>", SkillDetail.as_view()),
-    *session_settings.urlpatterns,
 ]

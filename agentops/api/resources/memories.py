@@ -12,11 +12,11 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import Username
 from agentops.api.filtering import choice_filter
-from agentops.api.parsing import Body, Text, Whole
+from agentops.api.parsing import Body, Switch, Text, Whole
 from agentops.console.memories.rows import Row, listed_for, matching, rows_of
 from approvals.models import ApiToken, Scope
 from approvals.people.tokens import require_scope
-from turns.actions.memories import add_memory, correct_memory, delete_memory, find_memory
+from turns.actions.memories import add_memory, correct_memory, find_memory, remove_memory
 from turns.models.memory import Memory, MemoryScope
 
 SHARED_SCOPE = "For a shared memory, the token also needs the scope `operate`."
@@ -29,11 +29,11 @@ class MemorySerializer(serializers.Serializer[Row]):
     text = serializers.CharField(source="memory.text")
     labels = serializers.ListField(child=serializers.CharField(), source="memory.labels")
     author = Username(allow_null=True, help_text="Null if you may not know.")
-    source_turn = serializers.UUIDField(
+    turn = serializers.UUIDField(
         source="turn_id", allow_null=True, help_text="Null if there is none that you may see."
     )
     is_corrected = serializers.BooleanField(source="memory.is_corrected")
-    revision = serializers.IntegerField(source="memory.revision")
+    version = serializers.IntegerField(source="memory.revision")
     may_change = serializers.BooleanField()
     created_at = serializers.DateTimeField(source="memory.created_at")
     written_at = serializers.DateTimeField(source="memory.written_at")
@@ -68,14 +68,14 @@ class NewMemory(Body):
         default=MemoryScope.OWN.value,
         error_messages={"invalid_choice": "Use own or shared."},
     )
-    private = serializers.BooleanField(default=True, help_text="Whether it gets that label.")
+    private = Switch(default=True, help_text="Whether it gets that label.")
     expires_at = serializers.DateTimeField(required=False, allow_null=True)
 
 
 class MemoryCorrection(Body):
-    revision = Whole(help_text="The one that you read. If it has changed since: 409.")
+    seen_version = Whole(help_text="The `version` that you read. If it has changed since: 409.")
     text = Text(required=False)
-    private = serializers.BooleanField(required=False, help_text="False takes no label off.")
+    private = Switch(required=False, help_text="False takes no label off.")
     expires_at = serializers.DateTimeField(
         required=False, allow_null=True, help_text="Null: as long as the installation allows."
     )
@@ -142,10 +142,10 @@ class Correct(MemoryEndpoint):
         return self.present(correct_memory(id, actor=self.user, **body))
 
 
-class Delete(MemoryEndpoint):
+class Remove(MemoryEndpoint):
     @extend_schema(
-        operation_id="delete_memory",
-        summary="Delete a memory",
+        operation_id="remove_memory",
+        summary="Remove a memory",
         description=SHARED_SCOPE,
         request=None,
         responses={204: None},
@@ -153,7 +153,7 @@ class Delete(MemoryEndpoint):
     def post(self, request: Request, id: UUID) -> Response:
         self.read(Body)
         self.check_scope(find_memory(id, self.user).scope)
-        delete_memory(id, actor=self.user)
+        remove_memory(id, actor=self.user)
         return Response(status=204)
 
 
@@ -161,5 +161,5 @@ urlpatterns: list[URLPattern] = [
     path("memories", MemoryList.as_view(), name="memories"),
     path("memories/<uuid:id>", MemoryDetail.as_view(), name="memory"),
     path("memories/<uuid:id>/correct", Correct.as_view(), name="correct_memory"),
-    path("memories/<uuid:id>/delete", Delete.as_view(), name="delete_memory"),
+    path("memories/<uuid:id>/remove", Remove.as_view(), name="remove_memory"),
 ]

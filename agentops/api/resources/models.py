@@ -8,7 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
-from agentops.api.parsing import refuse_unknown
+from agentops.api.fields import NoNextPage
+from agentops.api.parsing import read_query
 from agentops.doctor.inventory import ModelInUse, Price, Use, models_in_use
 from approvals.models import Role
 from approvals.people.accounts import require_role
@@ -33,8 +34,12 @@ class ModelInUseSerializer(serializers.Serializer[ModelInUse]):
     provider = serializers.CharField()
     api = serializers.CharField(allow_null=True, help_text="Null if its provider is gone.")
     uses = ModelUseSerializer(many=True, help_text="Among the agents, only those of your teams.")
-    window_tokens = serializers.IntegerField(source="window.tokens", help_text="As in force.")
-    window_source = serializers.CharField(help_text="`settings`, `price_list` or `assumed`.")
+    context_window_tokens = serializers.IntegerField(
+        source="window.tokens", help_text="As in force."
+    )
+    context_window_source = serializers.CharField(
+        source="window_source", help_text="`settings`, `price_list` or `assumed`."
+    )
     reserve_tokens = serializers.IntegerField(source="window.reserve")
     budget_tokens = serializers.IntegerField(
         source="window.budget", help_text="A longer prompt is compacted."
@@ -47,7 +52,7 @@ class ModelInUseSerializer(serializers.Serializer[ModelInUse]):
 
 class ModelInUseListSerializer(serializers.Serializer[dict[str, object]]):
     results = ModelInUseSerializer(many=True)
-    next = serializers.URLField(allow_null=True, help_text="Always null: there is one page.")
+    next = NoNextPage()
 
 
 class ModelList(Endpoint):
@@ -59,7 +64,7 @@ class ModelList(Endpoint):
     def get(self, request: Request) -> Response:
         if not self.user.has_role(Role.ADMIN):
             require_role(self.user, Role.OPERATOR, to=_("see the models"))
-        refuse_unknown(request.query_params.dict(), (), kind="parameter")
+        read_query(request)
         agents = Agent.objects.visible_to(self.user).select_related("current_version")
         versions = {each.name: each.current_version for each in agents if each.current_version}
         page: dict[str, object] = {"results": models_in_use(versions), "next": None}

@@ -9,8 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
+from agentops.api.fields import NoNextPage
 from agentops.api.filtering import choice_filter
-from agentops.api.parsing import Body
+from agentops.api.parsing import Body, Switch, read_query
 from approvals.models import Scope, User
 from turns.models import Delivery, DeliveryStatus, NoticeKind
 from turns.notifications.administering import Channel, list_channels, retry_delivery, send_test
@@ -20,15 +21,6 @@ from turns.notifications.preferences import (
     preferences_of,
     set_preferences,
 )
-
-
-class Switch(serializers.BooleanField):
-    default_error_messages = {"invalid": "This must be true or false."}
-
-    def to_internal_value(self, data: object) -> bool:
-        if not isinstance(data, bool):
-            self.fail("invalid")
-        return data
 
 
 class NoticeKindsSerializer(Body):
@@ -72,6 +64,7 @@ class ChannelSerializer(serializers.Serializer[Channel]):
 
 class ChannelsSerializer(serializers.Serializer[dict[str, object]]):
     results = ChannelSerializer(many=True)
+    next = NoNextPage()
 
 
 class DeliveryFilters(FilterSet):  # type: ignore[misc]
@@ -147,6 +140,7 @@ class ChannelList(Endpoint):
         responses=ChannelsSerializer,
     )
     def get(self, request: Request) -> Response:
+        read_query(request)
         return Response(ChannelsSerializer({"results": list_channels(self.user)}).data)
 
 

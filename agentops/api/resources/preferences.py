@@ -1,18 +1,17 @@
 from django.urls import path
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
-from agentops.api.parsing import Body
+from agentops.api.parsing import Body, Text
 from approvals.models import Scope, User
 from approvals.people.locality import choose_locality
 
 
-def _choice(example: str) -> serializers.CharField:
+def _choice(example: str) -> Text:
     help_text = f"{example} Blank follows the browser."
-    return serializers.CharField(required=False, allow_blank=True, help_text=help_text)
+    return Text(required=False, allow_blank=True, help_text=help_text)
 
 
 class PreferencesSerializer(Body):

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint
 from agentops.api.fields import Cost
 from agentops.api.paging import LARGEST_SEQ, whole_number
-from agentops.api.parsing import refuse_unknown
+from agentops.api.parsing import read_query
 from turns.actions.prompts import NotKept, PromptRecord, Sending, read_prompt
 from turns.context.sent import Sent
 from turns.providers.interface import Usage
@@ -18,7 +18,9 @@ from turns.providers.interface import Usage
 class PromptAttemptSerializer(serializers.Serializer[Sending]):
     number = serializers.IntegerField()
     at = serializers.DateTimeField(source="started.at")
-    event = serializers.IntegerField(source="started.seq", help_text="It holds the digest.")
+    seq = serializers.IntegerField(
+        source="started.seq", help_text="Of the event that holds the digest."
+    )
     model = serializers.CharField()
     is_fallback = serializers.BooleanField()
     was_answered = serializers.BooleanField()
@@ -72,9 +74,8 @@ class PromptDetail(Endpoint):
         responses=PromptRecordSerializer,
     )
     def get(self, request: Request, id: UUID) -> Response:
-        refuse_unknown(request.query_params, ["attempt"], kind="parameter")
         attempt = None
-        if (asked := request.query_params.get("attempt")) is not None:
+        if (asked := read_query(request, ["attempt"]).get("attempt")) is not None:
             attempt = whole_number("attempt", asked, least=1, most=LARGEST_SEQ)
         record = read_prompt(id, actor=self.user, attempt=attempt)
         return Response(PromptRecordSerializer(record).data)

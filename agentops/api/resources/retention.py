@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentops.api.endpoints import Endpoint, ListEndpoint
+from agentops.api.endpoints import Endpoint, ListEndpoint, faults_named
 from agentops.api.fields import Username
 from agentops.api.parsing import Body, Text, Whole
 from approvals.models import Scope
@@ -36,7 +36,7 @@ class LifetimesSerializer(serializers.Serializer[RetentionSettings]):
 
 class HoldSerializer(serializers.Serializer[LegalHold]):
     id = serializers.UUIDField()
-    session = serializers.UUIDField(source="session_id", allow_null=True)
+    session_id = serializers.UUIDField(allow_null=True)
     person = Username(allow_null=True)
     reason = serializers.CharField()
     placed_by = Username()
@@ -47,18 +47,18 @@ class HoldSerializer(serializers.Serializer[LegalHold]):
 
 class ErasureSerializer(serializers.Serializer[Erasure]):
     id = serializers.UUIDField()
-    session = serializers.UUIDField(source="session_id", allow_null=True)
+    session_id = serializers.UUIDField(allow_null=True)
     person = Username(allow_null=True)
     reason = serializers.CharField()
     actor = Username(allow_null=True, help_text="Null for a lifetime, or a command.")
     is_expiry = serializers.BooleanField()
     created_at = serializers.DateTimeField()
-    finished_at = serializers.DateTimeField(allow_null=True)
+    ended_at = serializers.DateTimeField(source="finished_at", allow_null=True)
 
 
 class ErasureBlockerSerializer(serializers.Serializer[Blocker]):
     code = serializers.CharField()
-    message = serializers.CharField()
+    detail = serializers.CharField(source="message")
 
 
 class ErasurePreviewSerializer(serializers.Serializer[erasing.Preview]):
@@ -70,7 +70,11 @@ class ErasurePreviewSerializer(serializers.Serializer[erasing.Preview]):
 
 
 class Holding(Body):
-    session = Text(default="", help_text="Its id, or the id or reference of one of its turns.")
+    session_id = Text(
+        source="session",
+        default="",
+        help_text="Its id, or the id or reference of one of its turns.",
+    )
     person = Text(default="", help_text="A username, in place of a session.")
     reason = Text(help_text=FOR_GOOD)
 
@@ -128,7 +132,9 @@ class HoldList(ListEndpoint):
         responses={200: HoldSerializer},
     )
     def post(self, request: Request) -> Response:
-        return Response(HoldSerializer(place_hold(actor=self.user, **self.read(Holding))).data)
+        body = self.read(Holding)
+        with faults_named(session="session_id"):
+            return Response(HoldSerializer(place_hold(actor=self.user, **body)).data)
 
 
 class Release(Endpoint):

@@ -13,7 +13,6 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Username
 from agentops.api.parsing import Body, Object, Whole
-from agentops.api.resources import collaboration
 from agentops.console.rules.listing import Inspector, Listed, Revision, find_rule, rules_for
 from approvals.models import Role, Rule, RuleVersion, Scope, User
 from approvals.people.accounts import require_role
@@ -30,7 +29,7 @@ class RuleDifferenceSerializer(serializers.Serializer[Any]):
 
 class RuleVersionSerializer(serializers.Serializer[Revision]):
     id = serializers.UUIDField(source="version.id")
-    number = serializers.IntegerField(source="version.number")
+    version = serializers.IntegerField(source="version.number")
     status = serializers.CharField(
         source="version.status", help_text="One of proposed, adopted and declined."
     )
@@ -48,12 +47,14 @@ class RuleSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(source="rule.pk")
     url = serializers.SerializerMethodField(help_text="The path of its console page.")
     name = serializers.CharField(source="rule.name")
-    source = serializers.CharField(  # type: ignore[assignment]
-        source="rule.source", help_text="Its file, if any. Such a rule is read-only."
+    file = serializers.CharField(
+        source="rule.source", help_text="If it has one, it is read-only here."
     )
     version = serializers.SerializerMethodField(help_text="The one in force, or 0 for none.")
     rule = serializers.SerializerMethodField(help_text="What is in force.")
-    words = serializers.CharField(help_text="What is in force, or else proposed, as a sentence.")
+    sentence = serializers.CharField(
+        source="words", help_text="What is in force, or else proposed."
+    )
     warnings = serializers.ListField(child=serializers.CharField())
     proposal = RuleVersionSerializer(allow_null=True, help_text="It waits for a second admin.")
 
@@ -230,5 +231,4 @@ urlpatterns = [
     path("rules/<int:id>/remove", RemoveRule.as_view()),
     path("rules/proposals/<uuid:id>/confirm", Confirm.as_view()),
     path("rules/proposals/<uuid:id>/decline", Decline.as_view()),
-    *collaboration.urlpatterns,
 ]

@@ -12,9 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
-from agentops.api.fields import ChoiceOrNull, Username
+from agentops.api.fields import ChoiceOrNull, NoNextPage, Username
 from agentops.api.filtering import choice_filter
-from agentops.api.parsing import Body, refuse_unknown
+from agentops.api.parsing import Body, read_query
 from agentops.api.resources.agents import KEY_HEADER
 from approvals.models import Scope
 from tools.base.secrets import masked
@@ -33,13 +33,13 @@ class ScheduleRunSerializer(serializers.Serializer[ScheduleRun]):
     actor = Username(allow_null=True)
     status = serializers.ChoiceField(ScheduleRunStatus.choices)
     code = serializers.CharField(help_text="Why it was skipped, or could not start.")
-    cause = serializers.SerializerMethodField(help_text="The same in words.")
+    detail = serializers.SerializerMethodField(help_text="The same in words.")
     turn = serializers.UUIDField(source="turn_id", allow_null=True)
     turn_status = ChoiceOrNull(TurnStatus, source="turn.status")
     turn_outcome = ChoiceOrNull(Outcome, source="turn.outcome")
     created_at = serializers.DateTimeField()
 
-    def get_cause(self, run: ScheduleRun) -> str:
+    def get_detail(self, run: ScheduleRun) -> str:
         return masked(run.cause)
 
 
@@ -71,7 +71,7 @@ class ScheduleSerializer(serializers.Serializer[Overview]):
 
 class ScheduleListSerializer(serializers.Serializer[dict[str, object]]):
     results = ScheduleSerializer(many=True)
-    next = serializers.URLField(allow_null=True, help_text="Always null.")
+    next = NoNextPage()
 
 
 class ScheduleList(Endpoint):
@@ -81,7 +81,7 @@ class ScheduleList(Endpoint):
         responses=ScheduleListSerializer,
     )
     def get(self, request: Request) -> Response:
-        refuse_unknown(request.query_params, [], kind="parameter")
+        read_query(request)
         page: dict[str, object] = {"results": list_schedules(self.user), "next": None}
         return Response(ScheduleListSerializer(page).data)
 

@@ -17,7 +17,7 @@ from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Username
-from agentops.api.parsing import Body, Object, Text, Whole, refuse_unknown
+from agentops.api.parsing import Body, Object, Switch, Text, Whole, read_query
 from agentops.api.resources.agents import KEY_HEADER
 from agentops.api.resources.turns import TurnDetailSerializer, TurnSerializer, in_detail, seen_by
 from agentops.console.conversation.exchange import Entry, Exchange
@@ -47,9 +47,9 @@ class AttachmentSerializer(serializers.Serializer[Artifact]):
     name = serializers.CharField()
     media_type = serializers.CharField()
     size = serializers.IntegerField()
-    url = serializers.SerializerMethodField(help_text="Null once it is no longer kept.")
+    artifact_url = serializers.SerializerMethodField(help_text="Null once it is no longer kept.")
 
-    def get_url(self, artifact: Artifact) -> str | None:
+    def get_artifact_url(self, artifact: Artifact) -> str | None:
         return None if artifact.expired_at else reverse("api:artifact", args=[artifact.pk])
 
 
@@ -58,7 +58,9 @@ class ConversationEntrySerializer(serializers.Serializer[Entry]):
     turn = serializers.UUIDField(source="item.turn_id", help_text="For a change, it may be a task.")
     kind = serializers.ChoiceField(ItemKind.choices, source="item.kind")
     status = serializers.ChoiceField(ItemStatus.choices, source="item.status")
-    words = serializers.CharField(help_text="What the model wrote, as Markdown. Not checked.")
+    text = serializers.CharField(
+        source="words", help_text="What the model wrote, as Markdown. Not checked."
+    )
     tool = serializers.CharField(source="item.tool")
     summary = serializers.SerializerMethodField()
     error = serializers.CharField(source="item.error")
@@ -101,9 +103,9 @@ class SessionFilters(FilterSet):  # type: ignore[misc]
 class FollowUp(Body):
     message = Text(default="", allow_blank=True)
     input = Object(default=dict, help_text="A playbook's form, or a model's `attachments`.")
-    wait = serializers.BooleanField(default=False, help_text="Queue behind a pending approval.")
+    wait = Switch(default=False, help_text="Queue behind a pending approval.")
     replaces = serializers.UUIDField(required=False, help_text="The turn to cancel in its favour.")
-    last_seq = Whole(required=False, help_text="That turn's, as you saw it.")
+    seen_seq = Whole(required=False, help_text="That turn's `last_seq`, as you read it.")
 
 
 @extend_schema_view(
@@ -147,7 +149,7 @@ class SendFollowUp(Endpoint):
     @extend_schema(
         operation_id="follow_up",
         summary="Follow up in a session of your own",
-        description="While an approval is pending it needs `wait`, or `replaces` and `last_seq`.",
+        description="While an approval is pending it needs `wait`, or `replaces` and `seen_seq`.",
         parameters=[
             OpenApiParameter(
                 KEY_HEADER, location="header", description="Makes the call safe to repeat."
@@ -181,19 +183,19 @@ class SendFollowUp(Endpoint):
 
 
 def _turn_asked_for(request: Request) -> UUID | None:
-    refuse_unknown(request.query_params, ["turn"], kind="parameter")
+    asked = read_query(request, ["turn"])
     try:
-        return UUID(request.query_params["turn"]) if request.query_params else None
+        return UUID(asked["turn"]) if asked else None
     except ValueError:
         raise Invalid.field("turn", _("Give the id of a turn.")) from None
 
 
 def _replaced(body: dict[str, Any]) -> Seen | None:
-    if ("replaces" in body) != ("last_seq" in body):
-        raise Invalid.field("last_seq", _("Give `replaces` and `last_seq` together."))
+    if ("replaces" in body) != ("seen_seq" in body):
+        raise Invalid.field("seen_seq", _("Give `replaces` and `seen_seq` together."))
     if "replaces" in body and body["wait"]:
         raise Invalid.field("wait", _("Either wait or replace, not both."))
-    return Seen(body["replaces"], body["last_seq"]) if "replaces" in body else None
+    return Seen(body["replaces"], body["seen_seq"]) if "replaces" in body else None
 
 
 urlpatterns = [

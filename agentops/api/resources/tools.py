@@ -6,7 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint
-from agentops.api.parsing import refuse_unknown
+from agentops.api.fields import NoNextPage
+from agentops.api.parsing import read_query
 from agentops.console.tools.catalogue import (
     FILTERS,
     AppliedRule,
@@ -36,7 +37,9 @@ class ToolSerializer(serializers.Serializer[Entry]):
     server = serializers.CharField(
         source="server.name", allow_null=True, help_text="The MCP server that offers it."
     )
-    why_off = serializers.CharField(help_text="Empty while it can be called.")
+    obstacle = serializers.CharField(
+        source="why_off", help_text="Why it cannot be called, or empty."
+    )
     caution = serializers.CharField(help_text="Why the settings no longer lower it, or empty.")
 
     def get_agents(self, entry: Entry) -> list[str]:
@@ -47,7 +50,9 @@ class ToolServerSerializer(serializers.Serializer[SourceState]):
     name = serializers.CharField()
     transport = serializers.CharField(help_text="`stdio` or `http`.")
     is_reachable = serializers.SerializerMethodField()
-    problem = serializers.CharField(help_text="Why it could not be reached, or empty.")
+    obstacle = serializers.CharField(
+        source="problem", help_text="Why it could not be reached, or empty."
+    )
     checked_at = serializers.DateTimeField(allow_null=True)
     tools = serializers.ListField(child=serializers.CharField(), help_text="As last listed.")
     left_out = serializers.DictField(child=serializers.CharField(), help_text="Why, by name.")
@@ -58,6 +63,7 @@ class ToolServerSerializer(serializers.Serializer[SourceState]):
 
 class ToolListSerializer(serializers.Serializer[dict[str, object]]):
     results = ToolSerializer(many=True)
+    next = NoNextPage()
     servers = ToolServerSerializer(many=True, help_text="Every MCP server, whatever the filters.")
 
 
@@ -77,7 +83,7 @@ class ToolRuleSerializer(serializers.Serializer[AppliedRule]):
     id = serializers.IntegerField()
     name = serializers.CharField()
     effect = serializers.CharField()
-    words = serializers.CharField()
+    sentence = serializers.CharField(source="words")
 
 
 class ToolFailureSerializer(serializers.Serializer[AgentPlanItem]):
@@ -129,8 +135,7 @@ class ToolList(Endpoint):
         responses=ToolListSerializer,
     )
     def get(self, request: Request) -> Response:
-        entries, asked = catalogue(self.user), request.query_params.dict()
-        refuse_unknown(asked, FILTERS, kind="parameter")
+        entries, asked = catalogue(self.user), read_query(request, FILTERS)
         for name, known in [("mode", Mode.values), ("flow", Flow.values)]:
             if name in asked and asked[name] not in known:
                 raise Invalid.field(name, _("Use one of %(all)s.") % {"all": ", ".join(known)})

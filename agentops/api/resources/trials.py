@@ -23,7 +23,7 @@ from turns.models import AgentTurn
 
 class NewDefinition(Body):
     definition = Object(help_text="The keys of an agent file's front matter, and `prompt`.")
-    based_on = Whole(
+    seen_version = Whole(
         default=0,
         min_value=0,
         max_value=2**31 - 1,

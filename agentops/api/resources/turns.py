@@ -53,7 +53,8 @@ class TurnSerializer(serializers.Serializer[AgentTurn]):
     url = serializers.SerializerMethodField(help_text="The path of its console page.")
     agent = serializers.CharField(source="version.agent.name")
     agent_version = serializers.IntegerField(source="version.number")
-    session = serializers.CharField(source="session.key")
+    session = serializers.CharField(source="session.key", help_text="Its session's key.")
+    session_id = serializers.UUIDField(help_text="For the routes under `sessions`.")
     is_task = serializers.SerializerMethodField()
     is_replay = serializers.BooleanField()
     parent = serializers.SerializerMethodField(  # type: ignore[assignment]
@@ -130,9 +131,9 @@ class TurnFileSerializer(serializers.Serializer[Artifact]):
     media_type = serializers.CharField()
     size = serializers.IntegerField()
     sha256 = serializers.CharField()
-    url = serializers.SerializerMethodField(help_text="The path of its content.")
+    artifact_url = serializers.SerializerMethodField(help_text="The path of its content.")
 
-    def get_url(self, artifact: Artifact) -> str:
+    def get_artifact_url(self, artifact: Artifact) -> str:
         return reverse("api:artifact", args=[artifact.pk])
 
 
@@ -255,11 +256,11 @@ class Retry(Endpoint):
         return Response(in_detail(turn, self.user))
 
 
-class Assign(Endpoint):
+class Reassign(Endpoint):
     post_scope = Scope.OPERATE
 
     @extend_schema(
-        operation_id="assign_turn",
+        operation_id="reassign_turn",
         summary="Change who answers for a turn",
         request=NewOwner,
         responses=TurnDetailSerializer,

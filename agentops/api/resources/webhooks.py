@@ -10,8 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
-from agentops.api.fields import ChoiceOrNull, Username
+from agentops.api.fields import ChoiceOrNull, NoNextPage, Username
 from agentops.api.filtering import choice_filter, time_filter
+from agentops.api.parsing import read_query
 from turns.models.webhook import MOST_COUNTED, WebhookCause, WebhookDelivery, WebhookOutcome
 from turns.triggers.webhooks.overview import (
     Hook,
@@ -26,7 +27,7 @@ Lines = QuerySet[WebhookDelivery]
 
 class WebhookSerializer(serializers.Serializer[Hook]):
     name = serializers.CharField()
-    url = serializers.SerializerMethodField(help_text="Where the sender posts.")
+    endpoint_url = serializers.SerializerMethodField(help_text="Where the sender posts.")
     agent = serializers.CharField(source="settings.agent")
     signature = serializers.CharField(source="settings.signature", help_text="standard or github.")
     events = serializers.ListField(source="settings.events", child=serializers.CharField())
@@ -39,13 +40,13 @@ class WebhookSerializer(serializers.Serializer[Hook]):
     last_started_at = serializers.DateTimeField(allow_null=True)
     last_refused_at = serializers.DateTimeField(allow_null=True)
 
-    def get_url(self, hook: Hook) -> str:
+    def get_endpoint_url(self, hook: Hook) -> str:
         return f"{settings.CONFIG.web.public_url}{hook.path}"
 
 
 class WebhooksSerializer(serializers.Serializer[dict[str, object]]):
     results = WebhookSerializer(many=True)
-    next = serializers.CharField(allow_null=True, help_text="Always null.")
+    next = NoNextPage()
 
 
 class WebhookDeliverySerializer(serializers.Serializer[WebhookDelivery]):
@@ -84,6 +85,7 @@ class WebhookList(Endpoint):
         responses=WebhooksSerializer,
     )
     def get(self, request: Request) -> Response:
+        read_query(request)
         return Response(WebhooksSerializer({"results": list_hooks(self.user), "next": None}).data)
 
 

@@ -29,7 +29,7 @@ FOR_OPERATORS = "Null unless you operate its agent."
 
 class WorkspaceSerializer(serializers.Serializer[Row]):
     id = serializers.UUIDField(source="workspace.id")
-    session = serializers.UUIDField(source="workspace.session_id")
+    session_id = serializers.UUIDField(source="workspace.session_id")
     agent = serializers.CharField(source="workspace.session.agent.name")
     name = serializers.CharField(source="workspace.name", help_text="Of its table, if it has one.")
     connector = serializers.CharField(source="workspace.kind")
@@ -46,11 +46,13 @@ class WorkspaceSerializer(serializers.Serializer[Row]):
     cause = serializers.CharField(
         source="workspace.cause", help_text="`lifetime`, `operator` or `erasure`, once closed."
     )
-    problem = serializers.SerializerMethodField(help_text=f"Of its removal. {FOR_OPERATORS}")
+    error = serializers.SerializerMethodField(
+        help_text=f"Why its last removal failed. {FOR_OPERATORS}"
+    )
     removed_at = serializers.DateTimeField(source="workspace.removed_at", allow_null=True)
     is_abandoned = serializers.BooleanField(source="workspace.is_abandoned")
 
-    def get_problem(self, row: Row) -> str | None:
+    def get_error(self, row: Row) -> str | None:
         return row.problem and masked(row.problem)
 
 

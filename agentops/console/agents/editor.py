@@ -35,14 +35,14 @@ def write(request: SignedInRequest, name: str = "") -> HttpResponse:
     agent = find_agent(name, request.user) if name else None
     if request.method != "POST":
         return _page(request, agent, _opened(request, agent))
-    fixed = {"name": name} if name else {"based_on": 0}
+    fixed = {"name": name} if name else {"seen_version": 0}
     editor = Editor.of_post(request.POST, request.user, **fixed)
     if "rows" in request.POST:
         return _page(request, agent, editor)
     try:
         return _send(request, editor)
     except Overtaken as overtaken:
-        latest, began = overtaken.latest, editor.settings.cleaned_data["based_on"]
+        latest, began = overtaken.latest, editor.settings.cleaned_data["seen_version"]
         old = latest.agent.history.filter(number=began).first() or latest
         return _page(request, agent, editor, 409, overtaken=overtaken, diff=compare(old, latest))
     except (Conflict, Invalid) as refusal:
@@ -64,19 +64,19 @@ def _opened(request: SignedInRequest, agent: Agent | None) -> Editor:
         draft = find_draft(key, user)
         if (draft.agent if draft.based_on else None) != agent:
             raise NotFound(_("That draft is of another agent."))
-        kept = {"name": draft.agent.name, "based_on": draft.based_on, "note": draft.note}
+        kept = {"name": draft.agent.name, "seen_version": draft.based_on, "note": draft.note}
         return Editor.of(Blueprint.of(draft), user, **kept)
     if agent:
         require_editable(agent)
         start = as_it_was(find_version(agent, number_in(request, "from")))
-        return Editor.of(start, user, name=agent.name, based_on=find_version(agent).number)
+        return Editor.of(start, user, name=agent.name, seen_version=find_version(agent).number)
     if original := request.GET.get("copy"):
         start = as_it_was(find_version(find_agent(original, user)))
         messages.info(
             request, _("This is a copy of %(name)s. Give it a name.") % {"name": original}
         )
-        return Editor.of(start, user, based_on=0)
-    return Editor.of(Blueprint(model=settings.DEFAULT_MODEL), user, based_on=0)
+        return Editor.of(start, user, seen_version=0)
+    return Editor.of(Blueprint(model=settings.DEFAULT_MODEL), user, seen_version=0)
 
 
 def _page(

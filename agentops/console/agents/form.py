@@ -106,7 +106,7 @@ class Settings(forms.Form):
         list="people",
     )
     note = _prose(gettext_lazy("Note"), gettext_lazy("What changed, and why."), rows=2)
-    based_on = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
+    seen_version = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
 
     def __init__(self, data: dict[str, Any], user: User) -> None:
         super().__init__(data)
@@ -172,7 +172,9 @@ class Editor:
         focus = _change_rows(rows, post.get("rows", ""))
         ticked = {name: post.getlist(name) for name in ("tools", "skills")}
         data: dict[str, Any] = typed | ticked | fixed
-        editor = cls(data | {"based_on": post.get("replaces") or data.get("based_on")}, rows, user)
+        editor = cls(
+            data | {"seen_version": post.get("replaces") or data.get("seen_version")}, rows, user
+        )
         if focus is not None and rows:
             editor.rows[focus].fields["name"].widget.attrs["autofocus"] = True
         return editor
@@ -186,7 +188,7 @@ class Editor:
         keys = {key: typed.get(key) for key in Blueprint.model_fields}
         keys |= {"tools": typed["tools"] or [], "fields": [row.written for row in self._sent_rows]}
         keys["skills"] = [*(typed["skills"] or []), *typed["skill_globs"].replace(",", " ").split()]
-        others = {key: typed[key] for key in ("name", "based_on", "note")}
+        others = {key: typed[key] for key in ("name", "seen_version", "note")}
         return {"blueprint": Blueprint.read(keys), **others}
 
     def show(self, refusal: Refused) -> None:

@@ -75,9 +75,9 @@ def go_back(request: SignedInRequest, name: str, number: int) -> HttpResponse:
     require_editable(agent := find_agent(name, user))
     old, note, refusal = find_version(agent, number), request.POST.get("note", ""), None
     if request.method == "POST":
-        seen = number_in(request, "based_on") or 0
+        seen = number_in(request, "seen_version") or 0
         try:
-            announce(request, roll_back(name, to=number, actor=user, based_on=seen, note=note))
+            announce(request, roll_back(name, to=number, actor=user, seen_version=seen, note=note))
             return redirect("admin:agent_history", name)
         except (Conflict, Invalid) as error:
             refusal = error

@@ -55,10 +55,10 @@ def show(request: SignedInRequest, name: str) -> HttpResponse:
 def retire(request: SignedInRequest, name: str) -> HttpResponse:
     design.require_admin(request.user)
     design.require_no_file(agent := design.find_agent(name, request.user))
-    note, refusal = request.POST.get("note", ""), None
+    reason, refusal = request.POST.get("reason", ""), None
     if request.method == "POST":
         try:
-            design.retire(name, actor=request.user, note=note)
+            design.retire(name, actor=request.user, reason=reason)
             messages.success(request, _("Retired. It takes no more tasks."))
             return redirect("admin:agent", name)
         except Invalid as error:
@@ -68,7 +68,7 @@ def retire(request: SignedInRequest, name: str) -> HttpResponse:
         "title": _("Retire %(agent)s") % {"agent": agent.title},
         "agent": agent,
         "is_busy": turns.exists(),
-        "note": note,
+        "reason": reason,
         "refusal": refusal,
     }
     status = status_of(refusal) if refusal else 200

@@ -41,7 +41,7 @@ SENTENCES = {
     Change.SESSION_UNSHARED: gettext_lazy("%(who)s took a guest out of the session %(what)s."),
     Change.MEMORY_ADDED: gettext_lazy("%(who)s added the memory %(what)s."),
     Change.MEMORY_CORRECTED: gettext_lazy("%(who)s corrected the memory %(what)s."),
-    Change.MEMORY_DELETED: gettext_lazy("%(who)s deleted the memory %(what)s."),
+    Change.MEMORY_REMOVED: gettext_lazy("%(who)s removed the memory %(what)s."),
     Change.HOLD_PLACED: gettext_lazy("%(who)s placed a legal hold on %(what)s."),
     Change.HOLD_RELEASED: gettext_lazy("%(who)s released the legal hold on %(what)s."),
     Change.SESSION_ERASED: gettext_lazy("%(who)s erased the session %(what)s."),

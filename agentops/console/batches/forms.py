@@ -113,7 +113,7 @@ def _column_name(column: Column) -> str:
 class StartForm(ActionForm):
     """No option is chosen beforehand, so that nothing is left out or repeated by default."""
 
-    digest = forms.CharField(widget=forms.HiddenInput)
+    seen_digest = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, data: QueryDict | None, preview: Preview) -> None:
         super().__init__(data)

@@ -53,7 +53,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     if batch.is_draft:
         return drafting.check(request, batch)
     if request.method == "POST":  # Start was pressed twice, or in a second tab.
-        start_batch(key, actor=request.user, digest=request.POST.get("digest", ""))
+        start_batch(key, actor=request.user, seen_digest=request.POST.get("seen_digest", ""))
         return redirect("admin:batch", key)
     [progress] = progress_of([batch])
     shown = asked if (asked := request.GET.get("status", "")) in RowStatus.values else ""

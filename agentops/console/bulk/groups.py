@@ -17,7 +17,7 @@ MOST_GROUPS = 50
 @dataclass(frozen=True)
 class Likeness:
     tool: str
-    version: str
+    tool_version: str
     currency: str = ""
 
     @property
@@ -27,7 +27,7 @@ class Likeness:
 
     def requests(self, reviewer: User) -> RequestQuerySet:
         alike = awaiting(reviewer).filter(
-            tool=self.tool, tool_version=self.version, currency=self.currency
+            tool=self.tool, tool_version=self.tool_version, currency=self.currency
         )
         alike = alike.select_related("requester").prefetch_related(*PROGRESS)
         return alike.order_by("expires_at", "pk")

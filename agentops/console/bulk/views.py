@@ -74,7 +74,7 @@ def _page(request: SignedInRequest, problem: Invalid | None = None) -> HttpRespo
 
 
 def _table(request: SignedInRequest) -> dict[str, Any]:
-    names = ("tool", "version", "currency")
+    names = ("tool", "tool_version", "currency")
     likeness = Likeness(*(storable(request.GET.get(name, "")) for name in names))
     page = page_of(likeness.requests(request.user), request)
     table, proved = Table.of(page.rows, request.user), logged_in_at(request)

@@ -3,5 +3,5 @@ from agentops.console.screen import View
 
 ROUTES: list[tuple[str, View, str]] = [
     ("callbacks/", views.show_all, "callbacks"),
-    ("callbacks/<uuid:key>/resend/", views.resend, "resend_callback"),
+    ("callbacks/<uuid:key>/retry/", views.retry, "retry_callback"),
 ]

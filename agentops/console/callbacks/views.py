@@ -10,7 +10,7 @@ from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from tools.base.errors import Conflict
 from turns.models.callback import CallbackStatus
-from turns.triggers.callbacks.resending import resend_callback, visible_callbacks
+from turns.triggers.callbacks.retrying import retry_callback, visible_callbacks
 
 UNSHOWN = ("turn__message", "turn__input_text", "turn__output_text", "turn__version__prompt")
 
@@ -29,9 +29,9 @@ def show_all(request: SignedInRequest) -> HttpResponse:
 
 
 @screen("POST")
-def resend(request: SignedInRequest, key: UUID) -> HttpResponse:
+def retry(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
-        resend_callback(key, actor=request.user)
+        retry_callback(key, actor=request.user)
         messages.success(request, _("It is queued again."))
     except Conflict as refusal:
         messages.error(request, str(refusal))

@@ -114,7 +114,7 @@ def claim_request(request: SignedInRequest, key: UUID) -> HttpResponse:
 @screen("POST")
 def reassign_request(request: SignedInRequest, key: UUID) -> HttpResponse:
     try:
-        reassign(key, actor=request.user, to=request.POST.get("to", ""))
+        reassign(key, actor=request.user, owner=request.POST.get("owner", ""))
     except (Conflict, Forbidden, Invalid) as problem:
         return _page(request, key, PAGE, problem)
     return redirect("admin:request", key)

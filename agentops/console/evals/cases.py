@@ -62,15 +62,12 @@ def save(request: SignedInRequest, key: UUID) -> HttpResponse:
 @screen("GET", "POST")
 def show(request: SignedInRequest, key: UUID) -> HttpResponse:
     case, status = find_case(key, request.user), 200
-    seen = request.POST.get("~revision", str(case.revision))
+    seen = request.POST.get("~seen_version", str(case.revision))
 
     def send(expected: Expectations) -> EvalCase:
-        revision, name = (
-            int(seen) if seen.isdecimal() and len(seen) < 10 else 0,
-            form.values["name"],
-        )
+        number, name = int(seen) if seen.isdecimal() and len(seen) < 10 else 0, form.values["name"]
         return cases.change_case(
-            key, actor=request.user, revision=revision, expectations=expected, name=name
+            key, actor=request.user, seen_version=number, expectations=expected, name=name
         )
 
     if request.method == "POST":
@@ -89,7 +86,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "case": case,
         "cases": case.set,
         "is_overtaken": status == 409 and not case.file,
-        "revision": case.revision if status == 409 else seen,
+        "seen_version": case.revision if status == 409 else seen,
         "turn": turns.filter(pk=case.source_turn_id).first() if case.source_turn_id else None,
     }
     return render(request, "console/evals/case.html", context, status=status)

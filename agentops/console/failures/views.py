@@ -36,8 +36,8 @@ class BulkForm(ActionForm):
         help_text=gettext_lazy("It goes on each turn's timeline."),
         error_messages={"required": gettext_lazy("Say why, for the record.")},
     )
-    last_at = TimeInUtc()
-    count = forms.IntegerField(min_value=0)
+    seen_last_at = TimeInUtc()
+    seen_count = forms.IntegerField(min_value=0)
 
 
 @screen("GET")
@@ -108,7 +108,7 @@ def show(request: SignedInRequest) -> HttpResponse:
 
 def _shown_until(request: SignedInRequest) -> datetime | None:
     """Set by a live update, and by a form that comes back with an error."""
-    text = request.POST.get("last_at") or request.GET.get("last_at", "")
+    text = request.POST.get("seen_last_at") or request.GET.get("last_at", "")
     try:
         return datetime.fromisoformat(text).astimezone(UTC)
     except (ValueError, OverflowError):

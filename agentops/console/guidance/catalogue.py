@@ -30,7 +30,7 @@ MOST_SESSIONS = 10
 class Entry(Generic[Content]):
     name: str
     content: Content | None
-    fault: str
+    obstacle: str
     agents: list[Agent]
     """Those within the reader's teams."""
 

@@ -16,7 +16,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
         "has_any": bool(roles or skills),
         "roles": [each for each in roles if each.matches(words)],
         "skills": [each for each in skills if each.matches(words)],
-        "faults": sum(bool(each.fault) for each in roles) + sum(bool(s.fault) for s in skills),
+        "faults": sum(bool(each.obstacle) for each in (*roles, *skills)),
     }
     return render(request, "console/guidance/list.html", context)
 

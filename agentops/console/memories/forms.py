@@ -77,7 +77,7 @@ class AddForm(MemoryForm):
 
 
 class CorrectForm(MemoryForm):
-    revision = forms.IntegerField(widget=forms.HiddenInput)
+    seen_version = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, data: QueryDict | None, *, user: User, memory: Memory) -> None:
         super().__init__(data, user=user, initial={"text": memory.text, "lifetime": UNCHANGED})
@@ -87,10 +87,10 @@ class CorrectForm(MemoryForm):
             del self.fields["private"]
 
     @property
-    def next_revision(self) -> str:
+    def next_version(self) -> str:
         """Once they have been told of a conflict and shown the new text, a save goes through."""
         is_untold = self.is_bound and not self.non_field_errors()
-        return str((is_untold and self.cleaned_data.get("revision")) or self.memory.revision)
+        return str((is_untold and self.cleaned_data.get("seen_version")) or self.memory.revision)
 
     def correct(self, lifetime: str, **fields: Any) -> Memory:
         ends: datetime | EllipsisType | None = ... if lifetime == UNCHANGED else _end_of(lifetime)
@@ -99,7 +99,7 @@ class CorrectForm(MemoryForm):
 
 def _lifetimes() -> list[tuple[str, Any]]:
     if (longest := longest_life()) is None:
-        return [(LONGEST, _("Until it is deleted")), *((str(d), w) for d, w in LIFETIMES.items())]
+        return [(LONGEST, _("Until it is removed")), *((str(d), w) for d, w in LIFETIMES.items())]
     shorter = [(str(days), words) for days, words in LIFETIMES.items() if days <= longest.days]
     return [(LONGEST, _("As long as this installation allows")), *shorter]
 

@@ -5,5 +5,5 @@ ROUTES: list[tuple[str, View, str]] = [
     ("memory/", views.show_all, "memories"),
     ("memory/add/", views.add, "add_memory"),
     ("memory/<uuid:key>/", views.show, "memory"),
-    ("memory/<uuid:key>/delete/", views.delete, "delete_memory"),
+    ("memory/<uuid:key>/remove/", views.remove, "remove_memory"),
 ]

@@ -11,7 +11,7 @@ from agentops.console.memories.rows import listed_for, rows_of
 from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
 from tools.base.errors import Forbidden
-from turns.actions.memories import delete_memory, find_memory
+from turns.actions.memories import find_memory, remove_memory
 
 
 @screen("GET")
@@ -58,7 +58,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
 
 
 @screen("POST")
-def delete(request: SignedInRequest, key: UUID) -> HttpResponse:
-    delete_memory(key, actor=request.user)
-    messages.success(request, _("The memory is deleted."))
+def remove(request: SignedInRequest, key: UUID) -> HttpResponse:
+    remove_memory(key, actor=request.user)
+    messages.success(request, _("The memory is removed."))
     return redirect("admin:memories")

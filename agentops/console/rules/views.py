@@ -196,7 +196,7 @@ def _changeable(request: SignedInRequest, key: int) -> Listed:
 def _seen_version(request: SignedInRequest, listed: Listed | None) -> int:
     if request.method != "POST":
         return listed.current.number if listed and listed.current else 0
-    text = request.POST.get("~version", "")
+    text = request.POST.get("~seen_version", "")
     return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 

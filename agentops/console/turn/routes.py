@@ -10,7 +10,7 @@ ROUTES: list[tuple[str, View, str]] = [
     ("turns/<uuid:key>/retry/", retrying.show, "retry_turn"),
     ("turns/<uuid:key>/limits/", steering.change_limits, "turn_limits"),
     ("turns/<uuid:key>/budget/", steering.change_budget, "turn_budget"),
-    ("turns/<uuid:key>/owner/", steering.change_owner, "turn_owner"),
+    ("turns/<uuid:key>/reassign/", steering.change_owner, "turn_owner"),
     ("turns/<uuid:key>/signals/<str:name>/", steering.signal, "signal"),
     ("turns/<uuid:key>/artifacts/<uuid:artifact_key>/", downloads.artifact, "artifact"),
     ("turns/<uuid:key>/coding/<str:name>", coding.file, "coding_file"),

@@ -22,5 +22,7 @@ def blueprint(**changes):
 def publish(actor, name="desk", *, note="", **changes):
     """On top of its latest version, if it has one."""
     agent = Agent.objects.filter(name=name, is_draft=False).first()
-    based_on = agent.history.first().number if agent else 0
-    return save_agent(name, blueprint(**changes), actor=actor, based_on=based_on, note=note).version
+    seen_version = agent.history.first().number if agent else 0
+    return save_agent(
+        name, blueprint(**changes), actor=actor, seen_version=seen_version, note=note
+    ).version

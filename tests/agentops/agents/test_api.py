@@ -14,14 +14,19 @@ def test_an_agent_is_made_changed_compared_rolled_back_and_retired(engine, ada, 
     made = api.post(PATH, {"definition": DESK, "note": "First"})
     assert (made.status_code, made.json()["author"]) == (201, "ada")
     definition = api.get(PATH).json()["definition"]
-    assert api.post(PATH, {"definition": definition, "based_on": 1}).status_code == 200
-    assert api.post(PATH, {"definition": DESK | {"prompt": "B"}, "based_on": 1}).status_code == 201
-    late = api.post(PATH, {"definition": DESK | {"prompt": "C"}, "based_on": 1})
+    assert api.post(PATH, {"definition": definition, "seen_version": 1}).status_code == 200
+    assert (
+        api.post(PATH, {"definition": DESK | {"prompt": "B"}, "seen_version": 1}).status_code == 201
+    )
+    late = api.post(PATH, {"definition": DESK | {"prompt": "C"}, "seen_version": 1})
     assert problem(late) == (409, "newer_version")
 
     [lines] = api.get(f"{PATH}/diff").json()["prompt"]
     assert lines[-1] == {"kind": "added", "before": None, "after": 1, "text": "B"}
-    assert api.post(f"{PATH}/rollback", {"to": 1, "based_on": 2}).json()["definition"] == definition
+    assert (
+        api.post(f"{PATH}/rollback", {"to": 1, "seen_version": 2}).json()["definition"]
+        == definition
+    )
     assert [each["version"] for each in api.get(f"{PATH}/versions").json()["results"]] == [3, 2, 1]
     assert api.get(f"{PATH}/export?version=2").content.endswith(b"\n---\nB\n")
 
@@ -41,7 +46,10 @@ def test_a_wrong_definition_or_caller_is_refused(engine, ada, olga, root):
         "definition.colour",
     ]
     assert problem(api.post("definitions/support", body)) == (400, "name_taken")
-    assert problem(api.post("definitions/support", body | {"based_on": 1})) == (409, "read_only")
+    assert problem(api.post("definitions/support", body | {"seen_version": 1})) == (
+        409,
+        "read_only",
+    )
     assert problem(api.get("definitions/refund/export")) == (400, "invalid")
     assert problem(Caller(olga).post(PATH, body)) == (403, "forbidden")
     assert problem(Caller(ada, scopes=["read"]).post(PATH, body)) == (403, "missing_scope")
@@ -51,7 +59,10 @@ def test_a_wrong_definition_or_caller_is_refused(engine, ada, olga, root):
     assert Caller(olga).get(PATH).status_code == 200
     for read in ("", "/versions", "/diff", "/export"):
         assert problem(api.get(PATH + read)) == (404, "unknown_agent")
-    for verb, sent in [("rollback", {"to": 1, "based_on": 1}), ("trials", body | {"based_on": 1})]:
+    for verb, sent in [
+        ("rollback", {"to": 1, "seen_version": 1}),
+        ("trials", body | {"seen_version": 1}),
+    ]:
         assert problem(api.post(f"{PATH}/{verb}", sent)) == (404, "unknown_agent")
 
 

@@ -125,7 +125,7 @@ def test_a_rollback_says_what_is_gone(engine, ada, settings):
     publish(ada)
     del loaded_tools["fax"], settings.PROVIDERS["old"]
 
-    page = post(ada, f"{DESK}history/1/roll-back/", {"based_on": 2})
+    page = post(ada, f"{DESK}history/1/roll-back/", {"seen_version": 2})
     assert (page.status, desk().history.count()) == (400, 2)
     assert "tool 'fax'" in page["problems"].text
     assert "no [providers.old]" in page["problems"].text
@@ -158,7 +158,7 @@ def test_a_restart_keeps_a_console_agent_and_its_export_takes_it_over(engine, ad
     assert (desk().current_version, desk().source) == (version, "agents/desk.md")
     assert trail() == [("agent_added", "ada"), ("agent_taken_over", None)]
     for action in ("edit", "retire", "history/1/roll-back"):
-        assert post(ada, f"{DESK}{action}/", {"based_on": 1, "prompt": "Mine"}).status == 409
+        assert post(ada, f"{DESK}{action}/", {"seen_version": 1, "prompt": "Mine"}).status == 409
 
     visit(ada, DESK).follow("Copy as a new agent").press("Publish", name="copy")
     assert Agent.objects.get(name="copy").current_version.text == version.text
@@ -172,7 +172,7 @@ def test_another_teams_admin_learns_only_that_the_name_is_taken(engine, ada, sam
     for action in ("", "edit/", "history/", "export/", "retire/", "history/1/roll-back/"):
         assert visit(outsider, DESK + action).status == 404
     for action in ("edit/", "retire/", "restore/"):
-        assert post(outsider, DESK + action, {"based_on": 1, "prompt": "Mine"}).status == 404
+        assert post(outsider, DESK + action, {"seen_version": 1, "prompt": "Mine"}).status == 404
     assert visit(outsider, NEW, {"copy": "desk"}).status == 404
     page = visit(outsider, NEW)
     for button in ("Publish", "Try it"):

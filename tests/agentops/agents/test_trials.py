@@ -62,7 +62,7 @@ def test_a_trial_says_what_would_have_become_of_each_write(engine, model, outsid
 
 def test_an_agent_with_only_trials_is_in_no_list(engine, ada, sam, olga, root):
     set_groups(ada, ["finance"])
-    draft = save_draft("desk", blueprint(owner="sam"), actor=ada, based_on=0)
+    draft = save_draft("desk", blueprint(owner="sam"), actor=ada, seen_version=0)
     turn = submit_trial(draft, actor=ada, input={"order_id": "7"}).turn
 
     for user in (sam, olga, ada):
@@ -75,13 +75,13 @@ def test_an_agent_with_only_trials_is_in_no_list(engine, ada, sam, olga, root):
     for path in (f"drafts/{draft.pk}/", f"trials/{turn.pk}/", f"new-agent/?draft={draft.pk}"):
         assert visit(root, f"/admin/{path}").status == 404
 
-    save_draft("desk", blueprint(team="finance"), actor=ada, based_on=0)
+    save_draft("desk", blueprint(team="finance"), actor=ada, seen_version=0)
     assert visit(olga, f"/admin/turns/{turn.pk}/").status == 404
 
 
 def test_a_trial_leaves_the_published_version_alone_and_cannot_be_joined(engine, root, ada):
     version = publish(root)
-    draft = save_draft("desk", blueprint(prompt="Draft"), actor=root, based_on=1)
+    draft = save_draft("desk", blueprint(prompt="Draft"), actor=root, seen_version=1)
     first, second = (submit_trial(draft, actor=root, input={"order_id": "7"}).turn for _ in "12")
     assert (first.version, engine.submit("desk", order_id="7").version) == (draft, version)
     assert first.session != second.session
@@ -98,10 +98,10 @@ def test_a_trial_leaves_the_published_version_alone_and_cannot_be_joined(engine,
 
 def test_a_colleagues_trials_keep_their_agents_name(engine, ada, root):
     set_groups(ada, ["HR"])
-    draft = save_draft("desk", blueprint(team="HR", fields=[]), actor=ada, based_on=0)
+    draft = save_draft("desk", blueprint(team="HR", fields=[]), actor=ada, seen_version=0)
     submit_trial(draft, actor=ada, message="What does Kim earn?")
 
-    for take in (publish, lambda by: save_draft("desk", blueprint(), actor=by, based_on=0)):
+    for take in (publish, lambda by: save_draft("desk", blueprint(), actor=by, seen_version=0)):
         with pytest.raises(Invalid, match="name is taken"):
             take(root)
     assert publish(ada, team="HR").number == 1

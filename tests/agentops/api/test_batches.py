@@ -12,7 +12,7 @@ def test_a_batch_goes_from_upload_to_results(api, engine, sam, sue):
 
     preview = caller.get(f"{at}/preview").json()
     assert preview["headings"] == {"A": "Ref", "B": "Amount"}
-    early = caller.post(f"{at}/start", {"digest": preview["digest"]})
+    early = caller.post(f"{at}/start", {"seen_digest": preview["digest"]})
     assert problem(early) == (409, "batch_not_ready")
     wrong = {"columns": {"nothing": "A"}, "answers": {"B.decimal_mark": "dmy"}}
     assert faulty_fields(caller.post(f"{at}/preview", wrong)) == [
@@ -24,7 +24,7 @@ def test_a_batch_goes_from_upload_to_results(api, engine, sam, sue):
     assert preview["rows"][0]["input"] == {"order_id": "7", "amount": "1234"}
     assert preview["rows"][2]["errors"][0].startswith("amount: ")
 
-    body = {"digest": preview["digest"]}
+    body = {"seen_digest": preview["digest"]}
     assert faulty_fields(caller.post(f"{at}/start", body)) == ["errors"]
     assert caller.post(f"{at}/start", body | {"errors": "skip"}).json()["status"] == "running"
     assert problem(caller.get(f"{at}/preview")) == (409, "batch_started")

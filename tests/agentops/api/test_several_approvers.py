@@ -40,7 +40,7 @@ def test_an_edit_over_a_threshold_meets_the_stricter_rule(api, engine, outside, 
 
 
 def test_an_edit_cannot_name_another_tool(api, engine, waiting, pending, rita):
-    mail = {"to": "eve@example.com", "body": "Hi"}
+    mail = {"owner": "eve@example.com", "body": "Hi"}
     answer = api(rita).decide("edit", pending, tool="send_mail", arguments=mail)
     assert faulty_fields(answer) == ["tool"]
     answer = api(rita).decide("edit", pending, arguments={**pending.arguments, "tool": "send_mail"})
@@ -52,8 +52,8 @@ def test_claim_reassign_comment_and_revoke(api, engine, outside, pending, sam, s
     path = f"approvals/{pending.pk}"
     claimed = api(ravi).post(f"{path}/claim").json()
     assert (claimed["owner"], claimed["is_claimed"]) == ("ravi", True)
-    assert faulty_fields(api(ravi).post(f"{path}/reassign", {"to": "sam"})) == ["to"]
-    assert api(ravi).post(f"{path}/reassign", {"to": "rita"}).json()["owner"] == "rita"
+    assert faulty_fields(api(ravi).post(f"{path}/reassign", {"owner": "sam"})) == ["owner"]
+    assert api(ravi).post(f"{path}/reassign", {"owner": "rita"}).json()["owner"] == "rita"
 
     said = api(sam).post(f"{path}/comments", {"text": "Urgent"}).json()
     assert api(rita).get(f"{path}/comments").json()["results"] == [said]

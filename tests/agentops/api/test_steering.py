@@ -48,7 +48,7 @@ def test_raising_todays_budget_lets_a_turn_go_on(api, engine, trouble, model, cl
 
 
 def test_an_operator_changes_the_owner_who_then_finds_the_turn(api, waiting, sam, sue, olga):
-    path = f"turns/{waiting.pk}/owner"
+    path = f"turns/{waiting.pk}/reassign"
     assert problem(api(sam).post(path, {"owner": "sue"})) == (403, "forbidden")
     assert faulty_fields(api(olga).post(path, {"owner": "nobody"})) == ["owner"]
     assert api(sue).ids("turns") == []

@@ -26,7 +26,7 @@ def long_turn(engine, *, steps, ending=None):
 def trial(engine, admin, *tools):
     """The model has been scripted."""
     blueprint = Blueprint.read({"prompt": "Help.", "tools": list(tools)})
-    draft = save_draft("desk", blueprint, actor=admin, based_on=0)
+    draft = save_draft("desk", blueprint, actor=admin, seen_version=0)
     turn = submit_trial(draft, actor=admin, message="Refund order 1042, please.").turn
     engine.work(turn)
     return turn

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from agentops.console import paging
 from agentops.sdk import Run, playbook, tool
 from approvals.models import ApprovalDecision, ApprovalRequest
 from approvals.people.accounts import set_groups, set_roles
@@ -246,12 +247,18 @@ def test_the_api_lists_a_group_and_decides_its_rows(refunds, rita, monkeypatch):
     api = Caller(rita)
     [group] = api.get("approvals/bulk").json()["results"]
     found = api.get(
-        "approvals/bulk/rows?tool={tool}&version={version}&currency=USD".format(**group)
+        "approvals/bulk/rows?tool={tool}&tool_version={tool_version}&currency=USD".format(**group)
     )
     rows, totals = found.json()["results"], found.json()["totals"]
-    assert (group["size"], Decimal(totals["USD"])) == (4, 933)
+    assert (group["count"], Decimal(totals["USD"])) == (4, 933)
     assert [mark["code"] for each in rows for mark in each["marks"]] == ["unusual_amount"]
-    assert faulty_fields(api.get("approvals/bulk/rows?tool=x")) == ["version"]
+    assert faulty_fields(api.get("approvals/bulk/rows?tool=x")) == ["tool_version"]
+    assert api.get("approvals/bulk/rows?tool=x&tool_version=1&currency=").json()["results"] == []
+    monkeypatch.setattr(paging, "PAGE_SIZE", 3)
+    first = api.get(f"approvals/bulk/rows?{found.request['QUERY_STRING']}").json()
+    last = api.get(first["next"]).json()
+    assert [each["id"] for each in first["results"] + last["results"]] == [r["id"] for r in rows]
+    assert last["next"] is None
 
     monkeypatch.setattr(decide_many, "MOST_ROWS", 3)
     for bad, field in [

@@ -123,18 +123,18 @@ def test_a_turn_that_moved_on_is_not_replaced_and_the_words_are_kept(engine, hel
 def test_the_api_replaces_only_the_turn_as_it_was_seen(engine, held, sam):
     api, path = Caller(sam), f"sessions/{held.session_id}/follow-ups"
     [exchange] = api.get(f"sessions/{held.session_id}").json()["exchanges"]
-    assert [each["words"] for each in exchange["entries"]] == ["I will **refund** it.", "", ""]
+    assert [each["text"] for each in exchange["entries"]] == ["I will **refund** it.", "", ""]
     assert (exchange["entries"][2]["request_status"], exchange["changes"]) == ("pending", [])
     other = engine.run("refund", order_id="8", amount="1")
-    body = {"message": "Make it 20", "replaces": str(held.pk), "last_seq": held.last_seq}
-    elsewhere = {"replaces": str(other.pk), "last_seq": other.last_seq}
+    body = {"message": "Make it 20", "replaces": str(held.pk), "seen_seq": held.last_seq}
+    elsewhere = {"replaces": str(other.pk), "seen_seq": other.last_seq}
 
     assert problem(api.post(path, {"message": "Hm"})) == (409, "approval_pending")
-    assert problem(api.post(path, {**body, "last_seq": 1})) == (409, "turn_moved_on")
+    assert problem(api.post(path, {**body, "seen_seq": 1})) == (409, "turn_moved_on")
     assert problem(api.post(path, {**body, **elsewhere})) == (404, "not_found")
     assert faulty_fields(api.post(path, {**body, "message": " "})) == ["message"]
     assert faulty_fields(api.post(path, {**body, "wait": True})) == ["wait"]
-    assert faulty_fields(api.post(path, {"replaces": str(held.pk)})) == ["last_seq"]
+    assert faulty_fields(api.post(path, {"replaces": str(held.pk)})) == ["seen_seq"]
     assert faulty_fields(api.get(f"sessions/{held.session_id}?turn=7")) == ["turn"]
     assert (AgentTurn.objects.count(), len(engine.pending(held))) == (2, 1)
 

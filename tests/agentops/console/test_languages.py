@@ -109,7 +109,7 @@ def nothing_translated_is_stored_or_sent_to_programs(people, office, turn, reque
         assert response.status_code == 302, path
 
     rule = save_rule({"name": "No", "effect": "deny", "tool": "refund_order"}, actor=people["ada"])
-    send("ada", f"/admin/rules/{rule.rule_id}/remove/", **{"~version": "1"})
+    send("ada", f"/admin/rules/{rule.rule_id}/remove/", **{"~seen_version": "1"})
     send("ada", "/admin/deliveries/channels/mail/test/")
     visit(people["rita"], request_path(request)).press(f"{OPEN}Approve")
     send("olga", "/admin/pauses/", what="tool:refund_order")

@@ -1,4 +1,4 @@
-"""People view, add, correct and delete memories, in the console and through the API."""
+"""People view, add, correct and remove memories, in the console and through the API."""
 
 import threading
 
@@ -32,7 +32,7 @@ def listed(user, **query):
     return shown
 
 
-def test_a_person_adds_corrects_and_deletes_their_own(engine, sam):
+def test_a_person_adds_corrects_and_removes_their_own(engine, sam):
     first_use = visit(sam, LIST)
     assert "Nothing is remembered yet" in first_use.text
     form = first_use.follow("Add a memory")
@@ -49,17 +49,17 @@ def test_a_person_adds_corrects_and_deletes_their_own(engine, sam):
         memory.expires_at,
     )
     assert "No expiry" in page.press("Save the correction", lifetime="longest").text
-    assert "Nothing is remembered" in page.press("Delete this memory").text
+    assert "Nothing is remembered" in page.press("Remove this memory").text
     entries = TrailEntry.objects.filter(subject=str(memory.pk), actor=sam)
-    assert [each.type[7:] for each in entries] == ["added", "corrected", "corrected", "deleted"]
-    assert entries[0].detail == {"agent": "support", "revision": 1, "scope": "own"}
+    assert [each.type[7:] for each in entries] == ["added", "corrected", "corrected", "removed"]
+    assert entries[0].detail == {"agent": "support", "scope": "own", "version": 1}
 
 
 def test_a_correction_never_overwrites_one_unseen(engine, olga, ada):
     memory = add_memory("support", "Shut on Monday", actor=olga, scope="shared", private=False)
     Memory.objects.update(is_untrusted=True)
     page = visit(olga, path(memory))
-    correct_memory(memory.pk, actor=ada, revision=1, text="Shut on Tuesday")
+    correct_memory(memory.pk, actor=ada, seen_version=1, text="Shut on Tuesday")
     page = page.press("Save the correction", text="").press("Save the", text="Shut on Friday")
     assert (page.status, page["remembered"].text) == (409, "Shut on Tuesday")
     page.press("Save the correction", private="on")
@@ -92,9 +92,9 @@ def test_each_person_sees_and_changes_only_what_is_theirs(engine, sam, sue, rita
         (root, own, 404),
         (olga, teams, 404),
     ]:
-        change = {"text": "Mine", "revision": 1}
+        change = {"text": "Mine", "seen_version": 1}
         assert post(user, path(memory), {**change, "lifetime": "unchanged"}).status == status
-        assert post(user, path(memory, "delete")).status == status
+        assert post(user, path(memory, "remove")).status == status
         assert Caller(user).post(f"memories/{memory.pk}/correct", change).status_code == status
     for user, agent, scope, status in [
         (sam, "support", "shared", 403),
@@ -135,20 +135,20 @@ def test_the_lists_make_as_many_queries_for_20_memories_as_for_2(engine, sam):
     assert len(api.ids(api.get("memories?limit=15").json()["next"])) == 5
 
 
-def test_the_api_adds_corrects_and_deletes(engine, olga):
+def test_the_api_adds_corrects_and_removes(engine, olga):
     api, body = Caller(olga), {"agent": "support", "text": "Shut", "scope": "shared"}
     narrow = Caller(olga, scopes=["read", "submit"])
     assert problem(narrow.post("memories", body)) == (403, "missing_scope")
     for time in ("2001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"):
         assert faulty_fields(api.post("memories", {**body, "expires_at": time})) == ["expires_at"]
     added = api.post("memories", {**body, "expires_at": product_clock.after(99).isoformat()}).json()
-    assert (added["author"], added["labels"], added["revision"]) == ("olga", ["private"], 1)
+    assert (added["author"], added["labels"], added["version"]) == ("olga", ["private"], 1)
     place = f"memories/{added['id']}"
-    corrected = api.post(f"{place}/correct", {"revision": 1, "text": "Open"}).json()
+    corrected = api.post(f"{place}/correct", {"seen_version": 1, "text": "Open"}).json()
     assert (corrected["text"], corrected["expires_at"]) == ("Open", added["expires_at"])
-    assert problem(api.post(f"{place}/correct", {"revision": 1})) == (409, "memory_changed")
-    assert problem(narrow.post(f"{place}/delete")) == (403, "missing_scope")
-    assert (api.post(f"{place}/delete").status_code, api.get(place).status_code) == (204, 404)
+    assert problem(api.post(f"{place}/correct", {"seen_version": 1})) == (409, "memory_changed")
+    assert problem(narrow.post(f"{place}/remove")) == (403, "missing_scope")
+    assert (api.post(f"{place}/remove").status_code, api.get(place).status_code) == (204, 404)
 
 
 @pytest.mark.slow

@@ -78,7 +78,7 @@ def test_a_summary_is_no_speech_and_only_for_who_sees_all_that_it_retells(
     assert "RETOLD" in talk[f"entry-{item.pk}"].text
     assert "says" not in talk[f"entry-{item.pk}"].text
     [entry, _] = Caller(sam).get(f"sessions/{turn.session_id}").json()["exchanges"][2]["entries"]
-    assert (entry["kind"], entry["words"]) == ("compaction", "")
+    assert (entry["kind"], entry["text"]) == ("compaction", "")
 
     for user, summary in ((sam, "RETOLD"), (rita, None)):
         assert Caller(user).get(f"turns/{turn.pk}").json()["items"][0]["result"]["text"] == summary

@@ -84,7 +84,7 @@ def test_a_bulk_action_takes_no_turn_that_was_not_shown(trouble, olga):
 
     AgentTurn.objects.update(updated_at=LONG_AGO)  # As from a worker whose clock is behind.
     assert page.press("Retry 2 turns", reason="Unlocked").status == 409
-    assert post(olga, CAUSE, {"verb": "retry", "reason": "x", "last_at": "soon"}).status == 400
+    assert post(olga, CAUSE, {"verb": "retry", "reason": "x", "seen_last_at": "soon"}).status == 400
 
 
 def test_the_api_can_bind_a_bulk_action_to_the_cause_as_it_was_listed(trouble, olga):
@@ -92,9 +92,10 @@ def test_the_api_can_bind_a_bulk_action_to_the_cause_as_it_was_listed(trouble, o
     caller = Caller(olga)
     [listed] = caller.get("causes").json()["results"]
     trouble.failures(1)
-    sent = {name: listed[name] for name in ("status", "code", "source", "count")} | {"reason": "x"}
+    sent = {name: listed[name] for name in ("status", "code", "source")}
+    sent |= {"reason": "x", "seen_count": listed["count"]}
     assert problem(caller.post("causes/retry", sent)) == (409, "cause_grew")
-    job = caller.post("causes/retry", sent | {"last_at": listed["last_at"]}).json()
+    job = caller.post("causes/retry", sent | {"seen_last_at": listed["last_at"]}).json()
     assert job["title"] == "Retry 1 turn: tool_error"
 
 

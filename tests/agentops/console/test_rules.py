@@ -134,7 +134,7 @@ def test_a_rule_from_a_file_is_read_only_and_says_what_is_wrong_with_it(engine, 
     page = page_of(ada, RuleVersion.objects.get())
     assert "read-only" in page
     for action in ("edit", "remove"):
-        assert post(ada, f"{page.path}{action}/", {"~version": 1}).status == 409
+        assert post(ada, f"{page.path}{action}/", {"~seen_version": 1}).status == 409
 
 
 def test_a_rule_that_cannot_be_read_can_be_removed(engine, ada):

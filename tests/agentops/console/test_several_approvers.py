@@ -64,7 +64,7 @@ def test_a_request_is_claimed_reassigned_and_discussed(ask, sam, rita, ravi):
     assert claimed["owner"].text == "Owner ravi, who claimed it"
     assert visit(rita, "/admin/inbox/?show=mine").rows == []
     assert claimed.press("Reassign")["owner"].text == "Owner rita"
-    assert claimed.press("Reassign", to="sam").status == 400
+    assert claimed.press("Reassign", owner="sam").status == 400
     assert post(sam, request_path(asked, "claim")).status == 403
 
     for _ in "ab":

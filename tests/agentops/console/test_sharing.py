@@ -91,7 +91,7 @@ def test_a_guest_neither_sets_up_nor_steers_what_is_anothers(engine, model, chat
     model.script(REFUND)
     held = engine.run("support", "Refund it", session="chat")
     base, api = f"sessions/{chat.pk}", Caller(sue)
-    seen = {"replaces": str(held.pk), "last_seq": held.last_seq}
+    seen = {"replaces": str(held.pk), "seen_seq": held.last_seq}
 
     assert api.get(f"{base}/settings").status_code == 200
     for path, body in {

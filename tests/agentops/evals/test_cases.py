@@ -101,9 +101,9 @@ def test_saving_twice_makes_one_case_and_a_name_is_taken_once(olga, played):
 
 @pytest.mark.slow
 def test_a_change_from_an_old_revision_is_refused(case, olga):
-    change_case(case.pk, actor=olga, revision=1, expectations=Expectations(max_steps=3))
+    change_case(case.pk, actor=olga, seen_version=1, expectations=Expectations(max_steps=3))
     with pytest.raises(Conflict):
-        change_case(case.pk, actor=olga, revision=1, expectations=Expectations(max_steps=4))
+        change_case(case.pk, actor=olga, seen_version=1, expectations=Expectations(max_steps=4))
     assert expectations_of(EvalCase.objects.get()).max_steps == 3
 
 

@@ -38,7 +38,7 @@ def test_each_run_is_compared_with_the_last_that_could_judge(engine, model, case
 
 def test_a_known_failure_is_excused_only_until_it_has_passed(engine, model, case, olga):
     known = expectations_of(case).model_copy(update={"known_failure": True})
-    change_case(case.pk, actor=olga, revision=1, expectations=known)
+    change_case(case.pk, actor=olga, seen_version=1, expectations=known)
     model.script(*BAD, *GOOD, *BAD, *BAD)
     regressions = [evaluated(engine, case, olga).is_regression for _ in range(4)]
     assert regressions == [False, False, True, True]
@@ -61,7 +61,7 @@ def test_a_replay_that_cannot_run_is_an_error_and_is_not_left_waiting(
 ):
     case = save_case(source.pk, actor=olga)
     lenient = expectations_of(case).model_copy(update={"calls": [], "may_fail": True})
-    change_case(case.pk, actor=olga, revision=1, expectations=lenient)
+    change_case(case.pk, actor=olga, seen_version=1, expectations=lenient)
 
     def error(result):
         assert result.verdict == "error"
@@ -112,10 +112,10 @@ def test_new_code_that_breaks_regresses_and_old_code_cannot_be_run(engine, olga,
 
 @pytest.mark.slow
 def test_a_draft_runs_for_its_author_alone_and_is_no_baseline(engine, model, olga, ada):
-    save_agent("desk", Blueprint(prompt="Help."), actor=ada, based_on=0)
+    save_agent("desk", Blueprint(prompt="Help."), actor=ada, seen_version=0)
     model.script("Hi.", "Hi.", "Hi.")
     case = save_case(engine.run("desk", "Hello").pk, actor=olga)
-    draft = save_draft("desk", Blueprint(prompt="Be curt."), actor=ada, based_on=1)
+    draft = save_draft("desk", Blueprint(prompt="Be curt."), actor=ada, seen_version=1)
     with pytest.raises(Forbidden):
         start_run(case.set_id, actor=olga, draft=draft.pk)
     tried = evaluated(engine, case, ada, draft=draft.pk)

@@ -58,7 +58,7 @@ def test_rows_are_added_moved_and_removed_and_an_error_loses_nothing(case, olga)
 @pytest.mark.slow
 def test_a_colleagues_change_is_not_replaced_unseen(case, olga):
     page = visit(olga, f"/admin/evals/cases/{case.pk}/")
-    change_case(case.pk, actor=olga, revision=1, expectations=Expectations())
+    change_case(case.pk, actor=olga, seen_version=1, expectations=Expectations())
     page = page.press("Save the case", max_steps="7")
     assert page.status == 409
     page.press("Save the case")
@@ -120,8 +120,8 @@ def test_the_api_goes_from_an_offer_to_results(engine, olga, sam):
     assert faulty_fields(api.post("evals/cases", bad)) == ["expect.calls.0.tool"]
     case = api.post("evals/cases", {"turn": offer["turn"]}).json()
     assert case["expect"] == suggested["expect"]
-    change = {"revision": 1, "expect": case["expect"] | {"known_failure": True}}
-    assert api.post(f"evals/cases/{case['id']}", change).json()["revision"] == 2
+    change = {"seen_version": 1, "expect": case["expect"] | {"known_failure": True}}
+    assert api.post(f"evals/cases/{case['id']}", change).json()["version"] == 2
     assert problem(Caller(sam).post("evals/runs", {"set": case["set"]})) == (403, "forbidden")
     run = api.post("evals/runs", {"set": case["set"]}).json()
     evaluated(engine, EvalCase.objects.get(), olga)

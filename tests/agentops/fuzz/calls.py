@@ -63,7 +63,7 @@ def _bodies(world):
     seen, reason = {"action_hash": world.action_hash}, {"reason": "Because"}
     soon, task = clock.after(7200).isoformat(), {"input": {"kind": "large", "payee": "Kim"}}
     requests = {"requests": [{"id": ids["request"], **seen}]}
-    cause = world.cause | reason | {"count": 1, "last_at": soon}
+    cause = world.cause | reason | {"seen_count": 1, "seen_last_at": soon}
     definition = DESK | {
         "team": "desk",
         "owner": "olga",
@@ -74,7 +74,7 @@ def _bodies(world):
         "output_schema": {"type": "object", "properties": {"sum": {"minimum": 0, "pattern": "a"}}},
         "limits": {"steps": 9, "tokens": 900, "cost": 2, "deadline_seconds": 60},
     }
-    design = {"definition": definition, "based_on": 2}
+    design = {"definition": definition, "seen_version": 2}
     rule = RULE | {
         "name": "New",
         "tool": "refund_order",
@@ -105,24 +105,24 @@ def _bodies(world):
         "approvals/{id}/approve": seen,
         "approvals/{id}/comments": {"text": "Hello"},
         "approvals/{id}/edit": seen | {"arguments": {"payee": "Kim"}},
-        "approvals/{id}/reassign": {"to": "ravi"},
+        "approvals/{id}/reassign": {"owner": "ravi"},
         "approvals/{id}/reject": seen | reason,
         "approvals/{id}/revoke": reason,
         "batches/{id}/preview": {"columns": {"kind": "A"}, "fixed": {"payee": "Kim"}},
-        "batches/{id}/start": {"digest": draft.digest, "repeats": "include"},
+        "batches/{id}/start": {"seen_digest": draft.digest, "repeats": "include"},
         "budgets/{agent}": {"daily_cost": 900},
         "causes/cancel": cause | {"status": "waiting"},
         "causes/retry": cause,
         "definitions/{agent}": design,
-        "definitions/{agent}/rollback": {"to": 1, "based_on": 2},
+        "definitions/{agent}/rollback": {"to": 1, "seen_version": 2},
         "definitions/{agent}/trials": design | {"input": {"why": "Late"}},
         "evals/cases": {"turn": ids["ended"], "name": "another", "expect": expect},
-        "evals/cases/{id}": {"revision": 1, "expect": expect},
+        "evals/cases/{id}": {"seen_version": 1, "expect": expect},
         "evals/runs": {"set": ids["set"]},
         "items/{id}/duplicate": {"note": "Seen"},
         "items/{id}/resolve": {"outcome": "committed", "note": "Seen", "result": "Paid"},
         "memories": {"agent": AGENT, "text": "Hello", "scope": "shared"},
-        "memories/{id}/correct": {"revision": 1, "text": "Hello"},
+        "memories/{id}/correct": {"seen_version": 1, "text": "Hello"},
         "pauses": {"scope": "agent", "name": DESIGNED},
         "questions/{id}/answer": {"answer": 3},
         "retention/holds": reason | {"person": "ravi"},
@@ -137,6 +137,6 @@ def _bodies(world):
         "sessions/{id}/unshare": {"user": "ravi"},
         "tokens": {"name": "New", "scopes": ["read"]},
         "turns/{id}/limits": {"steps": 900},
-        "turns/{id}/owner": {"owner": "olga"},
+        "turns/{id}/reassign": {"owner": "olga"},
         "turns/{id}/signals/{name}": {"payload": {"pages": 3}},
     }

@@ -58,7 +58,7 @@ def test_the_catalogue_shows_users_and_faults_to_those_who_oversee(engine, home,
         ("gone", ["open"], None),
     ]
     assert api.get("roles/brief").json()["text"] == "ROLE brief."
-    assert [bool(each["fault"]) for each in api.get("skills").json()["results"]] == [True, False]
+    assert [bool(each["obstacle"]) for each in api.get("skills").json()["results"]] == [True, False]
     assert [api.get(f"skills/{n}").json()["files"] for n in ("refunds", "poems")] == [["eu.md"], []]
     assert {api.get(each).status_code for each in ("roles/x", "skills/..")} == {404}
     staff = Caller(sam)

@@ -126,7 +126,7 @@ def test_tasks_replays_trials_and_erased_sessions_are_refused(engine, model, roo
     engine.publish_agent("boss", tools=["task"])
     model.script(call("task", {"prompt": "Look."}), "Seen.", "Done.")
     turn = engine.run("boss", "Go")
-    draft = save_draft("desk", blueprint(fields=[]), actor=root, based_on=0)
+    draft = save_draft("desk", blueprint(fields=[]), actor=root, seen_version=0)
     sessions = [
         turn.session.task_sessions.get(),
         fork(turn.pk, actor=root).session,

@@ -126,7 +126,7 @@ class Visitor:
         """Good enough to get past parsing, and so to the permission check."""
         seen, reason = {"action_hash": self.world.action_hash}, {"reason": "Because"}
         request_id, grounds = self.world.records["request"][0], reason if "reject" in path else {}
-        design = {"definition": {"prompt": "Help", "team": "desk"}, "based_on": 2}
+        design = {"definition": {"prompt": "Help", "team": "desk"}, "seen_version": 2}
         ids = {name: parts[0] for name, parts in self.world.records.items()}
         bodies = {
             "evals/cases": {"turn": ids["ended"], "name": "another"},
@@ -135,8 +135,8 @@ class Visitor:
             "share|sharing": {"user": "ravi"},
             "notes": {"text": "Hello"},
             "v1/memories": {"agent": AGENT, "text": "Hello", "scope": "shared"},
-            "correct": {"revision": 1, "text": "Hello"},
-            "retention/holds": reason | {"session": ids["session"]},
+            "correct": {"seen_version": 1, "text": "Hello"},
+            "retention/holds": reason | {"session_id": ids["session"]},
             "erasure": reason,
             "causes/(retry|cancel)": self.world.cause | reason,
             "bulk/(approve|reject)": {"requests": [{"id": request_id, **seen}], **grounds},
@@ -144,19 +144,19 @@ class Visitor:
             "reject": seen | reason,
             "approvals/.*/edit": seen | {"arguments": {"payee": "Kim"}},
             "(approvals|requests)/.*/revoke": reason,
-            "failures/cause": reason | {"count": 1, "last_at": clock.now().isoformat()},
+            "failures/cause": reason | {"seen_count": 1, "seen_last_at": clock.now().isoformat()},
             f"definitions/{DESIGNED}": design,
             "trials": design | {"message": "Hello"},
-            "rollback|roll-back": {"to": 1, "based_on": 2},
-            "batches/.*/start": {"digest": "old"},
+            "rollback|roll-back": {"to": 1, "seen_version": 2},
+            "batches/.*/start": {"seen_digest": "old"},
             "follow-ups": {"input": {"kind": "large"}, "wait": True},
             "duplicate|duplicates/.*": {"note": "Seen"},
-            "reassign": {"to": "ravi"},
+            "(approvals|requests)/.*/reassign": {"owner": "ravi"},
             "comments?": {"text": "Hello"},
             "answer": {"answer": 3},
             "resolve": {"outcome": "committed", "note": "Seen"},
             "limits": {"steps": 900},
-            "owner": {"owner": "olga"},
+            "turns/.*/reassign": {"owner": "olga"},
             f"budgets/{AGENT}|budget": {"daily_cost": 900},
             "v1/pauses": {"scope": "agent", "name": AGENT},
             "admin/pauses": {"what": f"agent:{AGENT}"},

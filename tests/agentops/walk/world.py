@@ -116,7 +116,7 @@ def _of_files_and_designs(engine, ada):
     engine.approve(printed)
     publish(ada, DESIGNED, team="desk", prompt=DATA)
     publish(ada, DESIGNED, team="desk", prompt=f"{DATA} again")
-    draft = save_draft(DESIGNED, blueprint(team="desk", prompt=DATA), actor=ada, based_on=2)
+    draft = save_draft(DESIGNED, blueprint(team="desk", prompt=DATA), actor=ada, seen_version=2)
     scan = upload(ContentFile(DATA.encode(), name="scan.txt"), actor=sam)
     engine.submit(DESIGNED, order_id=DATA, attachments=[scan.model_dump()])
     rows = f"kind,payee\nfailure,{DATA}\n"
@@ -240,5 +240,5 @@ def build(engine, settings, olga, ada):
         *(records[name][0] for name in teams if name != "draft"),  # Its id is a small number.
     }
     people = {"anonymous": None, "staff": sam, "reviewer": rita, "operator": olga, "admin": ada}
-    group = {"tool": request.tool, "version": request.tool_version}
+    group = {"tool": request.tool, "tool_version": request.tool_version}
     return World(people | {"outsider": otto}, records, private, request.action_hash, cause, group)

@@ -24,7 +24,7 @@ from tools.base.errors import Conflict
 from tools.base.faults import Point
 from turns.actions.approve import approve
 from turns.actions.edit import edit
-from turns.actions.memories import add_memory, correct_memory, delete_memory
+from turns.actions.memories import add_memory, correct_memory, remove_memory
 from turns.actions.replay import fork
 from turns.actions.submit import submit_trial
 from turns.memory import keeping
@@ -155,7 +155,7 @@ def test_a_memory_under_a_legal_hold_stays_as_it_is(do, sam, ada):
     key = Memory.objects.get().pk
     LegalHold.objects.create(session=turn.session, placed_by=ada)
     assert "must be kept" in result(do(step("forget", memory_id=str(key))))["refused"]
-    for change in (delete_memory, partial(correct_memory, revision=1, text="Gone")):
+    for change in (remove_memory, partial(correct_memory, seen_version=1, text="Gone")):
         with pytest.raises(Conflict, match="must be kept"):
             change(key, actor=sam)
 
@@ -205,7 +205,7 @@ def test_a_shared_memory_is_forgotten_only_with_the_text_that_was_approved(
         assert "refused" in result(do(step("forget_shared", memory_id=str(other.pk))))
     turn = do(step("forget_shared", memory_id=str(memory.pk)))
     assert "Shut on Mondays." in visit(rita, request_path(engine.request(turn))).text
-    correct_memory(memory.pk, actor=olga, revision=1, text="Shut on Fridays.")
+    correct_memory(memory.pk, actor=olga, seen_version=1, text="Shut on Fridays.")
     engine.approve(turn)
     assert engine.request(turn).facts == {"text": "Shut on Fridays."}
     engine.approve(turn)

@@ -73,7 +73,7 @@ def test_a_hand_over_is_told_but_not_to_who_did_it_and_a_claim_is_not(office, ri
     office.letters()
     claim(request.pk, reviewer=rita)
     assert office.told() == {}
-    reassign(request.pk, actor=rita, to="ravi")
+    reassign(request.pk, actor=rita, owner="ravi")
     assert office.told() == {"ravi": REVIEW}
 
 
@@ -171,13 +171,13 @@ def test_a_doubt_that_settles_by_itself_is_told_to_nobody(office, trouble):
 
 
 def test_a_question_reaches_the_person_asked_unless_they_have_answered(office, trouble, ravi):
-    trouble.question(to="ravi")
+    trouble.question(owner="ravi")
     [letter] = office.letters()
     assert (letter["To"], letter["Subject"]) == (
         "ravi@example.com",
         "[AgentOps] Question: How many boxes?",
     )
-    _, question = trouble.question(to="ravi")
+    _, question = trouble.question(owner="ravi")
     answer(question.pk, actor=ravi, value=3)
     assert office.told() == {}
 

@@ -18,7 +18,7 @@ def test_operators_and_admins_see_the_models_of_their_teams(
     settings.DEFAULT_MODEL = default
 
     usual, local = Caller(olga).get("models").json()["results"]
-    assert (usual["key"], usual["window_source"]) == ("present", "price_list")
+    assert (usual["key"], usual["context_window_source"]) == ("present", "price_list")
     assert {"kind": "agent", "name": "support"} in usual["uses"]
     assert float(usual["price"]["output"]) > float(usual["price"]["input"]) > 0
     assert local == {
@@ -26,10 +26,10 @@ def test_operators_and_admins_see_the_models_of_their_teams(
         "provider": "local",
         "api": "openai",
         "uses": [],
-        "window_tokens": 8000,
+        "context_window_tokens": 8000,
         "reserve_tokens": 1600,
         "budget_tokens": 6400,
-        "window_source": "settings",
+        "context_window_source": "settings",
         "key": "not_needed",
         "price": {"input": "0.000000", "output": "0.500000", "source": "settings"},
     }

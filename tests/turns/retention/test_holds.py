@@ -6,7 +6,7 @@ from tests.turns.retention import story
 from tests.turns.retention.story import remembered, sweep
 from tests.turns.test_races import elsewhere
 from tools.base.errors import Conflict, Forbidden, Invalid, NotFound
-from turns.actions.memories import correct_memory, delete_memory
+from turns.actions.memories import correct_memory, remove_memory
 from turns.actions.replay import fork
 from turns.models import AgentTurn, Artifact
 from turns.models.memory import Memory
@@ -57,8 +57,8 @@ def test_a_hold_on_a_replay_keeps_its_source_and_one_on_a_person_their_memories(
     memory = remembered(user=sue)
     place_hold(actor=ada, person="sue", reason="Case 2")
     for change in (
-        lambda: delete_memory(memory.pk, actor=sue),
-        lambda: correct_memory(memory.pk, actor=sue, revision=1, text="Other"),
+        lambda: remove_memory(memory.pk, actor=sue),
+        lambda: correct_memory(memory.pk, actor=sue, seen_version=1, text="Other"),
         lambda: erase_person(sue.pk, actor=ada, reason="Ticket 7"),
     ):
         with pytest.raises(Conflict, match=r"legal hold|must be kept"):

@@ -73,8 +73,10 @@ def test_the_api_does_the_same(turn, ada, olga):
     for path in ("retention", "retention/holds", "retention/erasures", erasure):
         assert Caller(olga).get(path).status_code == 403
     assert api.get("retention").json()["session_days"] is None
-    hold = api.post("retention/holds", {"session": str(turn.pk), "reason": "Case 1"}).json()
-    assert hold["session"] == str(turn.session_id)
+    unknown = api.post("retention/holds", {"session_id": "?", "reason": "Case 1"}).json()
+    assert [each["field"] for each in unknown["errors"]] == ["session_id"]
+    hold = api.post("retention/holds", {"session_id": str(turn.pk), "reason": "Case 1"}).json()
+    assert hold["session_id"] == str(turn.session_id)
     found = api.get(erasure).json()
     assert (found["counts"]["turns"], found["blockers"][0]["code"]) == (1, "legal_hold")
     assert api.post(erasure, {"reason": "Ticket 7"}).json()["code"] == "legal_hold"

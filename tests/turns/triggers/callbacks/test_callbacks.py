@@ -183,7 +183,7 @@ def test_an_ending_that_is_rolled_back_tells_nobody(shop, receiver, olga):
     assert (turn.callbacks.get().status, receiver.posts) == ("waiting", [])
 
 
-def test_it_backs_off_for_a_bounded_time_and_can_be_resent(shop, receiver, clock, olga, caplog):
+def test_it_backs_off_for_a_bounded_time_and_can_be_retried(shop, receiver, clock, olga, caplog):
     shop.configure(retry_hours=1)
     receiver.answers += [503] * 50
     callback, waits = shop.cancelled(), []
@@ -200,8 +200,8 @@ def test_it_backs_off_for_a_bounded_time_and_can_be_resent(shop, receiver, clock
     page = visit(olga, "/admin/callbacks/", {"status": "failed"})
     assert "The server answered with status 503." in page.rows[0]
     assert "secret-path" not in page.html + caplog.text
-    assert "All clear" in page.press("Resend").text
-    assert "Only a callback that failed" in page.press("Resend").text
+    assert "All clear" in page.press("Retry").text
+    assert "Only a callback that failed" in page.press("Retry").text
     shop.send(callback)
     assert (callback.status, callback.error) == ("sent", "")
     assert len({post.body for post in receiver.posts}) == len(set(message_ids(receiver))) == 1
@@ -247,21 +247,21 @@ def test_a_worker_lost_after_the_post_sends_no_other_message(
     assert (callback.status, message_ids(receiver)) == ("sent", [str(callback.pk)] * posts)
 
 
-def test_only_operators_of_the_agents_team_see_and_resend(shop, receiver, sam, olga):
+def test_only_operators_of_the_agents_team_see_and_retry(shop, receiver, sam, olga):
     receiver.answers.append(410)
     shop.send(callback := shop.cancelled())
     shop.submit()
     api, staff, path = Caller(olga), Caller(sam), f"callbacks/{callback.pk}"
     assert api.ids(f"callbacks?status=failed&turn={callback.turn_id}") == [str(callback.pk)]
-    assert staff.get("callbacks").status_code == staff.post(f"{path}/resend").status_code == 403
+    assert staff.get("callbacks").status_code == staff.post(f"{path}/retry").status_code == 403
 
     finance = Group.objects.create(name="finance")
     Agent.objects.filter(name="refund").update(team=finance)
     assert api.ids("callbacks") == visit(olga, "/admin/callbacks/").rows == []
-    assert api.get(path).status_code == api.post(f"{path}/resend").status_code == 404
+    assert api.get(path).status_code == api.post(f"{path}/retry").status_code == 404
     olga.groups.add(finance)
-    assert api.post(f"{path}/resend").json()["status"] == "queued"
-    assert problem(api.post(f"{path}/resend")) == (409, "not_retryable")
+    assert api.post(f"{path}/retry").json()["status"] == "queued"
+    assert problem(api.post(f"{path}/retry")) == (409, "not_retryable")
 
 
 def test_the_lists_make_as_many_queries_for_twenty_rows_as_for_two(shop, olga):

@@ -70,7 +70,9 @@ def test_the_log_tells_what_became_of_each_delivery(configure, olga, ada):
     for caller, shown in ((api, str(turn.pk)), (Caller(ada), None)):
         [line] = caller.get("webhooks/deliveries?outcome=started").json()["results"]
         assert (line["turn"], line["cause"], line["count"]) == (shown, None, 1)
-    listed = [(each["url"], each["status"]) for each in api.get("webhooks").json()["results"]]
+    listed = [
+        (each["endpoint_url"], each["status"]) for each in api.get("webhooks").json()["results"]
+    ]
     assert listed == [("/hooks/code", "no_secret"), ("/hooks/helpdesk", "ready")]
 
 

@@ -1,4 +1,4 @@
-"""What an operator does: see their teams' callbacks, and resend one that failed."""
+"""What an operator does: see their teams' callbacks, and retry one that failed."""
 
 from uuid import UUID
 
@@ -30,13 +30,13 @@ def find_callback(callback_id: UUID, user: User) -> Callback:
 
 
 @transaction.atomic
-def resend_callback(callback_id: UUID, *, actor: User) -> Callback:
+def retry_callback(callback_id: UUID, *, actor: User) -> Callback:
     """It keeps its id, and gets its whole time for retries again."""
-    require_role(actor, Role.OPERATOR, to=_("resend a callback"))
+    require_role(actor, Role.OPERATOR, to=_("retry a callback"))
     find_callback(callback_id, actor)
     callback = Callback.objects.select_for_update().get(pk=callback_id)
     if callback.status != CallbackStatus.FAILED:
-        raise Conflict(_("Only a callback that failed can be resent."), code="not_retryable")
+        raise Conflict(_("Only a callback that failed can be retried."), code="not_retryable")
     callback.move_to(CallbackStatus.QUEUED)
     send_at(callback, clock.now())
     record_change(Change.DELIVERY_RETRIED, callback.name, actor=actor, callback=str(callback.pk))
