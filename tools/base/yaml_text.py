@@ -83,7 +83,7 @@ def read_values(
 
 
 @contextmanager
-def _reading(text: str, kind: type[Loader | FastLoader]) -> Iterator[Any]:
+def _reading(text: str, kind: type[Any]) -> Iterator[Any]:
     if found := yaml.reader.Reader.NON_PRINTABLE.search(text):  # libyaml would place it by bytes.
         problem = f"it holds U+{ord(found[0]):04X}, which needs an escape, in double quotes"
         raise BadYaml(problem, line_at(text, found.start()))

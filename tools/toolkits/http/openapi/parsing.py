@@ -31,7 +31,7 @@ class _Loader(FastLoader):
         ]
     }
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[str, Any]:
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """A key is always text, as an unquoted 200 or a property named null must be."""
         self.flatten_mapping(node)
         return {str(key.value): self.construct_object(each, deep) for key, each in node.value}
