@@ -10,12 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Self
 
-from django.conf import settings
-
 from tools.base.text import shorten, visible
 from tools.workspaces.errors import WorkspaceError
-from tools.workspaces.local.denying import real, spellings
-from tools.workspaces.local.own import folder_named, workspaces_folder
+from tools.workspaces.local.denying import beyond_agents
 
 SECONDS = 240
 ENVIRONMENT = {
@@ -119,15 +116,8 @@ class Git:
 
 def search_path(folder: str) -> str:
     """The PATH, less what an agent can write to, such as a checkout's active virtualenv."""
-    named = filter(None, [folder, *(each.folder for each in settings.WORKSPACES.values())])
-    writable = [real(each) for each in (*map(folder_named, named), workspaces_folder())]
-    safe = (
-        each
-        for each in os.get_exec_path()
-        if each.startswith("/")
-        and not any(way.is_relative_to(root) for way in spellings(Path(each)) for root in writable)
-    )
-    return os.pathsep.join(safe) or os.defpath
+    listed = (Path(each) for each in os.get_exec_path() if each.startswith("/"))
+    return os.pathsep.join(map(str, beyond_agents(listed, folder))) or os.defpath
 
 
 @contextmanager

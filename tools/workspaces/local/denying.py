@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from django.conf import settings as console
+
 from tools.workspaces.errors import WorkspaceError
-from tools.workspaces.local.own import Own, workspaces_folder
+from tools.workspaces.local.own import Own, folder_named, workspaces_folder
 from tools.workspaces.local.tree import MOST_LINKS, files_under, opened_folder
 from tools.workspaces.paths import ROOT, Denials, normal, shown
 from tools.workspaces.settings import WorkspaceSettings
@@ -45,6 +47,17 @@ def spellings(path: Path) -> list[Path]:
 
 def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
+
+
+def beyond_agents(paths: Iterable[Path], folder: str | Path | None) -> list[Path]:
+    """Those that lead through no workspace. `folder` is one that the settings may not name."""
+    named = filter(None, [folder, *(each.folder for each in console.WORKSPACES.values())])
+    writable = [real(folder_named(str(each))) for each in named] + [real(workspaces_folder())]
+    return [
+        path
+        for path in paths
+        if not any(way.is_relative_to(root) for way in spellings(path) for root in writable)
+    ]
 
 
 def _check_root(root: Path, own: Own) -> None:

@@ -39,7 +39,6 @@ class Locator:
     @contextmanager
     def at(self, path: str, *, follow: bool = True, make_folders: bool = False) -> Iterator[Spot]:
         """What the system refuses, here or in the block, becomes a WorkspaceError."""
-        self.denials.check(path)
         try:
             with ExitStack() as stack:
                 yield self._find(stack, path, follow, make_folders)
@@ -52,9 +51,9 @@ class Locator:
             raise WorkspaceError(f"{shown(path)}: {error.strerror}.") from None
 
     def _find(self, stack: ExitStack, path: str, follow: bool, make_folders: bool) -> Spot:
+        ahead, links = list(PurePosixPath(self.denials.check(path)).parts), 0
         folders = [stack.enter_context(opened_folder(self.root))]
         names: list[str] = []
-        ahead, links = list(PurePosixPath(self.denials.check(path)).parts), 0
         while ahead:
             if (name := ahead.pop(0)) == "..":
                 if not names:

@@ -16,7 +16,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from fnmatch import fnmatchcase
 from typing import IO
 
 from tools.base.limits import KB, MB
@@ -24,7 +23,7 @@ from tools.base.text import is_storable
 from tools.workspaces.errors import WorkspaceError
 from tools.workspaces.interface import Found, Match
 from tools.workspaces.local.files import opened_file
-from tools.workspaces.local.globbing import Glob
+from tools.workspaces.local.globbing import Glob, name_fits
 from tools.workspaces.local.locating import Locator, Spot
 from tools.workspaces.local.tree import entries_of, joined, legible, opened_folder
 from tools.workspaces.paths import folded, shown
@@ -73,7 +72,7 @@ class Search:
 
     def _file(self, spot: Spot) -> None:
         with opened_file(spot) as file:
-            if fnmatchcase(spot.name, self._names):
+            if name_fits(spot.name, self._names):
                 self._run(["--label=file", "-"], {"file": spot.path}, stdin=file)
 
     def _folder(self, folder: int, path: str) -> None:

@@ -192,3 +192,10 @@ def test_an_archive_that_fails_half_way_is_not_called_refused(local, root, tmp_p
     with pytest.raises(Vanished, match="half way"):
         local().unpack(archive_of(tmp_path, *members))
     assert (root / "first").exists()
+
+
+def test_a_glob_means_the_same_for_one_file_as_for_its_folder(local, root):
+    workspace = local()
+    fill(root, {"a.py": "hit", "b.py": "hit"})
+    for path, expected in [(".", ["b.py"]), ("a.py", []), ("b.py", ["b.py"])]:
+        assert found(workspace, "hit", path=path, glob="[^a].py") == expected, path

@@ -8,11 +8,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from django.conf import settings as console
-
 from tools.workspaces.errors import WorkspaceError
-from tools.workspaces.local.denying import LocalDenials, real, spellings
-from tools.workspaces.local.own import folder_named, workspaces_folder
+from tools.workspaces.local.denying import LocalDenials, beyond_agents, real
 from tools.workspaces.local.shell import kernel
 from tools.workspaces.local.shell.devices import own_devices
 from tools.workspaces.local.shell.masks import Masks
@@ -96,15 +93,8 @@ def _in_memory(stack: ExitStack, content: bytes) -> int:
 
 def _candidates(root: Path | None) -> list[Path]:
     """The system's first, and none that an agent could have written."""
-    folders = [folder_named(each.folder) for each in console.WORKSPACES.values() if each.folder]
-    writable = [real(each) for each in (*folders, workspaces_folder(), root) if each]
     named = (Path(each, "bwrap") for each in os.get_exec_path() if each.startswith("/"))
-    found = [
-        real(program)
-        for program in named
-        if os.access(program, os.X_OK)
-        and not any(way.is_relative_to(each) for way in spellings(program) for each in writable)
-    ]
+    found = [real(each) for each in beyond_agents(named, root) if os.access(each, os.X_OK)]
     return sorted(dict.fromkeys(found), key=lambda program: not program.is_relative_to("/usr"))
 
 
