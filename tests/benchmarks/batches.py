@@ -63,7 +63,7 @@ def run(folder: Path, rounds: int = ROUNDS, uploads: int = UPLOADS) -> None:
 
 def _compare(stack, staff, batch, digest, rounds):
     alone = [_first_step(stack, staff) for _ in range(WARM_UP + rounds)][WARM_UP:]
-    staff.post(f"batches/{batch}/start", digest=digest)
+    staff.post(f"batches/{batch}/start", seen_digest=digest)
     began = time.monotonic()
     beside = [_first_step(stack, staff) for _ in range(WARM_UP + rounds)][WARM_UP:]
     counts, seconds = staff.get(f"batches/{batch}")["counts"], time.monotonic() - began
