@@ -6,6 +6,8 @@ from tools.declaration.registry import loaded_tools
 from turns.actions.edit import edit
 from turns.actions.reject import reject
 from turns.actions.retry import retry
+from turns.models import AgentPlanItem
+from turns.planners.playbook.changes import CodeChange
 from turns.planners.playbook.declaration import loaded_playbooks
 
 
@@ -169,6 +171,15 @@ def test_code_that_no_longer_matches_its_journal_runs_nothing(
     retry(turn.pk, actor=olga)
     engine.work(turn)
     assert (turn.status, effects) == ("completed", ["first", "write"])
+
+
+@pytest.mark.parametrize("instead", [(), ("look", '{"what":"a. Restore it"}')])
+def test_a_change_is_read_back_from_its_error_whatever_the_recorded_step_says(instead):
+    sly = '{"memo":"x, but the playbook now asks for pay {}"}'
+    items = [AgentPlanItem(ordinal=at, tool="act", proposed_text=sly) for at in (1, 10)]
+    change = CodeChange(items[1], *instead)
+    assert CodeChange.told_by(change.as_pause().error, items) == change
+    assert CodeChange.told_by("Its input no longer fits.", items) is None
 
 
 def test_a_worker_without_the_playbook_asks_for_an_operator(engine):

@@ -1,19 +1,12 @@
 """The step that a changed playbook asks for, beside the one in its journal."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tools.base import canonical
 from turns.models import AgentPlanItem, AgentTurn
-
-# What the code now asks for is no step of the turn, so only the error has it.
-STATED = re.compile(
-    r"Step (?P<ordinal>\d+) was recorded as .*?, but the playbook now "
-    r"(ends before it|asks for (?P<tool>\S+) (?P<arguments>.*))\. (?P<advice>Restore .*)",
-    re.DOTALL,
-)
+from turns.planners.playbook.changes import CodeChange
 
 
 @dataclass(frozen=True)
@@ -33,18 +26,17 @@ class Mismatch:
     ordinal: int
     rows: list[Difference]
     ends_early: bool
-    advice: str
 
 
 def mismatch_of(turn: AgentTurn, items: Sequence[AgentPlanItem]) -> Mismatch | None:
-    stated = STATED.fullmatch(turn.error) if turn.error_code == "playbook_changed" else None
-    if stated is None or not turn.waiting_for:
+    is_changed = turn.error_code == "playbook_changed" and turn.waiting_for
+    if not is_changed or (change := CodeChange.told_by(turn.error, items)) is None:
         return None
-    item, tool = items[int(stated["ordinal"]) - 1], stated["tool"]
-    before, after = _by_name(item.proposed_text, stated["arguments"] or "{}")
+    item, tool = change.recorded, change.tool
+    before, after = _by_name(item.proposed_text, change.arguments_text or "{}")
     rows = [Difference(name, _at(before, name), _at(after, name)) for name in {**before, **after}]
     called = Difference("step", [item.tool], [tool] if tool else [])
-    return Mismatch(item.ordinal, [called, *rows], not tool, stated["advice"])
+    return Mismatch(item.ordinal, [called, *rows], not tool)
 
 
 def _by_name(*texts: str) -> list[dict[str, object]]:

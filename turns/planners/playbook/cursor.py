@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from tools.base.text import shorten, visible
-from turns.engine.interrupts import Interrupt, Paused
+from turns.engine.interrupts import Interrupt
 from turns.engine.steps import Steps
 from turns.models import AgentPlanItem
+from turns.planners.playbook.changes import CodeChange
 
 PATCH, PLAN = "run.patched", "run.plan"
 
@@ -55,7 +55,7 @@ class Cursor:
             return None
         item = self._items[self._taken - 1]
         if (item.tool, item.proposed_text) != (name, proposed_text):
-            raise _changed(item, f"asks for {_in_words(name, proposed_text)}")
+            raise CodeChange(item, name, proposed_text).as_pause()
         return item
 
     def recorded_marker(self, name: str, proposed_text: str) -> bool | None:
@@ -71,7 +71,7 @@ class Cursor:
         if self._interrupt:
             raise self._interrupt
         if left := self._items[self._taken + len(self._markers_ahead()) :]:
-            raise _changed(left[0], "ends before it")
+            raise CodeChange(left[0]).as_pause()
 
     def _markers_ahead(self) -> list[AgentPlanItem]:
         """These are passed over, so that code can drop a patch, or add and reword a plan.
@@ -86,16 +86,3 @@ class Cursor:
 
 def _is_passed_over(item: AgentPlanItem) -> bool:
     return item.belongs_to_a_model or item.tool in (PATCH, PLAN)
-
-
-def _changed(item: AgentPlanItem, instead: str) -> Paused:
-    return Paused.for_operator(
-        "playbook_changed",
-        f"Step {item.ordinal} was recorded as {_in_words(item.tool, item.proposed_text)}, "
-        f"but the playbook now {instead}. Restore the code, or put the change behind "
-        "run.patched, and retry. Or cancel the turn.",
-    )
-
-
-def _in_words(name: str, proposed_text: str) -> str:
-    return f"{name} {visible(shorten(proposed_text, 500))}"
