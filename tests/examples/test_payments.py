@@ -73,7 +73,7 @@ def test_a_run_is_paid_once_to_the_approved_accounts_and_can_be_audited(stack, h
     draft = with_files(stack, sam, "POST", "batches/new/vendor_payment", files=sheet).json()
     batch = f"batches/{draft['id']}"
     preview = sam.post(f"{batch}/preview", answers={"E.amount.currency": "yes"})
-    sam.post(f"{batch}/start", digest=preview["digest"], errors="skip")
+    sam.post(f"{batch}/start", seen_digest=preview["digest"], errors="skip")
 
     def waiting(person, count):
         found = person.get("approvals?status=pending")["results"]
