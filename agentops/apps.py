@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.contrib.auth.signals import user_logged_in
 from django.db.models.signals import pre_migrate
 
@@ -17,7 +17,7 @@ class AgentOpsConfig(AppConfig):
     def ready(self) -> None:
         user_logged_in.connect(note_login)
         # It is sent for each app that has models, which this one has not.
-        pre_migrate.connect(check_before_migrating, sender=self.apps.get_app_config("turns"))
+        pre_migrate.connect(check_before_migrating, sender=apps.get_app_config("turns"))
         if path := os.environ.get(testing.clock.VARIABLE):
             clock.source = testing.MovableClock(Path(path)).now
         if path := os.environ.get(testing.faults.VARIABLE):
