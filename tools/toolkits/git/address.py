@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from tools.base.paths import expanded
 from tools.workspaces.errors import WorkspaceError
 
 SHORT_SSH = re.compile(r"(?:[\w.-]+@)?(\w[\w.-]*):(?!:|//)(.+)")
@@ -23,7 +24,7 @@ class Address:
         if short := SHORT_SSH.fullmatch(given):
             return cls(given, "ssh", short[1].lower(), short[2])
         if "://" not in given and "::" not in given:
-            return cls._folder(relative_to / Path(given).expanduser())
+            return cls._folder(relative_to / expanded(given))
         parts = urlsplit(given)
         if parts.scheme == "file":
             return cls._folder(Path(unquote(parts.path)))

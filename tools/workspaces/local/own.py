@@ -10,6 +10,7 @@ from typing import Self
 
 from django.conf import settings
 
+from tools.base.paths import expanded
 from tools.toolkits.documents.places.off_limits import OffLimits
 from tools.workspaces.errors import WorkspaceError
 
@@ -53,7 +54,7 @@ def workspaces_folder() -> Path:
 
 def folder_named(name: str) -> Path:
     """As a setting gives it: from the home, from ~ or in full."""
-    return Path(settings.HOME) / os.path.expanduser(name)  # noqa: PTH111
+    return Path(settings.HOME) / expanded(name)
 
 
 def _absolute(paths: Iterable[str]) -> list[Path]:
