@@ -1,6 +1,8 @@
 """A turn in a few words, the same on every screen."""
 
+from collections.abc import Container
 from typing import Any
+from uuid import UUID
 
 from django import template
 from django.template import Context
@@ -109,10 +111,10 @@ def step_badge(step: Step) -> SafeString:
 
 
 @register.simple_tag
-def event_line(row: Row, page: str) -> SafeString:
+def event_line(row: Row, page: str, closed_requests: Container[UUID]) -> SafeString:
     """Not in the template, which is too slow for a thousand of them."""
     line, words = row.line, spelt(row.line.sentence)
-    if row.asked:
+    if row.asked and row.asked.pk not in closed_requests:
         address = reverse("admin:request", args=[row.asked.pk])
         words += format_html(' <a href="{}">{}</a>', address, _("Open the request"))
     if line.note:

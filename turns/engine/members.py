@@ -17,7 +17,8 @@ def was_shared(turn: AgentTurn) -> bool:
 def askers_of(turn: AgentTurn) -> set[int]:
     """The people whose words may have brought about its calls, and who so cannot approve them.
 
-    Being one also shows a person the request. So someone who has left counts only as a reviewer.
+    Being one also shows a person the request. So someone who has left the session, or the
+    agent's team, counts only as a reviewer.
     """
     own = {turn.requester_id, turn.submitted_by_id}
     is_first = turn.position == 1 and turn.parent_id is None
@@ -25,6 +26,8 @@ def askers_of(turn: AgentTurn) -> set[int]:
         return own
     session_id = _conversation_of(turn)
     stays = SessionMember.objects.filter(session=session_id, user=OuterRef("requester"))
+    if team_id := turn.version.agent.team_id:
+        stays = stays.filter(user__groups=team_id)
     counts = Q(Exists(stays)) | Q(requester__in=holders_of(Role.REVIEWER))
     asked = AgentTurn.objects.filter(counts, session=session_id).order_by()
     return own | set(asked.values_list("requester", flat=True).distinct())

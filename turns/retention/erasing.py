@@ -70,7 +70,7 @@ def erase_session(
 def erase_person(
     person_id: int, *, actor: User | None, reason: str, seen_turns: int | None = None
 ) -> Erasure:
-    """Their account stays, and so does what they wrote in other people's sessions."""
+    """Their account stays, and so does what they wrote in sessions where they asked nothing."""
     return erase(person_extent(person_id, actor), actor, reason, seen_turns)
 
 

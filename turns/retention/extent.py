@@ -117,7 +117,11 @@ class Extent:
 
     def _asked_in(self) -> Q:
         """Also as a guest. Later prompts repeat their words, so such a session goes whole."""
-        asked = AgentTurn.objects.filter(requester=self.person).values("session")
+        as_guest = AgentTurn.objects.filter(requester=self.person, parent=None).exclude(
+            session__owner=self.person
+        )
+        # Read apart. They are few, and with a subquery in an OR every session is scanned.
+        asked = list(as_guest.order_by().values_list("session", flat=True).distinct())
         return Q(owner=self.person) | Q(pk__in=asked) | Q(root__in=asked)
 
     def _theirs(self, field: str, *, since: str = "created_at") -> Q:

@@ -20,6 +20,7 @@ from agentops.console.turn.tasks import openable, outline_of
 from agentops.console.turn.timeline import Line, timeline
 from approvals.models import ApprovalRequest, Role, User
 from approvals.requests.eligibility import approvers
+from approvals.requests.visibility import visible_requests
 from tools.base import clock
 from tools.base.errors import Conflict, Invalid
 from turns.actions.cancel import cancel
@@ -65,6 +66,7 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         "structure": structured_output(turn),
         "kept_signals": turn.signals.filter(taken_by=None).select_related("sender")[:20],
         "labels": labels_of(turn, user),
+        "closed_requests": _closed_to(user, requests),
         "draft": Draft.objects.filter(turn=turn).first(),
         **_steps(card, steps, user),
         **_family(request, card),
@@ -79,6 +81,12 @@ def show(request: SignedInRequest, key: UUID) -> HttpResponse:
         request, step=context["step_window"], event=context["event_window"]
     )
     return render(request, "console/turn/turn.html", context)
+
+
+def _closed_to(user: User, requests: list[ApprovalRequest]) -> set[UUID]:
+    """Those that get no link. To see a turn, as a guest does, is not to see its requests."""
+    others = {each.pk for each in requests if each.requester_id != user.pk}
+    return others - set(visible_requests(user).filter(pk__in=others).values_list("pk", flat=True))
 
 
 def _pinned(request: SignedInRequest, **windows: Window[Any]) -> str:

@@ -6,12 +6,13 @@ from agentops.testing import call
 from approvals.models import TrailEntry
 from approvals.people.accounts import set_groups, set_roles
 from tests.agentops.api.caller import Caller, faulty_fields, problem
-from tests.agentops.console.pages import post, request_path, visit
+from tests.agentops.console.pages import post, request_path, turn_path, visit
 from tests.support.people import UserFactory
 from tests.support.talking import said
 from tools.base.errors import Conflict, Forbidden, NotFound
 from turns.actions import share as sharing
 from turns.actions.approve import approve
+from turns.actions.cancel import cancel
 from turns.actions.share import share, unshare
 from turns.actions.submit import submit
 from turns.models import AgentTurn, SessionContext
@@ -220,3 +221,53 @@ def test_a_hold_on_a_guest_covers_what_was_asked_in_their_name(chat, sam, sue, a
 
     assert list(Extent(session=chat).holds) == [hold]
     assert [each["held"] for each in LegalHold.objects.held_roots()] == [chat.pk]
+
+
+def test_a_guest_who_left_the_team_sees_no_later_request(engine, model, sam, sue):
+    model.otherwise = lambda request: "Done."
+    for member in (sam, sue):
+        set_groups(member, ["desk"])
+    engine.publish_agent("desk", tools=["refund_order"], team="desk")
+    share(engine.run("desk", "Hi", session="both").session_id, user="sue", actor=sam)
+    engine.run("desk", "Hello", session="both", by=sue)
+    model.script(REFUND)
+    earlier = engine.request(held := engine.run("desk", "Refund it", session="both"))
+    assert sue.pk in earlier.requester_ids
+    cancel(held.pk, actor=sam, reason="Not yet")
+    engine.work()
+
+    set_groups(sue, [])
+    model.script(REFUND)
+    asked = engine.request(engine.run("desk", "Refund it now", session="both"))
+
+    assert visit(sue, request_path(asked)).status == 404
+
+
+def test_a_former_guest_gets_nothing_of_the_turn_behind_a_request(engine, model, chat, sam, sue):
+    set_roles(sue, ["staff", "reviewer"])
+    share(chat.pk, user="sue", actor=sam)
+    engine.run("support", "Hello", session="chat", by=sue)
+    model.script(REFUND)
+    held = engine.run("support", "Kim is ill, so refund it", session="chat")
+
+    def shown():
+        page = visit(sue, request_path(engine.request(held)))
+        assert page.status == 200
+        socket = page["connection"].get("data-socket")
+        return ["Kim is ill" in page.text, f"Open Support {held.reference}" in page.text, socket]
+
+    assert all(shown())
+    unshare(chat.pk, user="sue", actor=sam)
+    assert not any(shown())
+
+
+def test_a_guest_gets_no_link_to_a_request_that_is_closed_to_them(engine, model, chat, sam, sue):
+    share(chat.pk, user="sue", actor=sam)
+    model.script(REFUND)
+    path = request_path(engine.request(held := engine.run("support", "Refund", session="chat")))
+
+    def links(user):
+        return [each.get("href") for each in visit(user, turn_path(held)).root.all("a")]
+
+    assert visit(sue, path).status == 404
+    assert (links(sam).count(path), links(sue).count(path)) == (3, 0)
