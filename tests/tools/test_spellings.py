@@ -87,3 +87,10 @@ def test_yes_and_no_have_many_spellings():
     assert {read_yes_or_no(each) for each in ["Yes", " TRUE ", "x", "1", "WAHR"]} == {True}
     assert {read_yes_or_no(each) for each in ["no", "False", "0", "Nein"]} == {False}
     assert code_of(read_yes_or_no, "maybe") == "not_yes_or_no"
+
+
+def test_a_power_or_a_footnote_is_not_read_as_one_more_digit():
+    for text in ("10²", "250¹", "1,200.5³", "12₂", "5①", "1½"):
+        assert code_of(read_number, text) == "not_a_number"
+    assert code_of(read_date, "2030-01-1²") == "not_a_date"
+    assert read_number("\uff11\uff10\uff0e\u0665") == Decimal("10.5")

@@ -1,7 +1,6 @@
 """Reading dates and times, with the day or the month first."""
 
 import re
-import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, time, tzinfo
 
@@ -10,6 +9,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from tools.base.errors import Invalid
+from tools.base.spellings.characters import plain_characters
 
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 PIVOT = 50
@@ -84,7 +84,7 @@ def _refuse_two(days: set[date]) -> None:
 
 
 def _split(text: str) -> tuple[dict[str, date], time | None]:
-    plain = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", text[:100]).lower().split()))
+    plain = _WEEKDAY.sub("", " ".join(plain_characters(text[:100]).lower().split()))
     clock = _TIME.search(plain)
     days = {}
     for order, parts in _orders(plain[: clock.start()] if clock else plain).items():

@@ -11,6 +11,7 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 
 from tools.base.errors import Invalid
+from tools.base.spellings.characters import plain_characters
 
 POINT, COMMA = ".", ","
 LONGEST = 2100
@@ -82,7 +83,7 @@ def written(number: Decimal | float, places: int | None = None) -> str:
 
 def readings(text: str) -> dict[str, Decimal]:
     """The number under each decimal mark with which the text makes sense. Raises Invalid."""
-    plain = unicodedata.normalize("NFKC", text[: LONGEST + 1].translate(_SAME)).strip()
+    plain = plain_characters(text[: LONGEST + 1].translate(_SAME)).strip()
     if bracketed := re.fullmatch(r"\(([^+-]+)\)", plain):  # An accountant's minus.
         plain = f"-{bracketed[1].strip()}"
     elif plain.endswith("-"):  # As ledgers print it.
