@@ -56,7 +56,15 @@ class Text:
     @property
     def readable(self) -> str:
         text = self.text.replace("\r\n", "\n") if self.has_crlf else self.text
-        return _UNREAD.sub("\ufffd", text)
+        if self.encoding == UNKNOWN:
+            return text.encode(UNKNOWN, "surrogateescape").decode(UNKNOWN, "replace")
+        return text
+
+    def lines(self, first: int, count: int | None) -> str:
+        """Cut out, since a list of short lines takes many times the memory of their text."""
+        text = self.readable
+        start = _past_lines(text, 0, first - 1)
+        return text[start : None if count is None else _past_lines(text, start, count)]
 
     def rewritten(self, text: str) -> bytes:
         if self.encoding == UNKNOWN:
@@ -94,8 +102,9 @@ class Text:
                 f"The old text may begin inside a character of {name}, which is not in UTF-8. "
                 "Nothing was changed. Begin it after a space or another ASCII character."
             )
-        whole = _NOT_AFTER_CR if old[0] == "\n" else ""
-        return self._encoded(re.sub(whole + re.escape(old), lambda _: new, self.text))
+        if old[0] == "\n" and f"\r{old}" in self.text:
+            return self._encoded(re.sub(_NOT_AFTER_CR + re.escape(old), lambda _: new, self.text))
+        return self._encoded(self.text.replace(old, new))  # It makes no object for each match.
 
     def _places(self, old: str) -> Iterator[int]:
         """Also those that overlap, but none that begins in the middle of a line ending."""
@@ -107,6 +116,13 @@ class Text:
     def _encoded(self, text: str) -> bytes:
         errors = "surrogateescape" if self.encoding == UNKNOWN else "strict"
         return self.mark + text.encode(self.encoding, errors)
+
+
+def _past_lines(text: str, at: int, count: int) -> int:
+    for _ in range(count):
+        if not (at := text.find("\n", at) + 1):
+            return len(text)
+    return at
 
 
 def _with_crlf(text: str) -> str:

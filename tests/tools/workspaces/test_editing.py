@@ -1,4 +1,5 @@
 import codecs
+import tracemalloc
 
 import pytest
 from hypothesis import assume, given, settings
@@ -103,3 +104,30 @@ def test_a_whole_write_neither_doubles_a_mark_nor_loses_unread_characters():
     assert marked.rewritten("\ufeffb") == codecs.BOM_UTF8 + b"b"
     with pytest.raises(WorkspaceError, match="not in UTF-8"):
         Text.of("a.txt", b"caf\xe9").rewritten("caf\ufffd")
+
+
+def test_lines_are_cut_out_by_number():
+    text = Text.of("a", b"one\r\n\r\nthree\x0c\r\nfour")
+    assert text.lines(1, None) == "one\n\nthree\x0c\nfour"
+    assert [text.lines(first, 1) for first in range(1, 6)] == [
+        "one\n",
+        "\n",
+        "three\x0c\n",
+        "four",
+        "",
+    ]
+    assert (text.lines(3, 10**30), text.lines(10**30, None)) == ("three\x0c\nfour", "")
+
+
+@pytest.mark.parametrize("line", [b"a\n", b"a\r\n", b"a\xe9"])
+def test_a_file_of_short_lines_takes_only_a_few_times_its_size(line):
+    content = line * 200_000
+    tracemalloc.start()
+    try:
+        text = Text.of("a", content)
+        assert text.lines(1, None).count("a") == 200_000
+        if line.isascii():
+            assert text.edited("a", "b", everywhere=True) == content.replace(b"a", b"b")
+        assert tracemalloc.get_traced_memory()[1] < 8 * len(content)
+    finally:
+        tracemalloc.stop()

@@ -24,8 +24,7 @@ def workspace_read(
 ) -> str:
     """Read a text file in the workspace, or some of its lines."""
     with reading(ctx) as workspace:
-        *whole, last = Text.of(path, workspace.read(path)).readable.split("\n")
-    return "".join([*(f"{line}\n" for line in whole), last][first_line - 1 :][:lines])
+        return Text.of(path, workspace.read(path)).lines(first_line, lines)
 
 
 @tool(summary="Attach {path}", **READ)
