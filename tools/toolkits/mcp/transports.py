@@ -7,8 +7,14 @@ import os
 import shutil
 import sys
 import sysconfig
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    aclosing,
+    asynccontextmanager,
+    contextmanager,
+    suppress,
+)
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,12 +98,12 @@ class Transport:
             verify=trusting(None),
             proxy=proxy_for(url),
             trust_env=False,
-            event_hooks={"response": [_note_status]},
+            event_hooks={"response": [_note_status, _bound_body]},
         )
         transport = streamable_http_client(
             url,
             http_client=client,
-            max_sse_event_size=limits().result_bytes + 2 * limits().upload_bytes,
+            max_sse_event_size=_largest_answer(),
             keep_open_on_network_error=True,
         )
         async with client, transport as streams:
@@ -156,6 +162,27 @@ class Transport:
             for line in filter(None, (each.decode(errors="replace").strip() for each in lines)):
                 self.last_logged = visible(shorten(self.discreet(line), 300))
                 logger.debug("%s: %s", self._name, self.last_logged)
+
+
+def _largest_answer() -> int:
+    return limits().result_bytes + 2 * limits().upload_bytes
+
+
+async def _bound_body(response: httpx2.Response) -> None:
+    """The SDK bounds each event of a stream, but reads any other answer whole, however long."""
+    if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
+        return
+    unbounded, most = response.aiter_bytes, _largest_answer()
+
+    async def bounded(chunk_size: int | None = None) -> AsyncGenerator[bytes, None]:
+        size = 0
+        async with aclosing(unbounded(chunk_size)) as chunks:
+            async for chunk in chunks:
+                if (size := size + len(chunk)) > most:
+                    raise httpx2.StreamError(f"The answer is larger than {most:,} bytes.")
+                yield chunk
+
+    response.aiter_bytes = bounded  # type: ignore[method-assign]
 
 
 async def _note_status(response: httpx2.Response) -> None:
