@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from tools.base.credentials import MissingCredential, read_credential
 from tools.base.text import shorten, visible
 from tools.base.unreachable import why_unreachable
+from tools.smtp.answers import Smtp, SmtpOverTls
 from tools.smtp.settings import MailSettings
 
 FAREWELL_SECONDS = 2
@@ -61,8 +62,8 @@ def _open(server: MailSettings, timeout: float) -> smtplib.SMTP:
     name = server.sender_domain  # Else smtplib asks the DNS for this machine's, which can hang.
     if server.security == "tls":
         context = ssl.create_default_context()
-        return smtplib.SMTP_SSL(host, port, name, timeout=timeout, context=context)
-    return smtplib.SMTP(host, port, name, timeout=timeout)
+        return SmtpOverTls(host, port, name, timeout=timeout, context=context)
+    return Smtp(host, port, name, timeout=timeout)
 
 
 def _take_leave(smtp: smtplib.SMTP) -> None:
