@@ -133,3 +133,12 @@ def test_an_empty_table_turns_it_on_for_the_public_web_only(configure, call, sit
     turn = call("fetch_page", url=site.url)
     assert "not public" in turn.items.get().error
     assert not site.seen
+
+
+def test_five_redirects_and_a_page_that_just_fits_are_within_the_limits(fetch, site):
+    page = Says(b"x" * 1000, headers={"Content-Type": "text/plain"})
+    site.answer = lambda seen: moved(seen.target[:-1]) if seen.target != "/" else page
+    fetched = fetch(f"{site.url}/12345", page_bytes=1000)
+    assert (fetched["truncated"], fetched["text"]) == (False, "x" * 1000)
+    with pytest.raises(ToolError, match="more than 5 times"):
+        fetch(f"{site.url}/123456")
