@@ -11,6 +11,7 @@ from agentops.console.questions.rows import open_for
 from agentops.console.tools.catalogue import READERS
 from approvals.models import Role, User
 from approvals.requests.visibility import awaiting
+from turns.actions.design import oversees
 from turns.actions.resolve import doubts
 from turns.audit.search import audits
 
@@ -61,7 +62,7 @@ def _work(user: User) -> Iterator[Link]:
     if user.roles & READERS:
         yield Link(_("Tools"), "tool", "admin:tools")
     yield Link(_("Memory"), "layers", "admin:memories")
-    if user.roles & {Role.OPERATOR, Role.ADMIN}:
+    if oversees(user):
         yield Link(_("Roles and skills"), "edit", "admin:guidance")
         yield Link(_("Evaluations"), "check", "admin:evals")
     if audits(user):

@@ -8,10 +8,12 @@ from django.utils.safestring import SafeString
 from agentops.console.navigation import Link, links_for
 from agentops.login.admission import Standing, standing
 from approvals.models import User
+from turns.actions.design import oversees
 from turns.actions.pause import visible_pauses
 from turns.models import Pause
 
 register = template.Library()
+register.filter(oversees)
 
 # Every status and outcome. One word has one look everywhere.
 LOOKS = {

@@ -19,6 +19,7 @@ from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn.timeline import timeline
 from approvals.audit import anchor, checkpoints
 from approvals.audit.faults import Fault
+from approvals.models.user import INSTALLATION_READERS, TEAM_READERS
 from turns.audit import why as reasons
 from turns.audit.exporting import may_export, public_keys
 from turns.audit.search import Cursor, find
@@ -28,7 +29,14 @@ from turns.models import Event
 @screen("GET")
 def show(request: SignedInRequest) -> HttpResponse:
     keys, filters = public_keys(actor=request.user), AuditFilters(request.GET)
-    context = {"title": _("Audit"), "filters": filters, "key": keys[0], **_signing()}
+    context = {
+        "title": _("Audit"),
+        "filters": filters,
+        "key": keys[0],
+        "is_team_reader": bool(request.user.roles & TEAM_READERS),
+        "is_installation_reader": bool(request.user.roles & INSTALLATION_READERS),
+        **_signing(),
+    }
     if filters.is_valid():  # Or else no rows, so that a full list never passes for a filtered one.
         cursor = Cursor.read(request.GET.get("cursor", ""))
         rows, following = find(filters.search(), request.user, cursor, PAGE_SIZE)
