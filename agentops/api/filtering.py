@@ -6,7 +6,7 @@ from django_filters.rest_framework import ChoiceFilter, DjangoFilterBackend, Iso
 from rest_framework.request import Request
 
 from agentops.api.parsing import read_query
-from agentops.console.time_field import TimeInUtc
+from agentops.presenting.time_field import TimeInUtc
 
 
 class StrictFilters(DjangoFilterBackend):  # type: ignore[misc]

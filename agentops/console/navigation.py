@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agentops.console.questions.rows import open_for
-from agentops.console.tools.catalogue import READERS
+from agentops.presenting.tools.catalogue import READERS
 from approvals.models import Role, User
 from approvals.requests.visibility import awaiting
 from turns.actions.design import oversees

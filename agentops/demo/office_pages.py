@@ -12,9 +12,9 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from agentops.console.downloads import download
 from agentops.console.site import site
 from agentops.demo.folder import has_documents_extra
+from agentops.presenting.downloads import download
 from turns.planners.playbook.declaration import loaded_playbooks
 
 MOST_SHOWN = 50

@@ -11,12 +11,13 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from agentops.console.decision.progress import Progress
 from agentops.console.failures.wording import headline
-from agentops.console.turn import figures, waiting
+from agentops.console.turn import waiting
 from agentops.console.turn.history import Row
 from agentops.console.turn.steps import Step
 from agentops.console.workers.fleet import Fleet
+from agentops.presenting.decision.progress import Progress
+from agentops.presenting.turn import figures
 from agentops.templatetags.console import badge, icon
 from agentops.templatetags.exact import named, spelt
 from approvals.models import ApprovalRequest

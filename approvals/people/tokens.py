@@ -17,6 +17,8 @@ from tools.base.errors import Forbidden, Invalid, NotFound, suggestion
 from tools.base.text import visible
 
 PREFIX = "aoc_"
+USUAL_DAYS = 90
+"""How long a token lasts, unless whoever issues it says otherwise."""
 SERVICE_SCOPES = (Scope.READ, Scope.SUBMIT)
 PERSONAL_SCOPES = tuple(each for each in Scope if each != Scope.ON_BEHALF_OF)
 """All that the user can do in person."""

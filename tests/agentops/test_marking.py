@@ -20,6 +20,7 @@ AREAS = [
     "static",
     "agentops/console",
     "agentops/login",
+    "agentops/presenting",
     "agentops/templatetags",
     "turns/actions",
     "turns/batches",

@@ -18,6 +18,12 @@ from turns.models.turn import TurnQuerySet
 
 MANY = 2000
 """With more matches than this, reading the newest turns fills a page sooner than an index does."""
+KINDS = {
+    "request": Q(depth=0, is_replay=False),
+    "task": Q(depth__gt=0),
+    "real": Q(is_replay=False),
+    "replay": Q(is_replay=True),
+}
 
 
 def search(turns: TurnQuerySet, words: str) -> TurnQuerySet:

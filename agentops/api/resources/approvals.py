@@ -13,7 +13,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import ChoiceOrNull, Username
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Object, Text
-from agentops.console.decision.progress import PROGRESS
+from agentops.presenting.decision.progress import PROGRESS
 from approvals.models import (
     ApprovalDecision,
     ApprovalRequest,

@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
 from agentops.api.endpoints import Endpoint
-from agentops.console.downloads import (
+from agentops.presenting.downloads import (
     download,
 )
 from tools.base.errors import NotFound

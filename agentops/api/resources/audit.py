@@ -14,10 +14,10 @@ from agentops.api.endpoints import Endpoint
 from agentops.api.paging import CursorPages, whole_number
 from agentops.api.parsing import read_query
 from agentops.api.resources.why import Why
-from agentops.console.audit import downloads
-from agentops.console.audit.entries import Entry, entries_of
-from agentops.console.audit.filters import AuditFilters
-from agentops.console.downloads import CSV, JSON_LINES
+from agentops.presenting.audit import downloads
+from agentops.presenting.audit.entries import Entry, entries_of
+from agentops.presenting.audit.filters import AuditFilters
+from agentops.presenting.downloads import CSV, JSON_LINES
 from turns.audit.exporting import public_keys
 from turns.audit.search import Cursor, Search, find
 

@@ -18,7 +18,7 @@ from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Object, Text, Whole
 from agentops.api.resources.batch_previews import BatchPreviewSerializer
 from agentops.api.resources.uploads import MULTIPART, ONE_FILE, received_file
-from agentops.console.batches import downloads
+from agentops.presenting import batches as downloads
 from approvals.models import ApiToken, Scope
 from tools.base.secrets import masked
 from turns.batches import progress

@@ -13,10 +13,10 @@ from agentops.api.endpoints import Endpoint
 from agentops.api.fields import NoNextPage, Username
 from agentops.api.parsing import Body, Text, read_query
 from agentops.api.resources.approvals import Approval, Grounds
-from agentops.console.bulk.groups import Group, Likeness, groups_for
-from agentops.console.bulk.outliers import Mark
-from agentops.console.bulk.table import Row, Table
-from agentops.console.paging import page_of
+from agentops.presenting.bulk.groups import Group, Likeness, groups_for
+from agentops.presenting.bulk.outliers import Mark
+from agentops.presenting.bulk.table import Row, Table
+from agentops.presenting.paging import page_of
 from approvals.models import Scope
 from turns.actions.decide_many import MOST_ROWS, Decided, RowResult, Seen, approve_many, reject_many
 

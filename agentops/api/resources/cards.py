@@ -14,8 +14,8 @@ from agentops.api.endpoints import Endpoint
 from agentops.api.fields import ChoiceOrNull, Cost, Dollars, Username
 from agentops.api.parsing import read_query
 from agentops.api.resources.turns import TurnFilters, TurnList
-from agentops.console.downloads import CSV
-from agentops.console.turn.downloads import card_file, cards_file
+from agentops.presenting.downloads import CSV
+from agentops.presenting.turn.downloads import card_file, cards_file
 from turns.actions.lookups import find_turn
 from turns.models import ItemKind, ItemStatus, Outcome, TurnStatus, Wait
 from turns.reports.card import TaskChange, WorkCard, card_of

@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
 from agentops.api.endpoints import Endpoint
-from agentops.console.turn.coding import coding_file
+from agentops.presenting.turn.downloads import coding_file
 from turns.coding.artifacts import ARCHIVE, FILES, find_record
 
 

@@ -15,8 +15,8 @@ from agentops.api.paging import LARGEST_SEQ, whole_number
 from agentops.api.parsing import Body, Text, Whole, read_query
 from agentops.api.resources import trials
 from agentops.api.resources.turns import Reason
-from agentops.console.agents.differences import Comparison, Difference, Line, compare
-from agentops.console.agents.history import agent_file
+from agentops.presenting.agents.differences import Comparison, Difference, Line, compare
+from agentops.presenting.agents.downloads import agent_file
 from approvals.models import Scope
 from turns.actions import design
 from turns.actions.blueprint import Blueprint

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint
 from agentops.api.fields import NoNextPage
 from agentops.api.parsing import read_query
-from agentops.console.guidance.catalogue import Catalogue, Entry
+from agentops.presenting.guidance import Catalogue, Entry
 
 
 def _read(name: str, **options: Any) -> serializers.CharField:

@@ -13,7 +13,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import Username
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Switch, Text, Whole
-from agentops.console.memories.rows import Row, listed_for, matching, rows_of
+from agentops.presenting.memories import Row, listed_for, matching, rows_of
 from approvals.models import ApiToken, Scope
 from approvals.people.tokens import require_scope
 from turns.actions.memories import add_memory, correct_memory, find_memory, remove_memory

@@ -12,7 +12,7 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import Username
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body, Text
-from agentops.console.pauses.reach import Reach
+from agentops.presenting.reach import Reach
 from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
 from turns.actions.pause import pause, resume, visible_pauses

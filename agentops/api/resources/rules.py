@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint, ListEndpoint, faults_within
 from agentops.api.fields import Username
 from agentops.api.parsing import Body, Object, Whole
-from agentops.console.rules.listing import Inspector, Listed, Revision, find_rule, rules_for
+from agentops.presenting.rules.listing import Inspector, Listed, Revision, find_rule, rules_for
 from approvals.models import Role, Rule, RuleVersion, Scope, User
 from approvals.people.accounts import require_role
 from approvals.rules.changing import decide_proposal

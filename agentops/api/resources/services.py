@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.parsing import Body
-from agentops.console.pauses.reach import Reach
+from agentops.presenting.reach import Reach
 from approvals.models import Role, Scope
 from approvals.people.accounts import require_role
 from turns.models import Service

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint
 from agentops.api.fields import Username
 from agentops.api.parsing import Body, Text
-from agentops.console.guidance.catalogue import usable_roles
+from agentops.presenting.guidance import usable_roles
 from approvals.models import Scope
 from tools.base.secrets import masked
 from turns.actions import session_settings as actions

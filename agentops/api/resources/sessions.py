@@ -20,8 +20,8 @@ from agentops.api.fields import Username
 from agentops.api.parsing import Body, Object, Switch, Text, Whole, read_query
 from agentops.api.resources.agents import KEY_HEADER
 from agentops.api.resources.turns import TurnDetailSerializer, TurnSerializer, in_detail, seen_by
-from agentops.console.conversation.exchange import Entry, Exchange
-from agentops.console.conversation.transcript import transcript
+from agentops.presenting.conversation.exchange import Entry, Exchange
+from agentops.presenting.conversation.transcript import transcript
 from agentops.telemetry.traces.ids import note_caller
 from approvals.models import RequestStatus, Scope
 from tools.base.errors import Invalid

@@ -12,9 +12,14 @@ from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.fields import Username
 from agentops.api.parsing import Body, Text
 from agentops.api.resources.me import oneself_or
-from agentops.console.tokens.forms import USUAL_DAYS
 from approvals.models import ApiToken, Role, Scope
-from approvals.people.tokens import SERVICE_SCOPES, find_token, issue_token, revoke_token
+from approvals.people.tokens import (
+    SERVICE_SCOPES,
+    USUAL_DAYS,
+    find_token,
+    issue_token,
+    revoke_token,
+)
 from tools.base import clock
 from tools.base.errors import Forbidden, Invalid
 from tools.base.limits import DAY

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint
 from agentops.api.fields import NoNextPage
 from agentops.api.parsing import read_query
-from agentops.console.tools.catalogue import (
+from agentops.presenting.tools.catalogue import (
     FILTERS,
     AppliedRule,
     Entry,

@@ -12,7 +12,7 @@ from agentops.api.parsing import Body, Object, Text, Whole
 from agentops.api.resources.agents import KEY_HEADER, beside_input
 from agentops.api.resources.items import ItemSerializer
 from agentops.api.resources.turns import TurnDetailSerializer
-from agentops.console.agents.trial_steps import Fate, Stop, steps_of
+from agentops.presenting.agents.trial_steps import Fate, Stop, steps_of
 from approvals.models import Scope
 from turns.actions.blueprint import Blueprint
 from turns.actions.design import require_admin

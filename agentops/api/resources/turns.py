@@ -16,7 +16,6 @@ from agentops.api.fields import ChoiceOrNull, Cost, Dollars, Username
 from agentops.api.filtering import choice_filter, time_filter
 from agentops.api.parsing import Body, Text
 from agentops.api.resources.items import ItemSerializer
-from agentops.console.turn_list.filters import KINDS
 from agentops.telemetry.traces.ids import shown_trace_id
 from approvals.models import Scope, User
 from turns.actions.assign import assign
@@ -26,7 +25,7 @@ from turns.actions.retry import retry
 from turns.models import AgentTurn, Artifact, ArtifactRole, Outcome, TurnStatus, Wait
 from turns.models.turn import TurnQuerySet
 from turns.reports.kin import Kin, Spending, kin_of
-from turns.reports.search import search
+from turns.reports.search import KINDS, search
 
 
 class TurnLimitsSerializer(serializers.Serializer[AgentTurn]):

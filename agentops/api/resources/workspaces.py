@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from agentops.api.endpoints import Endpoint, ListEndpoint
 from agentops.api.filtering import choice_filter
 from agentops.api.parsing import Body
-from agentops.console.workspaces.rows import Row, row_of_turn, rows_of
+from agentops.presenting.workspaces import Row, row_of_turn, rows_of
 from approvals.models import Scope
 from tools.base.errors import NotFound
 from tools.base.secrets import masked

@@ -8,11 +8,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.agents.differences import compare
 from agentops.console.agents.form import Editor
 from agentops.console.agents.history import announce, number_in
 from agentops.console.errors.views import status_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.agents.differences import compare
 from approvals.models import User
 from tools.base.errors import Conflict, Invalid, NotFound
 from turns.actions.blueprint import Blueprint

@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import Prose
 from agentops.console.agents.catalogue import ToolLine
-from agentops.console.agents.differences import LIMITS, spell_schema
 from agentops.console.agents.picking import SkillChoice, role_options, skill_choices
-from agentops.console.rules.spelling import read_duration, spell_duration
+from agentops.presenting.agents.differences import LIMITS, spell_schema
+from agentops.presenting.rules.spelling import read_duration, spell_duration
 from approvals.models import User
 from tools.base.errors import Invalid, Refused
 from tools.base.limits import limits

@@ -5,15 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.agents.differences import compare
-from agentops.console.downloads import download
 from agentops.console.errors.views import status_of
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
-from agentops.home.agents import file_text
+from agentops.presenting.agents.differences import compare
+from agentops.presenting.agents.downloads import agent_file
+from agentops.presenting.paging import page_of
 from approvals.models import Role
 from tools.base.errors import Conflict, Invalid
-from turns.actions.blueprint import Blueprint
 from turns.actions.design import (
     Saved,
     as_it_was,
@@ -25,7 +23,6 @@ from turns.actions.design import (
     roll_back,
 )
 from turns.actions.vetting import faults_in
-from turns.models import AgentVersion
 
 
 def number_in(request: HttpRequest, name: str) -> int | None:
@@ -41,11 +38,6 @@ def announce(request: HttpRequest, saved: Saved) -> None:
         messages.success(request, _("Published version %(number)s. New tasks use it.") % number)
     else:
         messages.info(request, _("Nothing has changed, so version %(number)s stays.") % number)
-
-
-def agent_file(version: AgentVersion) -> HttpResponse:
-    text = file_text(Blueprint.of(version))
-    return download(text, f"{version.agent.name}.md", "text/markdown; charset=utf-8")
 
 
 @screen("GET")

@@ -8,10 +8,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agentops.console.agents.catalogue import Offer
-from agentops.console.agents.trial_steps import steps_of
 from agentops.console.errors.views import status_of
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.agents.trial_steps import steps_of
 from tools.base.errors import Refused
 from tools.declaration.schemas import Schema
 from turns.actions.drafts import find_draft, find_trial

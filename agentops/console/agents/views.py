@@ -4,12 +4,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from agentops.console.agents.catalogue import Offer, offers
-from agentops.console.agents.differences import spell_schema
 from agentops.console.errors.views import status_of
 from agentops.console.screen import SignedInRequest, screen
-from agentops.console.tools.catalogue import reads_catalogue
-from agentops.console.tools.parameters import parameters_in
 from agentops.console.turn.limits import Usage
+from agentops.presenting.agents.differences import spell_schema
+from agentops.presenting.tools.catalogue import reads_catalogue
+from agentops.presenting.tools.parameters import parameters_in
 from tools.base.errors import Invalid
 from turns.actions import design
 from turns.actions.submit import current_version

@@ -6,17 +6,17 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from agentops.console.audit import downloads
-from agentops.console.audit.entries import entries_of
-from agentops.console.audit.filters import AuditFilters
-from agentops.console.downloads import (
+from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.audit import downloads
+from agentops.presenting.audit.entries import entries_of
+from agentops.presenting.audit.filters import AuditFilters
+from agentops.presenting.downloads import (
     TEXT,
     download,
 )
-from agentops.console.paging import PAGE_SIZE
-from agentops.console.rules.wording import in_words
-from agentops.console.screen import SignedInRequest, screen
-from agentops.console.turn.timeline import timeline
+from agentops.presenting.paging import PAGE_SIZE
+from agentops.presenting.rules.wording import in_words
+from agentops.presenting.turn.timeline import timeline
 from approvals.audit import anchor, checkpoints
 from approvals.audit.faults import Fault
 from approvals.models.user import INSTALLATION_READERS, TEAM_READERS

@@ -8,11 +8,11 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.batches import downloads
 from agentops.console.batches.forms import ReadingForm, StartForm, UploadForm
 from agentops.console.batches.wording import Line, what_it_takes
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting import batches as downloads
+from agentops.presenting.paging import page_of
 from tools.base.errors import Invalid, Refused
 from tools.base.limits import MB, limits
 from turns.actions.submit import current_version

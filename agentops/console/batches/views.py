@@ -10,11 +10,12 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.batches import downloads, drafting
+from agentops.console.batches import drafting
 from agentops.console.batches.forms import ReasonForm
 from agentops.console.batches.wording import look_of
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting import batches as downloads
+from agentops.presenting.paging import page_of
 from approvals.models import Role
 from tools.base.text import abridge
 from turns.batches.lookups import find_batch, require_started, visible_batches

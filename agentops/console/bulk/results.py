@@ -9,8 +9,8 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from agentops.console.bulk.amounts import totals
 from agentops.console.screen import SignedInRequest
+from agentops.presenting.bulk.amounts import totals
 from approvals.models import ApprovalRequest
 from approvals.requests.visibility import visible_requests
 from tools.base.errors import NotFound

@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 
 from agentops.console.account.freshness import logged_in_at
 from agentops.console.bulk import results
-from agentops.console.bulk.groups import Likeness, groups_for
-from agentops.console.bulk.table import Table
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.bulk.groups import Likeness, groups_for
+from agentops.presenting.bulk.table import Table
+from agentops.presenting.paging import page_of
 from approvals.models import Role
 from approvals.people.accounts import require_role
 from approvals.requests.voting import needs_fresh_login

@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from tools.base.errors import Conflict
 from turns.models.callback import CallbackStatus
 from turns.triggers.callbacks.retrying import retry_callback, visible_callbacks

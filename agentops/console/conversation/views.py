@@ -6,10 +6,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agentops.console.conversation.composer import Composer
-from agentops.console.conversation.transcript import transcript
 from agentops.console.new_task.asking import turn_named
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn.tasks import openable
+from agentops.presenting.conversation.transcript import transcript
 from tools.base.errors import Refused
 from turns.actions.follow_up import find_session, takes_part, version_to_follow
 from turns.actions.session_settings import may_set_up

@@ -10,7 +10,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from agentops.console.time_field import TimeInUtc
+from agentops.presenting.time_field import TimeInUtc
 from approvals.models import User
 from tools.base.errors import Invalid
 from turns.reports.figures.audience import chosen_ids, watched_agents

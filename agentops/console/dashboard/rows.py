@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from agentops.console.dashboard.filters import RowFilters
 from agentops.console.dashboard.views import lag
 from agentops.console.dashboard.wording import amount, between, counted, tokens
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from turns.reports.figures.backlog import behind_since
 from turns.reports.figures.catalogue import Figure, Method, Unit, find_figure
 from turns.reports.figures.measures import Measure, Resume, Write

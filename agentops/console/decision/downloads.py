@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
-from agentops.console.downloads import (
+from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.downloads import (
     INERT,
     download,
 )
-from agentops.console.screen import SignedInRequest, screen
 from approvals.requests.visibility import visible_requests
 from tools.base.errors import Conflict, NotFound
 from tools.base.text import storable

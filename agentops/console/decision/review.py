@@ -8,8 +8,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agentops.console.decision.neighbours import Neighbours
 from agentops.console.decision.onward import following
+from agentops.presenting.decision.neighbours import Neighbours
 from approvals.models import (
     ApprovalDecision,
     ApprovalRequest,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from agentops.console.decision.progress import Progress
-from agentops.console.decision.wording import all_of, some_of
+from agentops.presenting.decision.progress import Progress
+from agentops.presenting.decision.wording import all_of, some_of
 from approvals.models import ApprovalGrant, ApprovalRequest, Cause, User, Verdict
 from approvals.requests.eligibility import approvers, free_seats, refusal, seats_for
 from approvals.requests.voting import needs_fresh_login

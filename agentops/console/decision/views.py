@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 
 from agentops.console.account.freshness import logged_in_at
 from agentops.console.decision.onward import address_after, check_deliberate, previous_decision
-from agentops.console.decision.progress import PROGRESS
 from agentops.console.decision.review import Review
 from agentops.console.decision.standing import Standing
 from agentops.console.errors.views import status_of
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.decision.progress import PROGRESS
 from approvals.models import ApprovalDecision, ApprovalRequest, Verdict
 from approvals.requests.eligibility import refusal
 from approvals.requests.visibility import only_audits

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from agentops.console.doubts.case import Case
 from agentops.console.doubts.forms import ResolutionForm
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting.paging import page_of
 from tools.base.errors import Conflict, NotFound
 from turns.actions.resolve import doubts, find_item, look_again, resolve
 from turns.engine.doubt.evidence import with_evidence

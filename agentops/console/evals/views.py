@@ -13,8 +13,8 @@ from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm
 from agentops.console.evals.wording import cost_change, line_of, summary_of, version_of
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting.paging import page_of
 from approvals.models import Role, User
 from turns.evals import offers
 from turns.evals.lookups import CONTENT, find_run, find_set, visible_runs, visible_sets

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agentops.console.turn.figures import dollars
+from agentops.presenting.turn.figures import dollars
 from turns.evals.scores import Conclusion, Score
 from turns.models import AgentVersion
 from turns.models.evaluation import JUDGED, EvalResult, Trend, Verdict

@@ -12,10 +12,10 @@ from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm, Prose
 from agentops.console.failures.wording import headline
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
-from agentops.console.time_field import TimeInUtc
 from agentops.console.turn_list.filters import listed_turns
+from agentops.presenting.paging import page_of
+from agentops.presenting.time_field import TimeInUtc
 from approvals.models import User
 from tools.base import clock
 from tools.base.errors import NotFound

@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm, Prose
-from agentops.console.guidance.catalogue import usable_roles
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.guidance import usable_roles
 from approvals.models import User
 from tools.base.errors import Conflict, Forbidden, Invalid, NotFound
 from turns.actions import session_settings as actions

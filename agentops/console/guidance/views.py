@@ -2,8 +2,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from agentops.console.guidance.catalogue import Catalogue, sessions_with
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.guidance import Catalogue, sessions_with
 
 
 @screen("GET")

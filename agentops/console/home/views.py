@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 
 from agentops.console.agents.catalogue import offers
 from agentops.console.inbox.rows import waiting_for
-from agentops.console.pauses.reach import Reach
 from agentops.console.questions.rows import open_for
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import listed_turns
 from agentops.console.workers.fleet import Fleet
+from agentops.presenting.reach import Reach
 from approvals.models import Role, User
 from approvals.people.programs import people
 from approvals.requests.eligibility import reviewers

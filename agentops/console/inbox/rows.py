@@ -1,6 +1,6 @@
 """A reviewer's requests, in the order in which they matter."""
 
-from agentops.console.decision.progress import PROGRESS
+from agentops.presenting.decision.progress import PROGRESS
 from approvals.models import ApprovalRequest, User
 from approvals.models.request import RequestQuerySet
 from approvals.requests.visibility import awaiting, decidable_by

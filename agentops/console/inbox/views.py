@@ -2,10 +2,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from agentops.console.bulk.groups import groups_for
 from agentops.console.inbox.rows import closed_for, waiting_for, with_others
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.bulk.groups import groups_for
+from agentops.presenting.paging import page_of
 from approvals.models import Role
 from approvals.people.accounts import require_role
 from approvals.requests.visibility import decidable_by

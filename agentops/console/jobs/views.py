@@ -5,9 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import listed_turns
+from agentops.presenting.paging import page_of
 from tools.base.errors import Conflict
 from turns.actions.retry_job import retry_job, visible_jobs
 

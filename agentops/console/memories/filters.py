@@ -4,7 +4,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from agentops.console.memories.rows import matching
+from agentops.presenting.memories import matching
 from approvals.models import User
 from tools.declaration.modes import Flow
 from turns.models import Agent

@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from agentops.console.memories.filters import MemoryFilters
 from agentops.console.memories.forms import AddForm, CorrectForm, scopes_for
-from agentops.console.memories.rows import listed_for, rows_of
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting.memories import listed_for, rows_of
+from agentops.presenting.paging import page_of
 from tools.base.errors import Forbidden
 from turns.actions.memories import find_memory, remove_memory
 

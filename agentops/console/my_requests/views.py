@@ -5,8 +5,8 @@ from django.utils.translation import gettext as _
 
 from agentops.console.my_requests.filters import RequestFilters
 from agentops.console.my_requests.rows import own_turns, rows_of
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from approvals.models import User
 from turns.models import SessionMember
 

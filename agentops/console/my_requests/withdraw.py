@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm, Prose
-from agentops.console.conversation.transcript import exchanges
 from agentops.console.conversation.views import place_of
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting.conversation.transcript import exchanges
 from tools.base.errors import Forbidden
 from turns.actions.cancel import cancel
 from turns.actions.lookups import find_turn, may_steer

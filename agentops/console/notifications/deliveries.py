@@ -6,8 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from approvals.models import Role
 from approvals.people.accounts import require_role
 from tools.base.errors import Conflict

@@ -3,8 +3,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from turns.models import Delivery, NoticeKind
 from turns.notifications.preferences import (
     OCCASIONS,

@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.pauses.forms import PauseForm
-from agentops.console.pauses.reach import Reach
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting.paging import page_of
+from agentops.presenting.reach import Reach
 from approvals.models import Role
 from approvals.people.accounts import require_role
 from turns.actions.pause import pause, resume, visible_pauses

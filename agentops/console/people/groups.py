@@ -10,8 +10,8 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from approvals.models import Role, RuleVersion, User
 from approvals.people.accounts import require_role
 from turns.models import Agent

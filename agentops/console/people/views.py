@@ -4,10 +4,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.people.forms import NewPersonForm, PersonForm, ProgramForm
 from agentops.console.screen import SignedInRequest, posted, screen
 from agentops.login import second_factor
+from agentops.presenting.paging import page_of
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
 from approvals.people.programs import is_program

@@ -8,9 +8,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from agentops.console.downloads import download
 from agentops.console.prompts import parts
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.downloads import download
 from tools.base.errors import NotFound
 from turns.actions.prompts import PromptRecord, read_prompt
 from turns.context.sent import Sent

@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 
 from agentops.console.conversation.views import place_of
 from agentops.console.errors.views import status_of
-from agentops.console.paging import page_of
 from agentops.console.questions.rows import listed_questions, open_for
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from tools.base.errors import Conflict, Invalid
 from turns.actions.answer import answer, find_question
 from turns.models import AgentTurn, Artifact, ArtifactRole, Question

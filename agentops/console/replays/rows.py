@@ -3,8 +3,8 @@
 from copy import copy
 from dataclasses import dataclass
 
-from agentops.console.agents import differences
 from agentops.console.replays.marking import Fields, Pieces, marked_fields, marked_texts
+from agentops.presenting.agents import differences
 from turns.engine.recording import NOT_RECORDED
 from turns.models import AgentPlanItem, AgentVersion, ItemKind
 from turns.reports.alignment import Likeness, Pair, Step

@@ -11,9 +11,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agentops.console.paging import page_of
 from agentops.console.retention.forms import ErasureForm, HoldForm, SubjectForm
 from agentops.console.screen import SignedInRequest, posted, screen
+from agentops.presenting.paging import page_of
 from approvals.models import User
 from tools.base.spellings.numbers import written
 from turns.models.retention import Erasure, LegalHold

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from django.utils.translation import gettext as _
 
-from agentops.console.rules import spelling
+from agentops.presenting.rules import spelling
 from approvals.rules.spec import SUBJECTS, Condition, RuleSpec
 from tools.base.errors import FieldError, Invalid, Refused
 from tools.base.limits import DAY

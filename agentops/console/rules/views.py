@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agentops.console.errors.views import status_of
-from agentops.console.paging import page_of
 from agentops.console.rules.form import RuleForm
-from agentops.console.rules.listing import Inspector, Listed, find_rule, rules_for
-from agentops.console.rules.wording import OPERATORS, differences, in_words, parts_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
+from agentops.presenting.rules.listing import Inspector, Listed, find_rule, rules_for
+from agentops.presenting.rules.wording import OPERATORS, differences, in_words, parts_of
 from approvals.models import Role, Rule, RuleVersion, VersionStatus
 from approvals.people.accounts import require_role
 from approvals.rules.changing import decide_proposal

@@ -5,8 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
+from agentops.presenting.paging import page_of
 from tools.base.errors import Conflict
 from tools.base.secrets import masked
 from turns.triggers.schedules.lookups import find_schedule, list_schedules, runs_of

@@ -6,12 +6,11 @@ from django.utils.translation import gettext_lazy
 
 from agentops.console.action_form import ActionForm
 from approvals.models import Role, Scope, User
-from approvals.people.tokens import SERVICE_SCOPES, issue_token, usable_tokens
+from approvals.people.tokens import SERVICE_SCOPES, USUAL_DAYS, issue_token, usable_tokens
 from tools.base import clock
 from tools.base.errors import Invalid
 from tools.base.limits import DAY
 
-USUAL_DAYS = 90
 LIFETIMES = [
     (7, gettext_lazy("In 7 days")),
     (30, gettext_lazy("In 30 days")),

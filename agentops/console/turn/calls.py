@@ -6,8 +6,8 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
-from agentops.console.turn.figures import cost_in_words
-from agentops.console.turn.timeline import what_was_replaced
+from agentops.presenting.turn.figures import cost_in_words
+from agentops.presenting.turn.timeline import what_was_replaced
 from tools.base.spellings.numbers import written
 from turns.models import AgentEvent, AgentPlanItem, Event
 from turns.reports.replies import StoredReply

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from django.http import HttpResponse
 
-from agentops.console.downloads import TEXT, download
 from agentops.console.screen import SignedInRequest, screen
-from turns.coding.artifacts import ARCHIVE, FILES, content_of, find_record
+from agentops.presenting.turn.downloads import coding_file
+from turns.coding.artifacts import ARCHIVE, FILES, find_record
 from turns.coding.record import Record, is_coding
 from turns.models import AgentPlanItem, AgentTurn
 
@@ -23,13 +23,6 @@ def coding_of(turn: AgentTurn, items: list[AgentPlanItem]) -> dict[str, Any]:
         "coding_archive": ARCHIVE,
         "pull_request": address if address.startswith(("https://", "http://")) else "",
     }
-
-
-def coding_file(record: Record, name: str) -> HttpResponse:
-    content = content_of(record, name)
-    if name == ARCHIVE:
-        return download(content, f"coding-{record.turn.reference}.zip", "application/zip")
-    return download(content, name, TEXT)
 
 
 @screen("GET")

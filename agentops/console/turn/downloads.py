@@ -2,27 +2,16 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from agentops.console.downloads import CSV, download, stamped, streamed_download
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import TurnFilters, listed_turns
+from agentops.presenting.downloads import download
+from agentops.presenting.turn.downloads import card_file, cards_file
 from tools.base.errors import Invalid
 from turns.actions.lookups import find_turn
-from turns.models import AgentTurn
-from turns.reports.card_csv import as_csv
-
-
-def card_file(request: HttpRequest, turn: AgentTurn) -> StreamingHttpResponse:
-    rows = as_csv(AgentTurn.objects.filter(pk=turn.pk))
-    return streamed_download(request, rows, f"work-card-{turn.reference}.csv", CSV)
-
-
-def cards_file(request: HttpRequest, turns: QuerySet[AgentTurn]) -> StreamingHttpResponse:
-    return streamed_download(request, as_csv(turns), stamped("work-cards", ".csv"), CSV)
 
 
 @screen("GET")

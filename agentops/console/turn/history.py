@@ -10,9 +10,9 @@ from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from agentops.console.turn.figures import lasting
 from agentops.console.turn.folds import Fold, folds
-from agentops.console.turn.timeline import Line
+from agentops.presenting.turn.figures import lasting
+from agentops.presenting.turn.timeline import Line
 from approvals.models import ApprovalRequest
 from tools.base.secrets import masked
 from tools.base.text import storable

@@ -11,9 +11,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agentops.console.action_form import ActionForm, Prose
-from agentops.console.time_field import TimeInUtc
-from agentops.console.turn.figures import dollars
 from agentops.console.turn.waiting import moment
+from agentops.presenting.time_field import TimeInUtc
+from agentops.presenting.turn.figures import dollars
 from tools.base import clock
 from tools.base.errors import Invalid
 from tools.base.limits import MOST_DOLLARS, MOST_STEPS, MOST_TOKENS

@@ -17,8 +17,8 @@ from agentops.console.errors.views import status_of
 from agentops.console.schema_form.form import SchemaForm
 from agentops.console.schema_form.shapes import Schema
 from agentops.console.screen import SignedInRequest, posted, screen
-from agentops.console.turn.figures import dollars
 from agentops.console.turn.limits import BudgetForm, LimitsForm
+from agentops.presenting.turn.figures import dollars
 from approvals.models import Role, User
 from approvals.people.accounts import require_role
 from tools.base.errors import Conflict, Forbidden, Invalid, KeyReused, NotFound

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentops.console.turn.calls import Call
-from agentops.console.turn.figures import in_phases
 from agentops.console.turn.folds import Fold, folds
-from agentops.console.turn.timeline import Line
+from agentops.presenting.turn.figures import in_phases
+from agentops.presenting.turn.timeline import Line
 from approvals.models import User
 from tools.base import clock
 from turns.engine.results import is_withheld

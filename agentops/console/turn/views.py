@@ -7,17 +7,17 @@ from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from agentops.console.decision.progress import PROGRESS, Progress
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn.coding import coding_of
-from agentops.console.turn.figures import shares
 from agentops.console.turn.folds import Window
 from agentops.console.turn.history import Search, history, is_failure
 from agentops.console.turn.limits import BudgetForm, LimitsForm, usage_of
 from agentops.console.turn.mismatch import mismatch_of
 from agentops.console.turn.steps import Step, folded, steps_of
 from agentops.console.turn.tasks import openable, outline_of
-from agentops.console.turn.timeline import Line, timeline
+from agentops.presenting.decision.progress import PROGRESS, Progress
+from agentops.presenting.turn.figures import shares
+from agentops.presenting.turn.timeline import Line, timeline
 from approvals.models import ApprovalRequest, Role, User
 from approvals.requests.eligibility import approvers
 from approvals.requests.visibility import visible_requests

@@ -2,7 +2,7 @@ from datetime import date, datetime, time
 from typing import cast
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -12,15 +12,9 @@ from tools.base.database import ExistsForRow
 from turns.models import Agent, AgentPlanItem, AgentTurn, ItemStatus, Outcome, TurnStatus
 from turns.models.turn import TurnQuerySet
 from turns.reports.kin import with_task_waits
-from turns.reports.search import search
+from turns.reports.search import KINDS, search
 
 UNFINISHED = "unfinished"
-KINDS = {
-    "request": Q(depth=0, is_replay=False),
-    "task": Q(depth__gt=0),
-    "real": Q(is_replay=False),
-    "replay": Q(is_replay=True),
-}
 
 
 def listed_turns(user: User) -> TurnQuerySet:

@@ -2,9 +2,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.turn_list.filters import TurnFilters, listed_turns
+from agentops.presenting.paging import page_of
 
 
 @screen("GET")

@@ -3,9 +3,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.webhooks.filters import LogFilters
+from agentops.presenting.paging import page_of
 from turns.triggers.webhooks.overview import list_deliveries, list_hooks, logged_names
 
 

@@ -5,9 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
 from agentops.console.workers.fleet import Fleet
+from agentops.presenting.paging import page_of
 from approvals.models import Role
 from approvals.people.accounts import require_role
 from turns.models import AgentTurn, WorkerCluster

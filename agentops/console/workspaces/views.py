@@ -5,9 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from agentops.console.paging import page_of
 from agentops.console.screen import SignedInRequest, screen
-from agentops.console.workspaces.rows import rows_of
+from agentops.presenting.paging import page_of
+from agentops.presenting.workspaces import rows_of
 from turns.models import AgentTurn
 from turns.models.workspace import WorkspaceStatus
 from turns.retention.workspaces import (

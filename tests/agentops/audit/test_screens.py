@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agentops.console.audit import spreadsheet
+from agentops.presenting.audit import spreadsheet
 from agentops.sdk import Run, SecretStr, tool
 from agentops.testing import call
 from approvals.models import Checkpoint, TrailEntry

@@ -1,4 +1,4 @@
-from agentops.console.audit.sentences import SENTENCES
+from agentops.presenting.audit.sentences import SENTENCES
 from approvals.models import Change
 from approvals.people.accounts import set_roles
 from approvals.people.locality import choose_locality

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agentops.console import paging
+from agentops.presenting import paging
 from agentops.sdk import Run, playbook, tool
 from approvals.models import ApprovalDecision, ApprovalRequest
 from approvals.people.accounts import set_groups, set_roles

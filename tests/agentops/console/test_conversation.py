@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agentops.console.conversation import transcript
+from agentops.presenting.conversation import transcript
 from agentops.testing import call, text
 from tests.agentops.api.caller import Caller, faulty_fields, problem
 from tests.agentops.console.pages import post, visit

@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agentops.console import paging
 from agentops.console.dashboard.wording import amount
+from agentops.presenting import paging
 from approvals.people.accounts import set_groups
 from approvals.people.locality import choose_locality
 from tests.agentops.api.caller import Caller, faulty_fields, problem

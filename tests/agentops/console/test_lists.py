@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agentops.console import paging
+from agentops.presenting import paging
 from approvals.people.accounts import set_roles
 from tests.agentops.console.pages import client_of, turn_path, visit
 from tests.support.people import UserFactory

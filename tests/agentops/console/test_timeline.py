@@ -5,7 +5,7 @@ import re
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from agentops.console.turn.timeline import timeline
+from agentops.presenting.turn.timeline import timeline
 from agentops.sdk import File, Retryable, Run, ToolError, playbook
 from tests.agentops.console.pages import turn_path, visit
 from tests.agentops.console.stories import long_turn

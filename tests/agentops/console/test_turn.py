@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from agentops.console.turn.sentences import SENTENCES
+from agentops.presenting.turn.sentences import SENTENCES
 from agentops.sdk import Retryable, Run, ToolError, playbook, tool
 from tests.agentops.console.pages import client_of, post, request_path, turn_path, visit
 from turns.models import Artifact, Event

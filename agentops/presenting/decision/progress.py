@@ -7,7 +7,7 @@ from django.db.models import Prefetch
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agentops.console.decision.wording import all_of
+from agentops.presenting.decision.wording import all_of
 from approvals.models import ApprovalRequest, ApprovalStage, Seat
 
 PROGRESS = [

@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from agentops.console.audit.sentences import note_of, sentence_of
-from agentops.console.turn.timeline import timeline
+from agentops.presenting.audit.sentences import note_of, sentence_of
+from agentops.presenting.turn.timeline import timeline
 from approvals.models import ApprovalRequest, Change, TrailEntry
 from approvals.models.trail import TRAIL
 from tools.base.secrets import masked

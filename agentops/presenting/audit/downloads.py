@@ -8,8 +8,8 @@ from uuid import UUID
 
 from django.http import HttpRequest, StreamingHttpResponse
 
-from agentops.console.audit.spreadsheet import as_csv
-from agentops.console.downloads import (
+from agentops.presenting.audit.spreadsheet import as_csv
+from agentops.presenting.downloads import (
     CSV,
     JSON_LINES,
     stamped,

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 
-from agentops.console.time_field import TimeInUtc
+from agentops.presenting.time_field import TimeInUtc
 from agentops.templatetags.times import time_zone
 from approvals.models import Change
 from tools.base.errors import FieldError, Invalid

@@ -9,8 +9,8 @@ from statistics import median
 from django.db.models import Count
 from django.utils.translation import gettext as _
 
-from agentops.console.bulk.amounts import amount_of
-from agentops.console.decision.neighbours import recent_requests
+from agentops.presenting.bulk.amounts import amount_of
+from agentops.presenting.decision.neighbours import recent_requests
 from approvals.models import ApprovalRequest, Cause, User
 from tools.base import canonical
 from tools.base.spellings.numbers import written

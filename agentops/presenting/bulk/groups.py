@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.db.models import Count, Min
 from django.urls import reverse
 
-from agentops.console.decision.progress import PROGRESS
+from agentops.presenting.decision.progress import PROGRESS
 from approvals.models import User
 from approvals.models.request import RequestQuerySet
 from approvals.requests.visibility import awaiting

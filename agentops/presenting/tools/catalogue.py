@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agentops.console.rules.wording import in_words
-from agentops.console.tools.parameters import Parameter, parameters_in
+from agentops.presenting.rules.wording import in_words
+from agentops.presenting.tools.parameters import Parameter, parameters_in
 from approvals.models import Role, Rule, User
 from approvals.rules.book import rules_in_force
 from approvals.rules.spec import matches_any

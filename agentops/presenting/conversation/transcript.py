@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Case, TextField, Value, When
 from django.utils.translation import gettext as _
 
-from agentops.console.conversation.exchange import Entry, Exchange
+from agentops.presenting.conversation.exchange import Entry, Exchange
 from approvals.models import ApprovalDecision, User, Verdict
 from approvals.requests.visibility import visible_requests
 from tools.base.errors import NotFound

@@ -8,7 +8,7 @@ from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agentops.console.rules.wording import Difference, differences, in_words, parts_of
+from agentops.presenting.rules.wording import Difference, differences, in_words, parts_of
 from approvals.models import Rule, RuleVersion, User, VersionStatus
 from approvals.people.accounts import require_admin_or_auditor
 from approvals.requests.eligibility import reviewers

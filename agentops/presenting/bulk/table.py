@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from agentops.console.bulk.amounts import amount_of, places_of, totals
-from agentops.console.bulk.outliers import Column, Mark, outliers, values_of
+from agentops.presenting.bulk.amounts import amount_of, places_of, totals
+from agentops.presenting.bulk.outliers import Column, Mark, outliers, values_of
 from approvals.models import ApprovalRequest, User
 from tools.base import canonical
 from tools.base.secrets import SEALED

@@ -10,8 +10,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agentops.console.rules.spelling import spell_duration
-from agentops.console.tools.parameters import parameters_in
+from agentops.presenting.rules.spelling import spell_duration
+from agentops.presenting.tools.parameters import parameters_in
 from turns.guidance.library import ALL_SKILLS
 from turns.models import AgentVersion
 from turns.planners.model.form import fields_in

@@ -13,9 +13,9 @@ from django.utils import dateformat, timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
-from agentops.console.turn.figures import dollars
-from agentops.console.turn.sentences import RAISED, SENTENCES, VARIANTS
-from agentops.console.turn.variants import Data, variant_of
+from agentops.presenting.turn.figures import dollars
+from agentops.presenting.turn.sentences import RAISED, SENTENCES, VARIANTS
+from agentops.presenting.turn.variants import Data, variant_of
 from approvals.models import ApprovalRequest, Cause, User
 from tools.base.spellings.numbers import written
 from turns.models import AgentEvent, AgentPlanItem, Artifact, Event, ItemKind

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agentops.console.audit.entries import Entry, entries_of
+from agentops.presenting.audit.entries import Entry, entries_of
 from approvals.models import User
 from tools.base import canonical
 from tools.base.spreadsheet import csv_file

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, StreamingHttpResponse
 
-from agentops.console.downloads import CSV, streamed_download
+from agentops.presenting.downloads import CSV, streamed_download
 from approvals.models import User
 from turns.batches.drafts import form_for
 from turns.batches.lookups import find_batch

@@ -6,7 +6,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext_lazy
 
-from agentops.console.rules.spelling import in_largest_unit, spell_value
+from agentops.presenting.rules.spelling import in_largest_unit, spell_value
 from approvals.phrases import all_of, in_order, one_of, reviewers_in_words
 from approvals.rules.spec import Condition, RuleSpec, as_number
 from tools.base.spellings.numbers import written

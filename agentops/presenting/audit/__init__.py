@@ -1,0 +1,1 @@
+"""The audit record, searched and told."""

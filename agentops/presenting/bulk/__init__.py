@@ -1,0 +1,1 @@
+"""Similar requests, side by side."""
