@@ -11,8 +11,8 @@ class Smtp(smtplib.SMTP):
     def getreply(self) -> tuple[int, bytes]:
         if self.file is None and self.sock:
             self.file = self.sock.makefile("rb")
-        file, seconds = self.file, self.sock and self.sock.gettimeout()
-        self.file = _Answer(file, seconds)  # type: ignore[assignment]
+        file, seconds = self.file, self.sock.gettimeout() if self.sock else None
+        self.file = _Answer(file, seconds)
         try:
             return super().getreply()
         finally:
