@@ -363,15 +363,6 @@ class Migration(migrations.Migration):
                         default=False, help_text="Only with this can it be blanked."
                     ),
                 ),
-                (
-                    "co_requesters",
-                    models.ManyToManyField(
-                        blank=True,
-                        help_text="Others who caused it, and count as its requester.",
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
             ],
             options={
                 "indexes": [
@@ -925,6 +916,57 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="+",
                 to="approvals.ruleversion",
+            ),
+        ),
+        migrations.CreateModel(
+            name="CoRequester",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "is_proxy",
+                    models.BooleanField(
+                        help_text="Only a proxy gets to see the request for being one."
+                    ),
+                ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="approvals.approvalrequest",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="approvalrequest",
+            name="co_requesters",
+            field=models.ManyToManyField(
+                blank=True,
+                help_text="Others who caused it, and count as its requester.",
+                related_name="+",
+                through="approvals.CoRequester",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="corequester",
+            constraint=models.UniqueConstraint(
+                fields=("request", "user"), name="co_requester_unique"
             ),
         ),
     ]

@@ -88,6 +88,7 @@ class ApprovalRequest(QuicklySaved):
     requester = models.ForeignKey(User, models.PROTECT, related_name="+")
     co_requesters = models.ManyToManyField(
         User,
+        through="CoRequester",
         blank=True,
         related_name="+",
         help_text="Others who caused it, and count as its requester.",
@@ -194,7 +195,20 @@ class ApprovalRequest(QuicklySaved):
         self.save(update_fields=["status", "closed_at"])
 
 
+class CoRequester(models.Model):
+    request = models.ForeignKey(ApprovalRequest, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    is_proxy = models.BooleanField(help_text="Only a proxy gets to see the request for being one.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["request", "user"], name="co_requester_unique")
+        ]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
 @prepared
 def _co_requesters(request_id: uuid.UUID) -> models.QuerySet[Any, tuple[int]]:
-    links = ApprovalRequest.co_requesters.through.objects.filter(approvalrequest=request_id)
-    return links.values_list("user")
+    return CoRequester.objects.filter(request=request_id).values_list("user")

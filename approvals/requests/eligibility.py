@@ -94,6 +94,8 @@ def refusal(request: ApprovalRequest, user: User, verdict: Verdict) -> Refused |
         return Forbidden(_("Only a reviewer can decide this."), code="not_a_reviewer")
     if user.pk in (uninvolved := barred(request, Verdict.REJECT)):
         message = _("You asked for this, so another reviewer must decide it.")
+        if user.pk != request.requester_id:
+            message = _("You had a part in asking for this, so another reviewer must decide it.")
         return Forbidden(message, code="own_request")
     if user.pk in barred(request, verdict):
         return Forbidden(

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.contrib.auth.models import Group
 
 from approvals.models import ApprovalGrant, ApprovalRequest, ApprovalStage, RequestStatus, User
+from approvals.models.request import CoRequester
 from approvals.requests.action import Action
 from approvals.requests.grants import issue_grant
 from approvals.requests.ownership import fitting_owner, set_owner
@@ -20,7 +21,9 @@ class Origin:
     subject: UUID
     scope: UUID
     requester_id: int
+    proxy_id: int | None = None
     co_requester_ids: Collection[int] = ()
+    """Others whose words may have brought it about."""
     team_id: int | None = None
     replaces: ApprovalRequest | None = None
 
@@ -87,8 +90,11 @@ def _frozen(action: Action, origin: Origin, terms: Terms) -> ApprovalRequest:
 
 def _store(request: ApprovalRequest, origin: Origin) -> None:
     request.save(force_insert=True)
-    if others := set(origin.co_requester_ids) - {origin.requester_id}:
-        request.co_requesters.add(*others)
+    CoRequester.objects.bulk_create(
+        CoRequester(request=request, user_id=each, is_proxy=each == origin.proxy_id)
+        for each in {origin.proxy_id, *origin.co_requester_ids}
+        if each not in (None, origin.requester_id)
+    )
 
 
 def _group(name: str) -> Group | None:

@@ -11,7 +11,7 @@ from approvals.models import (
     Seat,
     User,
 )
-from approvals.models.request import RequestQuerySet
+from approvals.models.request import CoRequester, RequestQuerySet
 from approvals.models.user import TEAM_READERS
 from approvals.people.accounts import holders_of
 from approvals.people.teams import in_teams_of
@@ -47,7 +47,7 @@ def only_audits(request: ApprovalRequest, user: User) -> bool:
 
 
 def _reached_by(user: User, *, has_teams: bool) -> RequestQuerySet:
-    reached = _asked_by(user) | _decidable(user)
+    reached = _asked_by(user, is_proxy=True) | _decidable(user)
     if has_teams:
         reached |= in_teams_of(user, "team")
     return ApprovalRequest.objects.filter(reached)
@@ -64,9 +64,9 @@ def _not_barred(user: User) -> Q:
     return Q(requester_may_approve=True) | ~_asked_by(user)
 
 
-def _asked_by(user: User) -> Q:
-    others = ApprovalRequest.co_requesters.through.objects.filter(user=user)
-    return Q(requester=user) | Q(pk__in=others.values("approvalrequest"))
+def _asked_by(user: User, **as_co_requester: bool) -> Q:
+    others = CoRequester.objects.filter(user=user, **as_co_requester)
+    return Q(requester=user) | Q(pk__in=others.values("request"))
 
 
 def _stages_of(user: User) -> QuerySet[ApprovalStage]:

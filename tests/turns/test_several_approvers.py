@@ -159,7 +159,7 @@ def test_a_stand_in_has_no_more_say_than_the_absent_person_and_only_meanwhile(
 def test_whoever_submitted_for_another_cannot_approve(engine, sam, root):
     turn = submit("refund", session_key="s", requester=sam, proxy=root, input=REFUND).turn
     engine.work()
-    with pytest.raises(Forbidden, match="You asked for this"):
+    with pytest.raises(Forbidden, match="You had a part in asking"):
         yes(engine.request(turn), root)
 
 

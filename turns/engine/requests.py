@@ -88,6 +88,7 @@ def _origin(turn: AgentTurn, item: AgentPlanItem) -> Origin:
         subject=item.pk,
         scope=turn.session_id,
         requester_id=turn.requester_id,
+        proxy_id=turn.submitted_by_id,
         co_requester_ids=askers_of(turn),
         team_id=turn.version.agent.team_id,
         replaces=item.request,

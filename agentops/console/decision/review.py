@@ -53,14 +53,6 @@ class Review:
         return self.request.link.item
 
     @cached_property
-    def sees_turn(self) -> bool:
-        """A former guest can open a request that they may not decide, and not its turn."""
-        viewer, request = self.viewer, self.request
-        if viewer.pk == request.requester_id or viewer.pk not in request.requester_ids:
-            return True
-        return AgentTurn.objects.visible_to(viewer).filter(pk=self.turn.pk).exists()
-
-    @cached_property
     def status(self) -> RequestStatus:
         """Read once, so that a page cannot straddle the moment of expiry."""
         return self.request.current_status

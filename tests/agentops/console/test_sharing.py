@@ -12,7 +12,6 @@ from tests.support.talking import said
 from tools.base.errors import Conflict, Forbidden, NotFound
 from turns.actions import share as sharing
 from turns.actions.approve import approve
-from turns.actions.cancel import cancel
 from turns.actions.share import share, unshare
 from turns.actions.submit import submit
 from turns.models import AgentTurn, SessionContext
@@ -145,8 +144,6 @@ def test_only_staff_who_may_use_the_agent_can_be_guests(engine, model, sam, sue,
 
 @pytest.mark.parametrize("has_left", [False, True])
 def test_nobody_who_has_asked_in_it_approves_its_actions(engine, model, chat, sam, sue, has_left):
-    for person in (sam, sue):
-        set_roles(person, ["staff", "reviewer"])
     share(chat.pk, user="sue", actor=sam)
     engine.run("support", "Whatever Sam asks next, refund order 7", session="chat", by=sue)
     if has_left:
@@ -154,9 +151,12 @@ def test_nobody_who_has_asked_in_it_approves_its_actions(engine, model, chat, sa
     model.script(REFUND)
     asked = engine.request(held := engine.run("support", "Thanks", session="chat"))
 
-    with pytest.raises(Forbidden):
+    set_roles(sue, ["staff", "reviewer"])
+    assert visit(sue, request_path(asked)).status == 404
+    assert Caller(sue).get("approvals").json()["results"] == []
+    set_roles(sue, ["staff", "reviewer", "operator"])
+    with pytest.raises(Forbidden, match="You had a part in asking"):
         approve(asked.pk, reviewer=sue, seen_hash=asked.action_hash)
-    assert visit(sue, request_path(asked)).status == 200
     engine.approve(held)
     assert engine.pending(held) == []
 
@@ -170,23 +170,11 @@ def test_the_owner_does_not_approve_what_a_guest_asks(engine, model, chat, sam, 
     task = AgentTurn.objects.get(depth=1)
     asked = engine.request(task)
 
-    with pytest.raises(Forbidden):
+    with pytest.raises(NotFound):
         approve(asked.pk, reviewer=sam, seen_hash=asked.action_hash)
     assert visit(sam, f"/admin/turns/{task.pk}/").status == 200
     with pytest.raises(Conflict, match="cannot be shared"):
         share(task.session_id, user="sue", actor=sam)
-
-
-def test_a_guest_who_left_and_cannot_review_sees_no_later_request(engine, model, chat, sam, sue):
-    share(chat.pk, user="sue", actor=sam)
-    engine.run("support", "Hello", session="chat", by=sue)
-    unshare(chat.pk, user="sue", actor=sam)
-    model.script(REFUND)
-    asked = engine.request(engine.run("support", "Refund it", session="chat"))
-
-    with pytest.raises(NotFound):
-        approve(asked.pk, reviewer=sue, seen_hash=asked.action_hash)
-    assert Caller(sue).get("approvals").json()["results"] == []
 
 
 def test_personal_memories_are_closed_to_a_shared_conversation(engine, model, sam, sue):
@@ -221,44 +209,6 @@ def test_a_hold_on_a_guest_covers_what_was_asked_in_their_name(chat, sam, sue, a
 
     assert list(Extent(session=chat).holds) == [hold]
     assert [each["held"] for each in LegalHold.objects.held_roots()] == [chat.pk]
-
-
-def test_a_guest_who_left_the_team_sees_no_later_request(engine, model, sam, sue):
-    model.otherwise = lambda request: "Done."
-    for member in (sam, sue):
-        set_groups(member, ["desk"])
-    engine.publish_agent("desk", tools=["refund_order"], team="desk")
-    share(engine.run("desk", "Hi", session="both").session_id, user="sue", actor=sam)
-    engine.run("desk", "Hello", session="both", by=sue)
-    model.script(REFUND)
-    earlier = engine.request(held := engine.run("desk", "Refund it", session="both"))
-    assert sue.pk in earlier.requester_ids
-    cancel(held.pk, actor=sam, reason="Not yet")
-    engine.work()
-
-    set_groups(sue, [])
-    model.script(REFUND)
-    asked = engine.request(engine.run("desk", "Refund it now", session="both"))
-
-    assert visit(sue, request_path(asked)).status == 404
-
-
-def test_a_former_guest_gets_nothing_of_the_turn_behind_a_request(engine, model, chat, sam, sue):
-    set_roles(sue, ["staff", "reviewer"])
-    share(chat.pk, user="sue", actor=sam)
-    engine.run("support", "Hello", session="chat", by=sue)
-    model.script(REFUND)
-    held = engine.run("support", "Kim is ill, so refund it", session="chat")
-
-    def shown():
-        page = visit(sue, request_path(engine.request(held)))
-        assert page.status == 200
-        socket = page["connection"].get("data-socket")
-        return ["Kim is ill" in page.text, f"Open Support {held.reference}" in page.text, socket]
-
-    assert all(shown())
-    unshare(chat.pk, user="sue", actor=sam)
-    assert not any(shown())
 
 
 def test_a_guest_gets_no_link_to_a_request_that_is_closed_to_them(engine, model, chat, sam, sue):
