@@ -26,6 +26,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tools.base.credentials import read_credential
 from tools.base.limits import limits
+from tools.base.paths import expanded
 from tools.base.proxy import proxy_for
 from tools.base.secrets import MASK, SHORTEST_SCRUBBED
 from tools.base.text import shorten, visible
@@ -112,7 +113,7 @@ class Transport:
     @asynccontextmanager
     async def _over_stdio(self) -> AsyncIterator[Any]:
         settings = self._settings
-        folder = self._home / Path(settings.folder).expanduser()
+        folder = self._home / expanded(settings.folder)
         if not folder.is_dir():
             raise Unreachable(f"Its folder, {settings.folder}, is not there.")
         # The SDK adds HOME, LOGNAME, PATH, SHELL, TERM and USER. Nothing else of ours gets there.
@@ -136,7 +137,7 @@ class Transport:
             env.get("PATH") or os.environ.get("PATH", os.defpath),
             sysconfig.get_path("scripts"),
         ]
-        wanted = self._home / Path(name).expanduser() if os.sep in name else name
+        wanted = self._home / expanded(name) if os.sep in name else name
         if not (found := shutil.which(wanted, path=os.pathsep.join(path))):
             raise Unreachable(f"There is no program {name}. Install it, or give its whole path.")
         return str(Path(found).absolute())
