@@ -15,7 +15,7 @@ from django.utils.translation import ngettext
 
 from tools.base import canonical, secrets
 from tools.base.spellings.numbers import written
-from tools.base.text import is_hidden, visible
+from tools.base.text import is_hidden, shorten, visible
 from tools.declaration.files import File, as_file
 
 register = template.Library()
@@ -29,8 +29,14 @@ Marks = Mapping[Path, Collection[str]]
 
 @register.filter
 def masked(text: object) -> str:
-    """For prose, and before a text is cut short. The other filters mask too."""
+    """For prose. The other filters mask too."""
     return secrets.masked(str(text))
+
+
+@register.filter
+def abridged(text: object, length: int) -> str:
+    """Masked first, as half a secret would not be known for one."""
+    return shorten(masked(text), length)
 
 
 @register.filter

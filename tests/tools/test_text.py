@@ -1,12 +1,13 @@
 import html
 
 import pytest
+from django.template import Context, Template
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from agentops.sdk import markdown_text
-from tools.base.text import abridge
+from tools.base.text import shorten
 
 pytestmark = pytest.mark.once
 
@@ -23,11 +24,16 @@ def test_text_stays_text_in_markdown(text):
 
 
 @pytest.mark.parametrize("amount", ["1,234,567.89", "1 234 567,89", "1'234.50", "1234567"])
-def test_an_abridged_text_has_all_of_an_amount_or_none_of_it(amount):
+def test_a_shortened_text_has_all_of_an_amount_or_none_of_it(amount):
     text = f"Pay {amount} now"
-    cuts = {abridge(text, length) for length in range(5, len(amount) + 6)}
+    cuts = {shorten(text, length) for length in range(5, len(amount) + 6)}
     assert cuts == {"Pay …", f"Pay {amount}…"}
 
 
 def test_digits_too_many_for_an_amount_are_cut_like_words():
-    assert abridge("7" * 100, 60) == "7" * 59 + "…"
+    assert shorten("7" * 100, 60) == "7" * 59 + "…"
+
+
+def test_a_page_cuts_no_amount_either():
+    page = Template("{% load exact %}{{ text|abridged:10 }}")
+    assert page.render(Context({"text": "<b> 1,234,567.89"})) == "&lt;b&gt; …"

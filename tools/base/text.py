@@ -49,18 +49,14 @@ def visible(text: str) -> str:
 
 
 def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def abridge(text: str, length: int) -> str:
-    """Shorten it, but not within a number, whose start would read as a smaller one."""
+    """Never within a number, whose start would read as a smaller one."""
     if len(text) <= length:
         return text
     cut = length - 1
     for number in _NUMBER.finditer(text, 0, length + 4):
         if number.start() < cut < number.end() and cut - number.start() < _LONGEST_AMOUNT:
             return text[: number.start()] + "…"
-    return shorten(text, length)
+    return text[:cut] + "…"
 
 
 def describe(error: BaseException) -> str:

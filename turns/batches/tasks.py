@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from tools.base import canonical
 from tools.base.errors import FieldError, Invalid
 from tools.base.limits import limits
-from tools.base.text import abridge
+from tools.base.text import shorten
 from tools.tables.layout import Column, Table
 from tools.tables.sheets import Cell, Row
 from turns.actions.submit import normalize_input
@@ -117,7 +117,7 @@ class TaskReader:
             if error.code == "ambiguous" and source.column:
                 task.is_unclear = True
             else:
-                words = {"value": abridge(str(cell), 60), "error": error}
+                words = {"value": shorten(str(cell), 60), "error": error}
                 task.errors.append(FieldError(of.path, _("“%(value)s”: %(error)s") % words))
             return
         if of.is_message:

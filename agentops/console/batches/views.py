@@ -17,7 +17,7 @@ from agentops.console.screen import SignedInRequest, posted, screen
 from agentops.presenting import batches as downloads
 from agentops.presenting.paging import page_of
 from approvals.models import Role
-from tools.base.text import abridge
+from tools.base.text import shorten
 from turns.batches.lookups import find_batch, require_started, visible_batches
 from turns.batches.progress import (
     BatchStatus,
@@ -89,11 +89,11 @@ def _line(row: BatchRow, headings: list[str]) -> dict[str, Any]:
     cells = (f"{name} {cell}" for name, cell in zip(headings, row.cells, strict=True) if cell)
     return {
         "row": row,
-        "gist": abridge(" ".join(abridge(" · ".join(cells), 500).split()), 110),
+        "gist": shorten(" ".join(shorten(" · ".join(cells), 500).split()), 110),
         "status": (status := status_of(row)),
         "look": look_of(status),
-        "error": abridge(error_of(row), 300),
-        "output": abridge(row.turn.output_text, 300) if row.turn else "",
+        "error": shorten(error_of(row), 300),
+        "output": shorten(row.turn.output_text, 300) if row.turn else "",
     }
 
 

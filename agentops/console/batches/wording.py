@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from tools.base import canonical
-from tools.base.text import abridge, shorten
+from tools.base.text import shorten
 from turns.batches.fields import Field, Kind
 from turns.batches.preview import Preview
 from turns.batches.progress import BatchStatus, RowStatus
@@ -67,4 +67,4 @@ def _spelt(value: Any) -> str:
     if value is None:
         return ""
     is_json = isinstance(value, bool | list | dict)
-    return abridge(canonical.spell(value) if is_json else str(value), LONGEST_VALUE)
+    return shorten(canonical.spell(value) if is_json else str(value), LONGEST_VALUE)
