@@ -16,7 +16,7 @@ def show_all(request: SignedInRequest) -> HttpResponse:
         "has_any": bool(roles or skills),
         "roles": [each for each in roles if each.matches(words)],
         "skills": [each for each in skills if each.matches(words)],
-        "faults": sum(bool(each.obstacle) for each in (*roles, *skills)),
+        "faults": sum(map(bool, [r.obstacle for r in roles] + [s.obstacle for s in skills])),
     }
     return render(request, "console/guidance/list.html", context)
 

@@ -4,12 +4,15 @@ import re
 from dataclasses import dataclass
 
 from agentops.api.reference import openapi
+from approvals.people.accounts import set_groups
 from tests.agentops.agents.desk import DESK
 from tests.agentops.walk.walking import table
 from tests.agentops.walk.world import AGENT, DESIGNED, RULE
+from tests.support.people import UserFactory
 from tools.base import clock
+from turns.actions.share import share
 from turns.batches.preview import preview_of
-from turns.models import Batch
+from turns.models import Batch, SessionContext
 
 ROUTE_PARAMETER = re.compile(r"\{(\w+)\}")
 
@@ -58,6 +61,14 @@ def _queries(world):
     return {"approvals/bulk/rows": world.group, "items": {"status": "in_doubt"}}
 
 
+def _guest_in(session):
+    """The walk's only member of staff owns it."""
+    guest = UserFactory(holds=["staff"])
+    set_groups(guest, ["desk"])
+    share(session.pk, user=guest.username, actor=session.owner)
+    return guest
+
+
 def _bodies(world):
     ids = {name: parts[0] for name, parts in world.records.items()}
     seen, reason = {"action_hash": world.action_hash}, {"reason": "Because"}
@@ -96,6 +107,7 @@ def _bodies(world):
         "max_cost": 1,
         "max_steps": 4,
     }
+    guest = _guest_in(SessionContext.objects.get(pk=ids["session"]))
     draft = preview_of(Batch.objects.get(pk=ids["unstarted"]))
     return {
         "absences": {"user": "ravi", "stand_in": "rita", "ends_at": soon},
@@ -133,8 +145,8 @@ def _bodies(world):
         "sessions/{id}/follow-ups": task | {"wait": True},
         "sessions/{id}/notes": {"text": "Hello"},
         "sessions/{id}/role": {"role": "brief"},
-        "sessions/{id}/share": {"user": "ravi"},
-        "sessions/{id}/unshare": {"user": "ravi"},
+        "sessions/{id}/share": {"user": guest.username},
+        "sessions/{id}/unshare": {"user": guest.username},
         "tokens": {"name": "New", "scopes": ["read"]},
         "turns/{id}/limits": {"steps": 900},
         "turns/{id}/reassign": {"owner": "olga"},
