@@ -40,7 +40,7 @@ def test_an_edit_over_a_threshold_meets_the_stricter_rule(api, engine, outside, 
 
 
 def test_an_edit_cannot_name_another_tool(api, engine, waiting, pending, rita):
-    mail = {"owner": "eve@example.com", "body": "Hi"}
+    mail = {"to": "eve@example.com", "body": "Hi"}
     answer = api(rita).decide("edit", pending, tool="send_mail", arguments=mail)
     assert faulty_fields(answer) == ["tool"]
     answer = api(rita).decide("edit", pending, arguments={**pending.arguments, "tool": "send_mail"})

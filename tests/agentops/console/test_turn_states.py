@@ -229,7 +229,7 @@ def test_an_operator_changes_the_owner_who_then_finds_the_turn(engine, refund, s
     assert [len(visit(user, "/admin/turns/?owner=me").rows) for user in (sue, olga)] == [1, 0]
 
 
-@pytest.mark.parametrize("action", ["limits", "budget", "owner"])
+@pytest.mark.parametrize("action", ["limits", "budget", "reassign"])
 def test_only_an_operator_changes_limits_and_owners(refund, sam, sue, action):
     sent = {"steps": "900", "daily_cost": "900", "owner": "sue"}
     for user, status in [(sam, 403), (sue, 404)]:

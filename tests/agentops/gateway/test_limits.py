@@ -162,7 +162,7 @@ def test_a_fault_in_the_table_stops_the_start(configure, home, monkeypatch):
 
     later = Config.model_validate({"gateway": {"tools": ["time__now", "time__*"]}}).gateway
     assert declaring.declared_gateway(later, loaded_tools, ["time"]).name == "gateway"
-    monkeypatch.setattr(declaring, "find_spec", lambda name: None)
+    monkeypatch.setattr("tools.base.errors.find_spec", lambda name: None)
     with pytest.raises(HomeError, match=r"agentops-console\[mcp\]"):
         configure(SERVED)
 

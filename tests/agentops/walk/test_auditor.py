@@ -72,7 +72,7 @@ def test_the_role_adds_no_say_to_someone_who_has_another(engine, audrey, sam):
     assert caller.get(comments).status_code == 200
     assert problem(caller.post(comments, {"text": "Why?"})) == (403, "forbidden")
     assert caller.post(f"turns/{turn.pk}/cancel", {"reason": "No"}).status_code == 403
-    assert Caller(sam).post(comments, {"text": "It is my own."}).status_code == 200
+    assert Caller(sam).post(comments, {"text": "It is my own."}).status_code == 201
 
 
 def test_an_auditor_sees_the_trail_and_cannot_be_made_an_owner(engine, audrey, olga):

@@ -171,13 +171,13 @@ def test_a_doubt_that_settles_by_itself_is_told_to_nobody(office, trouble):
 
 
 def test_a_question_reaches_the_person_asked_unless_they_have_answered(office, trouble, ravi):
-    trouble.question(owner="ravi")
+    trouble.question(to="ravi")
     [letter] = office.letters()
     assert (letter["To"], letter["Subject"]) == (
         "ravi@example.com",
         "[AgentOps] Question: How many boxes?",
     )
-    _, question = trouble.question(owner="ravi")
+    _, question = trouble.question(to="ravi")
     answer(question.pk, actor=ravi, value=3)
     assert office.told() == {}
 
