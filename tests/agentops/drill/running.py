@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -54,6 +55,8 @@ class Drilling:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A shell has what it starts with & ignore Ctrl+C, and so would this child.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         try:
             yield process

@@ -8,9 +8,9 @@ from turns.engine.journal import Journal
 fenced = Journal._refresh
 
 
-def unfenced(journal, turns):
+def unfenced(journal, *, lock):
     with suppress(LeaseLost):
-        fenced(journal, turns)
+        fenced(journal, lock=lock)
 
 
 Journal._refresh = unfenced
