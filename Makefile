@@ -14,8 +14,8 @@ NOT_ON_SQLITE := tests/agentops/live/test_messages.py $(patsubst %,tests/turns/t
 	crashes lost_tasks multiplexing restarts tuned_path upgrades)
 # Where locks and triggers matter most. Any other test also runs with TEST_DATABASE=postgresql.
 ON_BOTH := $(filter-out tests/agentops/live/%,$(NOT_ON_SQLITE)) tests/agentops/live \
-	$(patsubst %,tests/turns/test_%.py,backlog decisions doubt holds jobs main_job paused_tasks \
-		races records rules_at_the_gate sessions several_approvers shares) \
+	$(patsubst %,tests/turns/test_%.py,backlog decisions doubt dropped_transactions holds jobs \
+		main_job paused_tasks races records rules_at_the_gate sessions several_approvers shares) \
 	$(addprefix tests/turns/,harness/test_tasks.py retention/test_erasure.py) \
 	$(addprefix tests/turns/triggers/,schedules/test_firing.py webhooks/test_receiving.py) \
 	$(addprefix tests/agentops/,api/test_submitting.py audit/test_database.py) \

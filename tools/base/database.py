@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Exists, Index, Model, Q
 from django.db.models.lookups import In
+from psycopg import errors
 
 from tools.base.prepared import ask
 
@@ -22,6 +23,17 @@ T = TypeVar("T")
 
 # What a restart, a lost connection or a busy SQLite file raises. Trying again may work.
 UNAVAILABLE = (OperationalError, InterfaceError)
+
+
+# psycopg files these two under internal errors, though each is only a connection that the server
+# has ended. Naming its code makes it raise our class, which Django then takes for operational.
+class _IdleTooLong(errors.IdleInTransactionSessionTimeout, errors.OperationalError, code="25P03"):
+    pass
+
+
+class _OpenTooLong(errors.TransactionTimeout, errors.OperationalError, code="25P04"):
+    pass
+
 
 # Returns the payloads heard within the timeout. None means that anything may have changed.
 Wait = Callable[[float], set[str] | None]
